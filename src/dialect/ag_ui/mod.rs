@@ -1,0 +1,53 @@
+//! AG-UI, the Agent-User Interaction protocol.
+
+mod faults;
+mod read;
+mod wire;
+mod write;
+
+use serde_json::json;
+
+use super::api::Api;
+use super::{Spec, blocks, calls, envelope, errors, schema};
+use crate::Severity::{Error, Warning};
+use crate::generate::scenario::Feature::*;
+
+pub(super) static SPEC: Spec = Spec {
+    id: "ag-ui",
+    source: "the events of `@ag-ui/core` and `verifyEvents` in `@ag-ui/client`",
+    schema: schema::of::<wire::Event>,
+    rules: &[
+        envelope::RULES,
+        envelope::REQUIRED_RULES,
+        envelope::TERMINATOR_RULES,
+        envelope::NO_SENTINEL_RULES,
+        envelope::START_RULES,
+        envelope::RESTART_RULES,
+        blocks::RULES,
+        calls::ARGUMENT_RULES,
+        calls::RESULT_RULES,
+    ],
+    // The client throws on the first three, and takes a result for any call.
+    severities: &[
+        (&blocks::NOT_ENDED, Error),
+        (&envelope::DONE_UNEXPECTED, Error),
+        (&envelope::END_REPEATED, Error),
+        (&calls::RESULT_UNMATCHED, Warning),
+    ],
+    reader: Some(|| Box::<read::Runs>::default()),
+    carries: &[Turns, Reasoning, Calls, Interleaved, Runs, Usage, Confirm, Errors],
+    write: write::run,
+    faults: &[faults::FAULTS],
+    errors: errors::Style { body: |error| json!({"code": error.code, "message": error.message}), ..super::openai_chat::ERRORS },
+    api: Api {
+        body: |ask| {
+            let message = json!({"id": ask.id, "role": "user", "content": ask.plain()?.prompt});
+            Some(json!({
+                "threadId": ask.id, "runId": ask.id, "messages": [message],
+                "tools": [], "context": [], "state": {}, "forwardedProps": {},
+            }))
+        },
+        ..Api::BASE
+    },
+    ..Spec::BASE
+};

@@ -1,0 +1,54 @@
+//! Writing an AG-UI run.
+
+use super::wire::{Content, Event, Interrupt, Outcome, Role, Usage};
+use crate::generate::draft::{Draft, Mark};
+use crate::generate::scenario::{Call, CallStep, End, Part, Scenario};
+
+pub(super) fn run(scenario: &Scenario, draft: &mut Draft) {
+    let [thread_id, run_id] = ["thread_1", "run_1"].map(str::to_owned);
+    draft.push(Event::RunStarted { thread_id: thread_id.clone(), run_id: run_id.clone() });
+    for (place, part) in scenario.parts.iter().enumerate() {
+        let id = || format!("msg_{place}");
+        if let Some(deltas) = part.text() {
+            draft.push(Event::TextMessageStart { message_id: id(), role: Some(Role::Assistant) });
+            deltas.into_iter().for_each(|delta| draft.push_as(Mark::Text, Event::TextMessageContent { message_id: id(), delta }));
+            draft.push(Event::TextMessageEnd { message_id: id() });
+        }
+        part.call_steps().into_iter().for_each(|(_, call, step)| call_step(draft, call, step));
+        if let Part::Reasoning(deltas) = part {
+            draft.push(Event::ReasoningStart { message_id: id() });
+            draft.push(Event::ReasoningMessageStart { message_id: id(), role: Some("reasoning".to_owned()) });
+            deltas.iter().cloned().for_each(|delta| draft.push(Event::ReasoningMessageContent { message_id: id(), delta }));
+            draft.push(Event::ReasoningMessageEnd { message_id: id() });
+            draft.push(Event::ReasoningEnd { message_id: id() });
+        } else if let Part::ToolRuns(runs) = part {
+            runs.iter().for_each(|run| run.call.steps().for_each(|step| call_step(draft, &run.call, step)));
+            for run in runs {
+                let (message_id, tool_call_id) = (format!("result_{}", run.call.id), run.call.id.clone());
+                let content = Content::Text(run.output().as_str().unwrap_or_default().to_owned());
+                draft.push(Event::ToolCallResult { message_id, tool_call_id, content });
+            }
+        }
+    }
+    if let Some(error) = scenario.error(draft.dialect.spec()) {
+        return draft.push_as(Mark::Finish, Event::RunError { message: error.message, code: Some(error.code) });
+    }
+    let mut outcome = None;
+    if let End::Pause { call, .. } = &scenario.end {
+        call.steps().for_each(|step| call_step(draft, call, step));
+        let interrupt = Interrupt { id: "interrupt_1".to_owned(), reason: "tool_call".to_owned(), tool_call_id: Some(call.id.clone()) };
+        outcome = Some(Outcome::Interrupt { interrupts: vec![interrupt] });
+        draft.finish_raw("interrupt");
+    }
+    let usage = scenario.usage.map(|usage| vec![Usage { input_tokens: Some(usage.input_tokens), output_tokens: Some(usage.output_tokens) }]);
+    draft.push_as(Mark::Finish, Event::RunFinished { thread_id, run_id, outcome, usage });
+}
+
+fn call_step(draft: &mut Draft, call: &Call, step: CallStep) {
+    let tool_call_id = call.id.clone();
+    match step {
+        CallStep::Start => draft.push(Event::ToolCallStart { tool_call_id, tool_call_name: call.name.clone() }),
+        CallStep::Arguments(delta) => draft.push_as(Mark::Arguments, Event::ToolCallArgs { tool_call_id, delta }),
+        CallStep::End => draft.push(Event::ToolCallEnd { tool_call_id }),
+    }
+}

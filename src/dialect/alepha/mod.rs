@@ -1,0 +1,63 @@
+//! Alepha: an assistant's turn, which may pause for a person or for the browser.
+
+mod faults;
+#[cfg(feature = "cli")]
+mod promises;
+mod read;
+mod rules;
+mod wire;
+mod write;
+
+use serde_json::json;
+
+use super::api::Api;
+use super::{Spec, calls, envelope, errors, schema};
+use crate::generate::scenario::Feature::*;
+use crate::{ErrorClass, Severity};
+
+pub(super) static SPEC: Spec = Spec {
+    id: "alepha",
+    source: "Alepha's guide to `alepha/ai` and its `aiStreamEventSchema`",
+    schema: schema::of::<wire::Event>,
+    rules: &[
+        envelope::RULES,
+        envelope::REQUIRED_RULES,
+        envelope::TERMINATOR_RULES,
+        envelope::NO_SENTINEL_RULES,
+        envelope::UNNAMED_RULES,
+        envelope::RESTART_RULES,
+        calls::RESULT_RULES,
+        calls::ONE_RESULT_RULES,
+        rules::RULES,
+        rules::PROMISE_RULES,
+    ],
+    // A resumed turn answers calls that an earlier stream made, and where in the turn is not confirmed.
+    severities: &[(&calls::RESULT_UNMATCHED, Severity::Warning), (&calls::RESULT_REPEATED, Severity::Warning)],
+    errors: errors::Style {
+        keys: &["name", "error"],
+        code: |class| match class {
+            ErrorClass::Auth => "AiAuthError",
+            ErrorClass::RateLimit => "AiRateLimitError",
+            ErrorClass::Overloaded => "AiOverloadedError",
+            ErrorClass::ContextLength => "AiContextLengthError",
+            ErrorClass::ToolsUnsupported => "AiToolsUnsupportedError",
+            ErrorClass::Other => "AiError",
+        },
+        body: |error| json!({"error": error.code, "status": error.status, "message": error.message}),
+    },
+    reader: Some(|| Box::<read::Chat>::default()),
+    carries: &[Turns, Runs, FailedRuns, Length, Confirm, ClientTool, Errors],
+    write: write::chat,
+    faults: &[faults::FAULTS],
+    api: Api {
+        path: "/chat",
+        prefix: "/api/ai",
+        endpoint: "/chat",
+        body: |ask| Some(json!({"message": ask.plain()?.prompt})),
+        input: "message",
+        #[cfg(feature = "cli")]
+        promises: promises::ALL,
+        ..Api::BASE
+    },
+    ..Spec::BASE
+};

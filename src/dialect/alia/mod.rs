@@ -1,0 +1,145 @@
+//! Alia: OpenAI chat, with named product events, stand-in answers and a stricter reader.
+
+pub mod contract;
+mod faults;
+#[cfg(feature = "cli")]
+mod promises;
+mod wire;
+
+use std::time::Duration;
+
+use serde_json::json;
+
+use super::api::{Api, Ask};
+use super::openai_chat::read::Chunks;
+use super::openai_chat::wire::Delta;
+use super::openai_chat::write::{self, Habits};
+use super::openai_chat::{self as chat, rules as chat_rules};
+use super::{Ceilings, Hint, Reader, Spec, calls, envelope, errors, schema};
+use crate::check::turn::Turn;
+use crate::generate::draft::{Draft, Mark};
+use crate::generate::scenario::{Feature::*, Scenario};
+use crate::json::Json;
+use crate::rule::rules;
+use crate::sse::DEFAULT_NAME;
+use crate::{NamedEvent, Severity};
+
+const CEILINGS: Ceilings = Ceilings { event: 4 << 20, stream: 32 << 20, rule: &OVERSIZED };
+
+pub(super) static SPEC: Spec = Spec {
+    id: "alia",
+    source: "the `@alia.onl/server` README and its reader, and for chunks the `openai` SDKs",
+    schema: schema::of::<wire::Event>,
+    sentinel: true,
+    strict: true,
+    ceilings: Some(CEILINGS),
+    unterminated: &UNTERMINATED,
+    rules: &[
+        envelope::RULES,
+        envelope::REQUIRED_RULES,
+        envelope::METADATA_RULES,
+        envelope::TERMINATOR_RULES,
+        envelope::SENTINEL_RULES,
+        envelope::RESTART_RULES,
+        envelope::FINISH_RULES,
+        envelope::REASON_RULES,
+        envelope::LATE_RULES,
+        calls::ARGUMENT_RULES,
+        calls::ID_RULES,
+        errors::RULES,
+        chat_rules::RULES,
+        RULES,
+        PROMISE_RULES,
+    ],
+    severities: &[(&chat_rules::ROLE_MISSING, Severity::Warning)],
+    errors: errors::Style {
+        code: |class| if class == crate::ErrorClass::Other { "agent_unavailable" } else { (chat::ERRORS.code)(class) },
+        ..chat::ERRORS
+    },
+    reader: Some(|| Box::<Frames>::default()),
+    hint,
+    extends: true,
+    carries: &[Turns, Reasoning, Calls, Interleaved, Events, Usage, Synthetic, Length, Filtered, Errors, Terminator],
+    write,
+    faults: &[faults::FAULTS, chat::faults::FAULTS],
+    api: Api {
+        role: super::api::Role::Agent,
+        key_variables: &["ALIA_API_KEY"],
+        body,
+        heartbeat: Some(Duration::from_secs(15)),
+        #[cfg(feature = "cli")]
+        promises: promises::ALL,
+        ..chat::api::API
+    },
+    ..Spec::BASE
+};
+
+rules! { RULES from Capture:
+    UNTERMINATED "event-unterminated" Warning {
+        "The last event has no blank line after it.",
+        "Alia's own reader accepts it, but a conforming SSE reader drops it.",
+        "End every event with a blank line, the last one too. If this is a paste, check that it kept its last line."
+    }
+    OVERSIZED "oversized" Error {
+        "A frame is over 4 MiB, or the stream is over 32 MiB.",
+        "Alia's reader gives up with `oversized`.",
+        "Split large content over several deltas, or send a link to it."
+    }
+}
+
+rules! { PROMISE_RULES from Upstream:
+    ASSERTION_REUSED "assertion-reused" Error {
+        "A requester assertion was accepted a second time.",
+        "Whoever sees one request can act as that person again.",
+        "Consume each assertion on its first use, and refuse it after that."
+    }
+    AGENT_IGNORED "agent-ignored" Warning {
+        "A request for an agent that does not exist was answered by the model.",
+        "A mistyped `agentId` gets answers from another agent, and nothing shows it.",
+        "Refuse the request, by status or with `agent_unavailable`."
+    }
+}
+
+fn hint(_: &Spec, name: &str, json: Json<'_>) -> Hint {
+    let [meta, usage, fingerprint] = json.pick(["alia_meta", "alia_usage", "system_fingerprint"]);
+    let marked = name.starts_with("alia.") || meta.or(usage).is_some() || fingerprint.is_some_and(|f| f.is("fp_alia"));
+    if marked { Hint::Mark } else { Hint::No }
+}
+
+#[derive(Default)]
+struct Frames(Chunks);
+
+impl Reader for Frames {
+    fn admits(&mut self, turn: &mut Turn, name: &str, json: Json<'_>) -> bool {
+        if name != DEFAULT_NAME {
+            turn.event(name.len() + json.weight(), || NamedEvent::new(name, json.to_value()));
+        }
+        name == DEFAULT_NAME && self.0.admits(turn, name, json)
+    }
+
+    fn event(&mut self, turn: &mut Turn, json: Json<'_>) {
+        turn.transcript.synthetic |= json.get("alia_meta").is_some_and(|meta| meta.flag("synthetic"));
+        self.0.event(turn, json);
+    }
+
+    fn end(&mut self, turn: &mut Turn) {
+        self.0.end(turn);
+    }
+}
+
+fn write(scenario: &Scenario, draft: &mut Draft) {
+    let reasoning = |text| Delta { reasoning: Some(text), ..Delta::default() };
+    write::chunks(scenario, draft, Habits { reasoning, ..Habits::OPENAI });
+    draft.set_all("chat.completion.chunk", "/system_fingerprint", "fp_alia");
+    if scenario.synthetic {
+        draft.set_all(Mark::Text, "/alia_meta", json!(wire::Meta { synthetic: Some(true), retryable: Some(true) }));
+    }
+}
+
+fn body(ask: &Ask) -> Option<serde_json::Value> {
+    let mut body = chat::api::body(ask)?;
+    if ask.model.is_empty() {
+        body.as_object_mut()?.shift_remove("model");
+    }
+    Some(body)
+}

@@ -1,0 +1,40 @@
+//! What Alia adds to the chat wire.
+#![expect(dead_code, reason = "the schema describes more than the writer sends")]
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_with::skip_serializing_none;
+
+use crate::dialect::openai_chat::wire as chat;
+
+/// The data of one event, other than the closing `[DONE]`.
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged)]
+pub(super) enum Event {
+    Chunk(Chunk),
+    Error(chat::ErrorEvent),
+    Product(ProductEvent),
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Chunk {
+    #[serde(flatten)]
+    chunk: chat::Chunk,
+    alia_meta: Option<Meta>,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Meta {
+    /// The text is a stand-in, written after a provider died.
+    pub(super) synthetic: Option<bool>,
+    pub(super) retryable: Option<bool>,
+}
+
+/// The usual form of a named event, such as `alia.title`. Under a name, any JSON is accepted.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct ProductEvent {
+    event_version: u64,
+}

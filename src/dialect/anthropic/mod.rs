@@ -1,0 +1,54 @@
+//! Anthropic's Messages.
+
+mod api;
+mod faults;
+mod read;
+mod wire;
+mod write;
+
+use super::{Naming, Spec, blocks, calls, envelope, errors, schema};
+use crate::generate::scenario::Feature::*;
+use crate::{ErrorClass, Severity};
+
+pub(super) static SPEC: Spec = Spec {
+    id: "anthropic",
+    source: "the types and stream helpers of the `anthropic` SDKs",
+    schema: schema::of::<wire::Event>,
+    naming: Naming::ByType,
+    rules: &[
+        envelope::RULES,
+        envelope::REQUIRED_RULES,
+        envelope::METADATA_RULES,
+        envelope::TERMINATOR_RULES,
+        envelope::NO_SENTINEL_RULES,
+        envelope::NAMED_RULES,
+        envelope::START_RULES,
+        envelope::RESTART_RULES,
+        envelope::FINISH_RULES,
+        envelope::REASON_RULES,
+        blocks::RULES,
+        blocks::KIND_RULES,
+        blocks::INDEX_RULES,
+        calls::ARGUMENT_RULES,
+        calls::ID_RULES,
+    ],
+    // The SDKs go on adding to a block after its stop.
+    severities: &[(&blocks::ALREADY_ENDED, Severity::Warning)],
+    errors: errors::Style {
+        keys: &["type"],
+        code: |class| match class {
+            ErrorClass::Auth => "authentication_error",
+            ErrorClass::RateLimit => "rate_limit_error",
+            ErrorClass::Overloaded => "overloaded_error",
+            ErrorClass::ContextLength | ErrorClass::ToolsUnsupported => "invalid_request_error",
+            ErrorClass::Other => "api_error",
+        },
+        body: |error| serde_json::json!(write::error(error)),
+    },
+    reader: Some(|| Box::<read::Message>::default()),
+    carries: &[Turns, Reasoning, Signed, Redacted, Calls, ServerSearch, Citations, Usage, Length, Filtered, Errors],
+    write: write::message,
+    faults: &[faults::FAULTS],
+    api: api::API,
+    ..Spec::BASE
+};

@@ -1,0 +1,109 @@
+//! Writing a Messages stream.
+
+use serde_json::{Map, json};
+
+use super::wire::{self, Block, Delta, Event, Message, Stop, ToolUse, Usage};
+use crate::Finish;
+use crate::dialect::errors::Reported;
+use crate::generate::draft::{Draft, Mark};
+use crate::generate::scenario::{CallStep, DEFAULT_USAGE, Part, Scenario};
+
+pub(super) fn message(scenario: &Scenario, draft: &mut Draft) {
+    let total = scenario.usage.unwrap_or(DEFAULT_USAGE);
+    let cached = total.input_tokens / 3;
+    let usage = Usage {
+        input_tokens: Some(total.input_tokens - cached),
+        cache_creation_input_tokens: Some(0),
+        cache_read_input_tokens: Some(cached),
+        output_tokens: 1,
+    };
+    draft.push(Event::MessageStart { message: head(Vec::new(), Stop::default(), usage) });
+    draft.push(Event::Ping);
+
+    let blocks = blocks(scenario);
+    let error = scenario.error(draft.dialect.spec());
+    let last = blocks.len() as u64;
+    for ((content_block, deltas), index) in blocks.into_iter().zip(0..) {
+        draft.push(Event::ContentBlockStart { index, content_block });
+        for delta in deltas {
+            let mark = match delta {
+                Delta::Text { .. } => Mark::Text,
+                Delta::InputJson { .. } => Mark::Arguments,
+                _ => Mark::Other,
+            };
+            draft.push_as(mark, Event::ContentBlockDelta { index, delta });
+        }
+        if error.is_none() || index + 1 < last {
+            draft.push(Event::ContentBlockStop { index });
+        }
+    }
+    if let Some(reported) = error {
+        return draft.push_as(Mark::Finish, self::error(&reported));
+    }
+    draft.expected.usage = Some(total);
+    let delta = Stop { stop_reason: Some(draft.finish_raw(reason(scenario.finish()))), stop_sequence: None };
+    draft.push_as(Mark::Finish, Event::MessageDelta { delta, usage: Usage { output_tokens: total.output_tokens, ..Usage::default() } });
+    draft.push(Event::MessageStop);
+}
+
+fn blocks(scenario: &Scenario) -> Vec<(Block, Vec<Delta>)> {
+    let mut blocks: Vec<(Block, Vec<Delta>)> = Vec::new();
+    let thinking = |deltas: &[String], signature: Option<&String>| {
+        let deltas = deltas.iter().map(|text| Delta::Thinking { thinking: text.clone() });
+        let signed = signature.map(|signature| Delta::Signature { signature: signature.clone() });
+        (Block::Thinking { thinking: String::new(), signature: Some(String::new()) }, deltas.chain(signed).collect())
+    };
+    let tool = |id: &str, name: &str| ToolUse { id: id.to_owned(), name: name.to_owned(), input: Map::new() };
+    let text = || Block::Text { text: String::new() };
+    for part in &scenario.parts {
+        match part {
+            Part::Reasoning(deltas) => blocks.push(thinking(deltas, None)),
+            Part::SignedReasoning { deltas, signature } => blocks.push(thinking(deltas, Some(signature))),
+            Part::RedactedReasoning(data) => blocks.push((Block::RedactedThinking { data: data.clone() }, Vec::new())),
+            Part::ServerSearch { id, query } => {
+                let input = Delta::InputJson { partial_json: json!({"query": query}).to_string() };
+                blocks.push((Block::ServerToolUse(tool(id, "web_search")), vec![input]));
+                blocks.push((Block::WebSearchToolResult { tool_use_id: id.clone(), content: json!([]) }, Vec::new()));
+            }
+            Part::Citation(url) => {
+                let citation = json!({
+                    "type": "web_search_result_location", "url": url, "title": null, "cited_text": "", "encrypted_index": "",
+                });
+                match blocks.last_mut() {
+                    Some((Block::Text { .. }, deltas)) => deltas.push(Delta::Citations { citation }),
+                    _ => blocks.push((text(), vec![Delta::Citations { citation }])),
+                }
+            }
+            _ => blocks.extend(part.text().map(|deltas| (text(), deltas.into_iter().map(|text| Delta::Text { text }).collect()))),
+        }
+        for call in part.open_calls() {
+            // The API opens with an empty piece, and sends no other for a call without input.
+            let pieces = call.steps().filter_map(|step| match step {
+                CallStep::Start => Some(String::new()),
+                CallStep::Arguments(text) if !call.input.is_empty() => Some(text),
+                _ => None,
+            });
+            let deltas = pieces.map(|partial_json| Delta::InputJson { partial_json }).collect();
+            blocks.push((Block::ToolUse(tool(&call.id, &call.name)), deltas));
+        }
+    }
+    blocks
+}
+
+pub(super) fn head(content: Vec<Block>, stop: Stop, usage: Usage) -> Message {
+    let [id, r#type, role, model] = ["msg_1", "message", "assistant", "demo-model"].map(str::to_owned);
+    Message { id, r#type, role, model, content, stop, usage }
+}
+
+pub(super) fn reason(finish: Option<Finish>) -> &'static str {
+    match finish {
+        Some(Finish::Length) => "max_tokens",
+        Some(Finish::ToolCalls) => "tool_use",
+        Some(Finish::Filtered) => "refusal",
+        _ => "end_turn",
+    }
+}
+
+pub(super) fn error(reported: &Reported) -> Event {
+    Event::Error { error: wire::Error { r#type: reported.code.clone(), message: reported.message.clone() } }
+}

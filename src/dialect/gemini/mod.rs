@@ -1,0 +1,66 @@
+//! Google's Gemini, with `alt=sse`.
+
+mod api;
+mod faults;
+mod read;
+mod wire;
+mod write;
+
+use super::{Hint, Spec, envelope, errors, schema};
+use crate::generate::scenario::Feature::*;
+use crate::json::Json;
+use crate::rule::rules;
+use crate::{ErrorClass, Severity};
+
+pub(super) static SPEC: Spec = Spec {
+    id: "gemini",
+    source: "the types and the stream reader of `google-genai`",
+    schema: schema::of::<wire::Event>,
+    rules: &[
+        envelope::RULES,
+        envelope::NO_SENTINEL_RULES,
+        envelope::UNNAMED_RULES,
+        envelope::RESTART_RULES,
+        envelope::LATE_RULES,
+        RULES,
+    ],
+    // `google-genai` parses every line that is not blank as JSON, and throws.
+    severities: &[(&envelope::DONE_UNEXPECTED, Severity::Error), (&envelope::NAME_UNEXPECTED, Severity::Error)],
+    errors: errors::Style {
+        keys: &["status", "code"],
+        code: |class| match class {
+            ErrorClass::Auth => "UNAUTHENTICATED",
+            ErrorClass::RateLimit => "RESOURCE_EXHAUSTED",
+            ErrorClass::Overloaded => "UNAVAILABLE",
+            ErrorClass::ContextLength | ErrorClass::ToolsUnsupported => "INVALID_ARGUMENT",
+            ErrorClass::Other => "INTERNAL",
+        },
+        body: |error| serde_json::json!(write::error(error)),
+    },
+    reader: Some(|| Box::<read::Candidates>::default()),
+    hint,
+    carries: &[Turns, Reasoning, Signed, Calls, Citations, Choices, Usage, Length, Filtered, Errors],
+    write: write::candidates,
+    faults: &[faults::FAULTS],
+    api: api::API,
+    ..Spec::BASE
+};
+
+rules! { RULES from Capture:
+    NAME_MISSING "tool-call-name-missing" Error {
+        "A `functionCall` has no `name`.",
+        "The client cannot tell which tool to run.",
+        "Collect a call's fragments, and send it as one part with its name and all its `args`."
+    }
+    ID_CHANGES "response-id-changes" Warning {
+        "`responseId` changes between events.",
+        "Readers that group events by it see several answers.",
+        "Make one id for the response and send it on every event."
+    }
+}
+
+fn hint(_: &Spec, _: &str, json: Json<'_>) -> Hint {
+    let own = json.pick(["candidates", "promptFeedback", "usageMetadata"]).iter().any(Option::is_some);
+    let error = json.get("error").is_some_and(|error| error.string("status").is_some() && error.count("code").is_some());
+    if own || error { Hint::Likely } else { Hint::No }
+}

@@ -1,0 +1,68 @@
+//! nxgt: an agent's run as named events, step by step, with errors as codes only.
+
+mod faults;
+#[cfg(feature = "cli")]
+mod promises;
+mod read;
+mod rules;
+mod wire;
+mod write;
+
+use std::time::Duration;
+
+use serde_json::json;
+
+use super::api::Api;
+use super::{Naming, Spec, calls, envelope, errors, schema};
+use crate::ErrorClass;
+use crate::generate::scenario::Feature::*;
+
+pub(super) static SPEC: Spec = Spec {
+    id: "nxgt",
+    source: "the types and guide of `@nxgt/ai-alxia`, and the run loop of `@nxgt/ai-core`",
+    schema: schema::of::<wire::Event>,
+    naming: Naming::ByType,
+    header: Some(("x-accel-buffering", "no", &rules::HEADER_MISSING)),
+    rules: &[
+        envelope::RULES,
+        envelope::REQUIRED_RULES,
+        envelope::TERMINATOR_RULES,
+        envelope::NO_SENTINEL_RULES,
+        envelope::NAMED_RULES,
+        envelope::START_RULES,
+        envelope::RESTART_RULES,
+        calls::RESULT_RULES,
+        calls::ONE_RESULT_RULES,
+        rules::RULES,
+        rules::PROMISE_RULES,
+    ],
+    errors: errors::Style {
+        keys: &["code"],
+        code: |class| match class {
+            ErrorClass::Auth => "AUTHENTICATION",
+            ErrorClass::RateLimit => "RATE_LIMITED",
+            _ => "MODEL_ERROR",
+        },
+        body: |error| json!({"error": {"code": error.code}}),
+    },
+    reader: Some(|| Box::<read::Run>::default()),
+    carries: &[
+        Turns, Reasoning, Signed, Redacted, Runs, FailedRuns, Proposals, Usage, Length, Filtered, Errors, Terminator,
+    ],
+    write: write::run,
+    faults: &[faults::FAULTS],
+    api: Api {
+        prefix: "/chat",
+        body: |ask| {
+            let message = json!({"role": "user", "parts": [{"type": "text", "text": ask.plain()?.prompt}]});
+            Some(json!({"threadId": ask.id, "message": message}))
+        },
+        input: "message",
+        heartbeat: Some(Duration::from_secs(8)),
+        codes_only: true,
+        #[cfg(feature = "cli")]
+        promises: promises::ALL,
+        ..Api::BASE
+    },
+    ..Spec::BASE
+};

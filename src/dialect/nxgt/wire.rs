@@ -1,0 +1,111 @@
+//! The data of an nxgt stream's events.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value;
+use serde_with::skip_serializing_none;
+
+use crate::dialect::schema::{open, optional_is_not_null};
+
+/// The data of one event. Its SSE name is its `type`.
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "kebab-case", rename_all_fields = "camelCase")]
+#[schemars(transform = open, transform = optional_is_not_null)]
+pub(super) enum Event {
+    StepStart { step: u64, run_id: String },
+    TextDelta { text: String, start: Option<True> },
+    ThinkingDelta { text: String, start: Option<True>, signature: Option<String>, redacted: Option<String> },
+    ToolCall(ToolCall),
+    ToolResult { result: ResultPart },
+    ProposedAction { action: ActionPart },
+    Message { message: Message },
+    Usage { usage: Usage },
+    Error { error: Code },
+    Done { reason: String, usage: Usage },
+}
+
+#[derive(Clone, Serialize, JsonSchema)]
+#[schemars(extend("const" = true))]
+pub(super) struct True(pub(super) bool);
+
+#[derive(Clone, Serialize, JsonSchema)]
+#[schemars(extend("const" = false))]
+pub(super) struct False(pub(super) bool);
+
+#[skip_serializing_none]
+#[derive(Clone, Serialize, JsonSchema)]
+pub(super) struct ToolCall {
+    pub(super) id: String,
+    pub(super) name: String,
+    pub(super) input: Option<Value>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Message {
+    pub(super) role: Role,
+    pub(super) parts: Vec<Part>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Role {
+    #[expect(dead_code, reason = "the schema describes more than the writer sends")]
+    User,
+    Assistant,
+    Tool,
+}
+
+#[derive(Clone, Serialize, JsonSchema)]
+#[serde(untagged)]
+pub(super) enum Part {
+    Said(SaidPart),
+    Result(ResultPart),
+    Action(ActionPart),
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Serialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "kebab-case")]
+pub(super) enum SaidPart {
+    Text { text: String },
+    Thinking { text: String, signature: Option<String>, redacted: Option<String> },
+    ToolCall(ToolCall),
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Serialize, JsonSchema)]
+#[serde(untagged, rename_all_fields = "camelCase")]
+pub(super) enum ResultPart {
+    Output { r#type: ResultTag, call_id: String, name: String, is_error: False, output: Option<Value> },
+    Failed { r#type: ResultTag, call_id: String, name: String, is_error: True, error: Code },
+}
+
+#[derive(Clone, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum ResultTag {
+    ToolResult,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Serialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "kebab-case", rename_all_fields = "camelCase")]
+pub(super) enum ActionPart {
+    ProposedAction { id: String, tool: String, input: Option<Value>, summary: Option<String>, expires_at: serde_json::Number },
+}
+
+/// An error is its code, and nothing else.
+#[derive(Clone, Serialize, JsonSchema)]
+pub(super) struct Code {
+    pub(super) code: String,
+}
+
+/// `inputTokens` includes the cached ones.
+#[derive(Clone, Copy, Default, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Usage {
+    pub(super) input_tokens: u64,
+    pub(super) output_tokens: u64,
+    pub(super) cache_read_tokens: u64,
+    pub(super) cache_write_tokens: u64,
+}

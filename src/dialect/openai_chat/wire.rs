@@ -1,0 +1,148 @@
+//! The data of a chat stream's events.
+#![expect(dead_code, reason = "the schema describes more than the writer sends")]
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_with::skip_serializing_none;
+
+use crate::dialect::schema::metadata;
+
+/// The data of one event, other than the closing `[DONE]`.
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged)]
+pub(crate) enum Event {
+    Chunk(Chunk),
+    Error(ErrorEvent),
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Chunk<Content = String> {
+    /// The same on every chunk.
+    #[schemars(transform = metadata)]
+    pub(crate) id: String,
+    #[schemars(transform = metadata)]
+    pub(crate) object: Object,
+    #[schemars(transform = metadata)]
+    pub(crate) created: u64,
+    #[schemars(transform = metadata)]
+    pub(crate) model: String,
+    /// Empty on a chunk that only carries usage.
+    pub(crate) choices: Vec<Choice<Content>>,
+    #[schemars(transform = metadata)]
+    pub(crate) usage: Option<Usage>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) enum Object {
+    #[serde(rename = "chat.completion.chunk")]
+    Chunk,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Choice<Content> {
+    pub(crate) index: u64,
+    pub(crate) delta: Delta<Content>,
+    /// Null until the choice ends.
+    #[schemars(extend("x-missing" = "finish-reason-key-missing", "x-invalid" = "finish-reason-invalid"))]
+    pub(crate) finish_reason: Option<FinishReason>,
+}
+
+#[derive(Clone, Copy, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum FinishReason {
+    Stop,
+    Length,
+    ToolCalls,
+    ContentFilter,
+    FunctionCall,
+}
+
+#[skip_serializing_none]
+#[derive(Default, Serialize, JsonSchema)]
+pub(crate) struct Delta<Content> {
+    /// On a choice's first delta.
+    #[schemars(transform = metadata)]
+    pub(crate) role: Option<Role>,
+    #[schemars(extend("x-invalid" = "content-not-string"))]
+    pub(crate) content: Option<Content>,
+    pub(crate) tool_calls: Option<Vec<Fragment>>,
+    pub(crate) refusal: Option<String>,
+    /// A common extension.
+    #[schemars(transform = metadata)]
+    pub(crate) reasoning: Option<String>,
+    /// A common extension.
+    #[schemars(transform = metadata)]
+    pub(crate) reasoning_content: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Role {
+    Assistant,
+    Developer,
+    System,
+    User,
+    Tool,
+}
+
+/// A piece of a tool call. The first has `id`, `type` and `function.name`; later ones add to the arguments.
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Fragment {
+    /// Which call it belongs to, from 0.
+    #[schemars(extend("x-missing" = "tool-call-index-missing"))]
+    pub(crate) index: u64,
+    pub(crate) id: Option<String>,
+    #[serde(rename = "type")]
+    #[schemars(transform = metadata)]
+    pub(crate) kind: Option<CallKind>,
+    pub(crate) function: Option<Function>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum CallKind {
+    Function,
+    Custom,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Function {
+    pub(crate) name: Option<String>,
+    /// A piece of JSON text.
+    #[schemars(extend("x-invalid" = "tool-arguments-not-string"))]
+    pub(crate) arguments: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Usage {
+    pub(crate) prompt_tokens: u64,
+    pub(crate) completion_tokens: u64,
+    pub(crate) total_tokens: u64,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct ErrorEvent {
+    #[schemars(transform = metadata)]
+    pub(crate) error: Error,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Error {
+    pub(crate) message: Option<String>,
+    #[serde(rename = "type")]
+    pub(crate) kind: Option<String>,
+    /// A string or null.
+    pub(crate) code: Option<serde_json::Value>,
+    pub(crate) param: Option<serde_json::Value>,
+}
+
+impl From<crate::Usage> for Usage {
+    fn from(usage: crate::Usage) -> Self {
+        let (prompt_tokens, completion_tokens) = (usage.input_tokens, usage.output_tokens);
+        Self { prompt_tokens, completion_tokens, total_tokens: prompt_tokens.saturating_add(completion_tokens) }
+    }
+}

@@ -1,0 +1,118 @@
+//! Writing chat chunks.
+
+use super::wire::{self, CallKind, Choice, Chunk, Delta, FinishReason, Fragment, Function, Object, Role};
+use crate::Finish;
+use crate::dialect::errors::Reported;
+use crate::generate::draft::{Draft, Frame, Mark};
+use crate::generate::scenario::{CallStep, Part, Scenario};
+use crate::transcript::word;
+
+/// Where the dialects that write chat chunks differ.
+#[derive(Clone, Copy)]
+pub(crate) struct Habits {
+    pub(crate) model: &'static str,
+    /// A delta that holds this reasoning.
+    pub(crate) reasoning: fn(String) -> Delta<String>,
+}
+
+impl Habits {
+    pub(crate) const OPENAI: Self =
+        Self { model: "demo-model", reasoning: |text| Delta { reasoning_content: Some(text), ..Delta::default() } };
+}
+
+struct Writer<'a> {
+    draft: &'a mut Draft,
+    habits: Habits,
+    /// The choices that have sent their role.
+    opened: Vec<u64>,
+    calls: usize,
+}
+
+pub(crate) fn chunks(scenario: &Scenario, draft: &mut Draft, habits: Habits) {
+    let mut writer = Writer { draft, habits, opened: Vec::new(), calls: 0 };
+    let mut further: Vec<_> = scenario.choices.iter().map(|deltas| deltas.iter()).zip(1..).collect();
+    let mut further_turn = |writer: &mut Writer<'_>, most: usize| {
+        for (deltas, index) in &mut further {
+            deltas.take(most).for_each(|text| writer.delta(Mark::Other, *index, content(text.clone()), None));
+        }
+    };
+    for part in &scenario.parts {
+        for text in part.text().into_iter().flatten() {
+            writer.delta(Mark::Text, 0, content(text), None);
+            further_turn(&mut writer, 1);
+        }
+        writer.part(part);
+    }
+    further_turn(&mut writer, usize::MAX);
+
+    if let Some(finish) = scenario.finish() {
+        let reason = reason(finish);
+        writer.draft.finish_raw(&word(reason));
+        for index in 1..=scenario.choices.len() as u64 {
+            writer.delta(Mark::Other, index, Delta::default(), Some(FinishReason::Stop));
+        }
+        writer.delta(Mark::Finish, 0, Delta::default(), Some(reason));
+        if let Some(usage) = scenario.usage {
+            writer.draft.push(Chunk { usage: Some(usage.into()), ..chunk(habits, Vec::new()) });
+        }
+    } else if let Some(reported) = scenario.error(draft.dialect.spec()) {
+        draft.push_as(Mark::Finish, error(&reported));
+    }
+    draft.push_done();
+}
+
+impl Writer<'_> {
+    /// The role rides on the first content, so that a reader that drops the first event loses something.
+    fn delta(&mut self, mark: Mark, index: u64, mut delta: Delta<String>, finish_reason: Option<FinishReason>) {
+        if !self.opened.contains(&index) {
+            self.opened.push(index);
+            delta.role = Some(Role::Assistant);
+        }
+        self.draft.push_as(mark, chunk(self.habits, vec![Choice { index, delta, finish_reason }]));
+    }
+
+    fn part(&mut self, part: &Part) {
+        if let Part::Reasoning(deltas) = part {
+            deltas.iter().for_each(|text| self.delta(Mark::Other, 0, (self.habits.reasoning)(text.clone()), None));
+        } else if let Part::Event { name, data } = part {
+            self.draft.frames.push(Frame { name: Some(name.clone()), ..self.draft.frame(data) });
+        }
+        for (place, call, step) in part.call_steps() {
+            let (mark, id, kind, name, arguments) = match step {
+                CallStep::Start => {
+                    (Mark::Other, Some(call.id.clone()), Some(CallKind::Function), Some(call.name.clone()), String::new())
+                }
+                CallStep::Arguments(text) => (Mark::Arguments, None, None, None, text),
+                CallStep::End => continue,
+            };
+            let function = Some(Function { name, arguments: Some(arguments) });
+            let fragment = Fragment { index: (self.calls + place) as u64, id, kind, function };
+            self.delta(mark, 0, Delta { tool_calls: Some(vec![fragment]), ..Delta::default() }, None);
+        }
+        self.calls += part.open_calls().len();
+    }
+}
+
+fn content(text: String) -> Delta<String> {
+    Delta { content: Some(text), ..Delta::default() }
+}
+
+fn chunk(habits: Habits, choices: Vec<Choice<String>>) -> Chunk {
+    let (id, model) = ("chatcmpl-1".to_owned(), habits.model.to_owned());
+    Chunk { id, object: Object::Chunk, created: 1_700_000_000, model, choices, usage: None }
+}
+
+pub(super) fn reason(finish: Finish) -> FinishReason {
+    match finish {
+        Finish::Length => FinishReason::Length,
+        Finish::ToolCalls => FinishReason::ToolCalls,
+        Finish::Filtered => FinishReason::ContentFilter,
+        _ => FinishReason::Stop,
+    }
+}
+
+pub(crate) fn error(reported: &Reported) -> wire::ErrorEvent {
+    let kind = if reported.status < 500 { "invalid_request_error" } else { "server_error" };
+    let (message, code) = (Some(reported.message.clone()), Some(reported.code.as_str().into()));
+    wire::ErrorEvent { error: wire::Error { message, code, kind: Some(kind.to_owned()), param: Some(().into()) } }
+}

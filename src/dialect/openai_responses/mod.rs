@@ -1,0 +1,68 @@
+//! OpenAI's Responses.
+
+mod api;
+mod faults;
+mod read;
+mod wire;
+mod write;
+
+use super::{Hint, Naming, Spec, blocks, calls, envelope, schema};
+use crate::Severity::Warning;
+use crate::generate::scenario::Feature::*;
+use crate::rule::rules;
+
+pub(super) static SPEC: Spec = Spec {
+    id: "openai-responses",
+    source: "OpenAI's OpenAPI description (`ResponseStreamEvent`) and the `openai` SDKs",
+    schema: schema::of::<wire::Event>,
+    naming: Naming::ByType,
+    rules: &[
+        envelope::RULES,
+        envelope::REQUIRED_RULES,
+        envelope::METADATA_RULES,
+        envelope::TERMINATOR_RULES,
+        envelope::NO_SENTINEL_RULES,
+        envelope::NAMED_RULES,
+        envelope::START_RULES,
+        envelope::RESTART_RULES,
+        blocks::RULES,
+        blocks::KIND_RULES,
+        blocks::DONE_RULES,
+        blocks::INDEX_RULES,
+        calls::ARGUMENT_RULES,
+        calls::ID_RULES,
+        RULES,
+    ],
+    // The SDKs go by `type` alone, and take the final content from `response.completed`.
+    severities: &[(&envelope::NAME_MISMATCH, Warning), (&blocks::ALREADY_ENDED, Warning)],
+    reader: Some(|| Box::new(read::Response::new())),
+    hint: |spec, name, json| if json.tag().starts_with("response.") { Hint::Likely } else { spec.hint_by_type(name, json) },
+    carries: &[Turns, Reasoning, Calls, Interleaved, ServerSearch, Citations, Usage, Length, Filtered, Errors],
+    write: write::response,
+    faults: &[faults::FAULTS],
+    api: api::API,
+    ..Spec::BASE
+};
+
+rules! { RULES from Capture:
+    ITEM_ID_CHANGES "item-id-changes" Warning {
+        "An event's `item_id` is not the id of its item.",
+        "Readers that go by id, and not by `output_index`, lose the event.",
+        "Make one id for each item and send it on all of its events."
+    }
+    IDENTITY_CHANGES "identity-changes" Error {
+        "The response, or an item, ends under another id than it began with.",
+        "The Python helper throws, and the stored id is not the one that the client saw.",
+        "Make each id once."
+    }
+    SEQUENCE_DISORDER "sequence-disorder" Warning {
+        "`sequence_number` does not rise.",
+        "A client that resumes a stream by it skips or repeats events.",
+        "Add one for each event."
+    }
+    STATUS_MISMATCH "status-mismatch" Warning {
+        "The last event's type and its `response.status` disagree.",
+        "A reader that looks at only one of them takes a cut or failed answer for a whole one.",
+        "End with `response.completed`, `.incomplete` or `.failed`, as the status says."
+    }
+}

@@ -1,0 +1,179 @@
+//! Writing a Responses stream.
+
+use serde_json::{Map, Value, json};
+
+use super::wire::*;
+use crate::Finish;
+use crate::generate::draft::{Draft, Mark};
+use crate::generate::scenario::{self, CallStep, DEFAULT_USAGE, Scenario};
+
+struct Writer<'a> {
+    draft: &'a mut Draft,
+    /// The items so far, as they will be when done.
+    output: Vec<Item>,
+}
+
+pub(super) fn response(scenario: &Scenario, draft: &mut Draft) {
+    let mut writer = Writer { draft, output: Vec::new() };
+    for event in [Event::Created, Event::InProgress] {
+        writer.push(Mark::Other, event, Holder { response: snapshot("in_progress", Vec::new(), None) });
+    }
+    for (place, part) in scenario.parts.iter().enumerate() {
+        let cited = scenario.parts[place + 1..].iter().map_while(|part| match part {
+            scenario::Part::Citation(url) => Some(url.as_str()),
+            _ => None,
+        });
+        match part {
+            scenario::Part::Reasoning(deltas) => writer.reasoning(deltas),
+            scenario::Part::ServerSearch { id, query } => {
+                let action = Some(json!({"type": "search", "query": query}));
+                let item = |status: &str| Item::WebSearchCall { id: Some(id.clone()), status: Some(status.to_owned()), action: action.clone() };
+                let index = writer.add(item("in_progress"));
+                writer.done(index, item("completed"));
+            }
+            _ => part.text().into_iter().for_each(|deltas| writer.message(&deltas, cited.clone())),
+        }
+        writer.calls(part);
+    }
+    let output = std::mem::take(&mut writer.output);
+    let Some(finish) = scenario.finish() else {
+        let mut response = snapshot("failed", output, None);
+        let error = scenario.error(writer.draft.dialect.spec());
+        response.rest["error"] = json!(error.map(|error| json!({"code": error.code, "message": error.message})));
+        return writer.push(Mark::Finish, Event::Failed, Failed { response });
+    };
+    let usage = *writer.draft.expected.usage.get_or_insert(DEFAULT_USAGE);
+    let response = ended(finish, output, usage);
+    let reason = response.rest["incomplete_details"]["reason"].as_str();
+    writer.draft.finish_raw(reason.unwrap_or("completed"));
+    writer.draft.accepts.extend(reason.map(|_| "incomplete".to_owned()));
+    let event = if reason.is_some() { Event::Incomplete } else { Event::Completed };
+    writer.push(Mark::Finish, event, Holder { response });
+}
+
+impl Writer<'_> {
+    fn numbered<T>(&self, event: T) -> Numbered<T> {
+        Numbered { event, sequence_number: self.draft.frames.len() as u64 }
+    }
+
+    fn push<T>(&mut self, mark: Mark, wrap: fn(Numbered<T>) -> Event, event: T) {
+        self.draft.push_as(mark, wrap(self.numbered(event)));
+    }
+
+    fn push_in<T>(&mut self, mark: Mark, output_index: u64, wrap: fn(InItem<T>) -> Event, event: T) {
+        self.draft.push_as(mark, wrap(InItem { item_id: item_id(output_index), output_index, event: self.numbered(event) }));
+    }
+
+    fn add(&mut self, item: Item) -> u64 {
+        let output_index = self.output.len() as u64;
+        self.output.push(item.clone());
+        self.push(Mark::Other, Event::ItemAdded, ItemEvent { output_index, item });
+        output_index
+    }
+
+    fn done(&mut self, output_index: u64, item: Item) {
+        self.output[output_index as usize] = item.clone();
+        self.push(Mark::Other, Event::ItemDone, ItemEvent { output_index, item });
+    }
+
+    fn message<'a>(&mut self, deltas: &[String], cited: impl Iterator<Item = &'a str>) {
+        fn first<T>(event: T) -> InContent<T> {
+            InContent { content_index: 0, event }
+        }
+        let (index, text) = (self.output.len() as u64, deltas.concat());
+        self.add(message(index, "in_progress", Vec::new()));
+        self.push_in(Mark::Other, index, Event::PartAdded, first(PartEvent { part: output_text("", Vec::new()) }));
+        for delta in deltas {
+            self.push_in(Mark::Text, index, Event::TextDelta, first(Delta { delta: delta.clone(), logprobs: Some(Vec::new()) }));
+        }
+        let cite = |url| json!({"type": "url_citation", "url": url, "title": "Source", "start_index": 0, "end_index": 0});
+        let annotations: Vec<_> = cited.map(cite).collect();
+        for (annotation, annotation_index) in annotations.iter().cloned().zip(0..) {
+            self.push_in(Mark::Other, index, Event::Annotation, first(Annotation { annotation_index, annotation }));
+        }
+        let part = output_text(&text, annotations);
+        self.push_in(Mark::Other, index, Event::TextDone, first(Text { text, logprobs: Some(Vec::new()) }));
+        self.push_in(Mark::Other, index, Event::PartDone, first(PartEvent { part: part.clone() }));
+        self.done(index, message(index, "completed", vec![part]));
+    }
+
+    fn reasoning(&mut self, deltas: &[String]) {
+        fn first<T>(event: T) -> InSummary<T> {
+            InSummary { summary_index: 0, event }
+        }
+        let (index, text) = (self.output.len() as u64, deltas.concat());
+        let part = |text: &str| Part::SummaryText { text: text.to_owned() };
+        self.add(Item::Reasoning { id: item_id(index), summary: Vec::new() });
+        self.push_in(Mark::Other, index, Event::SummaryAdded, first(PartEvent { part: part("") }));
+        for delta in deltas {
+            self.push_in(Mark::Other, index, Event::SummaryDelta, first(Delta { delta: delta.clone(), logprobs: None }));
+        }
+        self.push_in(Mark::Other, index, Event::SummaryTextDone, first(Text { text: text.clone(), logprobs: None }));
+        self.push_in(Mark::Other, index, Event::SummaryDone, first(PartEvent { part: part(&text) }));
+        self.done(index, Item::Reasoning { id: item_id(index), summary: vec![part(&text)] });
+    }
+
+    fn calls(&mut self, part: &scenario::Part) {
+        let base = self.output.len();
+        for (place, call, step) in part.call_steps() {
+            let (index, arguments) = ((base + place) as u64, call.value().to_string());
+            match step {
+                CallStep::Start => drop(self.add(function_call(index, "in_progress", &call.meant(), ""))),
+                CallStep::Arguments(delta) => self.push_in(Mark::Arguments, index, Event::ArgumentsDelta, Delta { delta, logprobs: None }),
+                CallStep::End => {
+                    let item = function_call(index, "completed", &call.meant(), &arguments);
+                    self.push_in(Mark::Other, index, Event::ArgumentsDone, Arguments { name: Some(call.name.clone()), arguments });
+                    self.done(index, item);
+                }
+            }
+        }
+    }
+}
+
+pub(super) fn item_id(index: u64) -> String {
+    format!("item_{index}")
+}
+
+pub(super) fn output_text(text: &str, annotations: Vec<Value>) -> Part {
+    Part::OutputText { text: text.to_owned(), annotations: Some(annotations), logprobs: Some(Vec::new()) }
+}
+
+pub(super) fn message(index: u64, status: &str, content: Vec<Part>) -> Item {
+    Item::Message { id: item_id(index), status: Some(status.to_owned()), role: "assistant".to_owned(), content }
+}
+
+pub(super) fn function_call(index: u64, status: &str, call: &crate::ToolCall, arguments: &str) -> Item {
+    let [call_id, name] = [&call.id, &call.name].map(|text| text.clone().unwrap_or_default());
+    Item::FunctionCall { id: Some(item_id(index)), status: Some(status.to_owned()), call_id, name, arguments: arguments.to_owned() }
+}
+
+fn members(object: Value) -> Map<String, Value> {
+    object.as_object().cloned().unwrap_or_default()
+}
+
+fn snapshot(status: &str, output: Vec<Item>, usage: Option<Usage>) -> Response {
+    let rest = members(json!({
+        "object": "response", "created_at": 1_700_000_000, "model": "demo-model", "error": null, "incomplete_details": null,
+        "instructions": null, "metadata": {}, "parallel_tool_calls": true, "temperature": 1, "top_p": 1,
+        "tool_choice": "auto", "tools": [],
+    }));
+    Response { id: "resp_1".to_owned(), status: Some(status.to_owned()), output, usage, rest }
+}
+
+/// A response that has ended without an error.
+pub(super) fn ended(finish: Finish, output: Vec<Item>, usage: crate::Usage) -> Response {
+    let reason = match finish {
+        Finish::Length => Some("max_output_tokens"),
+        Finish::Filtered => Some("content_filter"),
+        _ => None,
+    };
+    let crate::Usage { input_tokens, output_tokens } = usage;
+    let details = members(json!({
+        "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
+        "output_tokens_details": {"reasoning_tokens": 0},
+    }));
+    let usage = Usage { input_tokens, output_tokens, total_tokens: input_tokens.saturating_add(output_tokens), details };
+    let mut response = snapshot(if reason.is_some() { "incomplete" } else { "completed" }, output, Some(usage));
+    response.rest["incomplete_details"] = json!(reason.map(|reason| json!({"reason": reason})));
+    response
+}

@@ -1,0 +1,51 @@
+//! Generating a schema from wire types, and the annotations that they use.
+
+use schemars::generate::SchemaSettings;
+use schemars::transform::transform_subschemas;
+use schemars::{JsonSchema, Schema};
+use serde_json::{Value, json};
+
+use super::envelope::{METADATA_INVALID, METADATA_MISSING};
+
+/// The schema of what `T` serialises to: a member is required unless it is skipped when `None`.
+pub(crate) fn of<T: JsonSchema>() -> Schema {
+    let settings = SchemaSettings::draft2020_12().for_serialize().with(|settings| settings.inline_subschemas = true);
+    settings.with_transform(drop_formats).into_generator().into_root_schema_for::<T>()
+}
+
+/// Formats such as `uint64` are Rust's, and strict validators refuse what they do not know.
+fn drop_formats(schema: &mut Schema) {
+    schema.remove("format");
+    transform_subschemas(&mut drop_formats, schema);
+}
+
+/// Marks a member that carries no content, so that a departure in it is a warning.
+pub(super) fn metadata(schema: &mut Schema) {
+    schema.insert("x-missing".to_owned(), METADATA_MISSING.name.into());
+    schema.insert("x-invalid".to_owned(), METADATA_INVALID.name.into());
+}
+
+/// Lets a union of typed objects grow: any other `type` passes.
+pub(super) fn open(schema: &mut Schema) {
+    if let Some(variants) = schema.get_mut("oneOf").and_then(Value::as_array_mut) {
+        let known: Vec<_> = variants.iter().map(|variant| &variant["properties"]["type"]["const"]).collect();
+        let other = json!({
+            "description": "A type that was added later. Readers skip it.",
+            "type": "object",
+            "properties": {"type": {"type": "string", "not": {"enum": known}}},
+            "required": ["type"],
+        });
+        variants.push(other);
+    }
+}
+
+/// For a dialect whose readers accept an absent member but not a null one.
+pub(super) fn optional_is_not_null(schema: &mut Schema) {
+    let is_null = |value: &Value| value.is_null() || value == "null";
+    for keyword in ["type", "enum"] {
+        if let Some(listed) = schema.get_mut(keyword).and_then(Value::as_array_mut) {
+            listed.retain(|value| !is_null(value));
+        }
+    }
+    transform_subschemas(&mut optional_is_not_null, schema);
+}

@@ -1,0 +1,60 @@
+//! The UI message stream of Vercel's AI SDK.
+
+mod faults;
+mod read;
+mod wire;
+mod write;
+
+use serde_json::json;
+
+use super::api::Api;
+use super::{Hint, Spec, blocks, calls, envelope, errors, schema};
+use crate::Severity;
+use crate::generate::scenario::Feature::*;
+use crate::rule::rules;
+
+pub(super) static SPEC: Spec = Spec {
+    id: "vercel-ui",
+    source: "`uiMessageChunkSchema` and `readUIMessageStream` in the `ai` package",
+    schema: schema::of::<wire::Event>,
+    sentinel: true,
+    header: Some(("x-vercel-ai-ui-message-stream", "v1", &HEADER_MISSING)),
+    rules: &[
+        envelope::RULES,
+        envelope::REQUIRED_RULES,
+        envelope::TERMINATOR_RULES,
+        envelope::SENTINEL_RULES,
+        envelope::UNNAMED_RULES,
+        envelope::RESTART_RULES,
+        envelope::FINISH_RULES,
+        blocks::RULES,
+        calls::RESULT_RULES,
+        RULES,
+    ],
+    // The reader opens a further part, and keeps the text of both.
+    severities: &[(&blocks::STARTED_TWICE, Severity::Warning)],
+    // An error is prose alone.
+    errors: errors::Style { keys: &[], code: |_| "", body: |error| json!({"error": error.message}) },
+    reader: Some(|| Box::<read::Parts>::default()),
+    hint: |spec, name, json| if json.tag().starts_with("data-") { Hint::Likely } else { spec.hint_by_type(name, json) },
+    carries: &[Turns, Reasoning, Calls, Interleaved, Runs, FailedRuns, Citations, Length, Filtered, Confirm, Errors],
+    write: write::parts,
+    faults: &[faults::FAULTS],
+    api: Api {
+        prefix: "/api/chat",
+        body: |ask| {
+            let message = json!({"id": ask.id, "role": "user", "parts": [{"type": "text", "text": ask.plain()?.prompt}]});
+            Some(json!({"id": ask.id, "trigger": "submit-message", "messages": [message]}))
+        },
+        ..Api::BASE
+    },
+    ..Spec::BASE
+};
+
+rules! { RULES from Capture:
+    HEADER_MISSING "header-missing" Warning {
+        "The response lacks `x-vercel-ai-ui-message-stream: v1`.",
+        "The protocol names it as the sign of this format.",
+        "Send the header."
+    }
+}

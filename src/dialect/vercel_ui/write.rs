@@ -1,0 +1,69 @@
+//! Writing a UI message stream.
+
+use super::wire::{Chunk, FinishReason};
+use crate::Finish;
+use crate::generate::draft::{Draft, Mark};
+use crate::generate::scenario::{Call, CallStep, End, Part, RunResult, Scenario};
+use crate::transcript::word;
+
+pub(super) fn parts(scenario: &Scenario, draft: &mut Draft) {
+    draft.push(Chunk::Start { message_id: Some("msg_1".to_owned()) });
+    draft.push(Chunk::StartStep);
+    for (place, part) in scenario.parts.iter().enumerate() {
+        let id = || format!("part_{place}");
+        if let Some(deltas) = part.text() {
+            draft.push(Chunk::TextStart { id: id() });
+            deltas.into_iter().for_each(|delta| draft.push_as(Mark::Text, Chunk::TextDelta { id: id(), delta }));
+            draft.push(Chunk::TextEnd { id: id() });
+        }
+        part.call_steps().into_iter().for_each(|(_, call, step)| call_step(draft, call, step));
+        match part {
+            Part::Reasoning(deltas) => {
+                draft.push(Chunk::ReasoningStart { id: id() });
+                deltas.iter().cloned().for_each(|delta| draft.push(Chunk::ReasoningDelta { id: id(), delta }));
+                draft.push(Chunk::ReasoningEnd { id: id() });
+            }
+            Part::ToolRuns(runs) => {
+                runs.iter().for_each(|run| run.call.steps().for_each(|step| call_step(draft, &run.call, step)));
+                for run in runs {
+                    let tool_call_id = run.call.id.clone();
+                    draft.push(match &run.result {
+                        RunResult::Failed(code) => Chunk::ToolOutputError { tool_call_id, error_text: code.clone() },
+                        _ => Chunk::ToolOutputAvailable { tool_call_id, output: Some(run.output()), preliminary: None },
+                    });
+                }
+                draft.push(Chunk::FinishStep);
+                draft.push(Chunk::StartStep);
+            }
+            Part::Citation(url) => draft.push(Chunk::SourceUrl { source_id: id(), url: url.clone(), title: None }),
+            _ => {}
+        }
+    }
+    if let End::Pause { call, .. } = &scenario.end {
+        call.steps().for_each(|step| call_step(draft, call, step));
+        draft.push(Chunk::ToolApprovalRequest { approval_id: "approval_1".to_owned(), tool_call_id: call.id.clone() });
+    }
+    if let Some(error) = scenario.error(draft.dialect.spec()) {
+        draft.push_as(Mark::Finish, Chunk::Error { error_text: error.message });
+    } else {
+        let reason = match scenario.finish() {
+            Some(Finish::Length) => FinishReason::Length,
+            Some(Finish::Filtered) => FinishReason::ContentFilter,
+            Some(Finish::ToolCalls | Finish::Paused) => FinishReason::ToolCalls,
+            _ => FinishReason::Stop,
+        };
+        draft.finish_raw(&word(reason));
+        draft.push(Chunk::FinishStep);
+        draft.push_as(Mark::Finish, Chunk::Finish { finish_reason: Some(reason) });
+    }
+    draft.push_done();
+}
+
+fn call_step(draft: &mut Draft, call: &Call, step: CallStep) {
+    let (tool_call_id, tool_name) = (call.id.clone(), call.name.clone());
+    match step {
+        CallStep::Start => draft.push(Chunk::ToolInputStart { tool_call_id, tool_name }),
+        CallStep::Arguments(input_text_delta) => draft.push_as(Mark::Arguments, Chunk::ToolInputDelta { tool_call_id, input_text_delta }),
+        CallStep::End => draft.push(Chunk::ToolInputAvailable { tool_call_id, tool_name, input: Some(call.value()) }),
+    }
+}

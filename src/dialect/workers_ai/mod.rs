@@ -1,0 +1,137 @@
+//! Cloudflare's Workers AI: chat chunks from current models, `{"response": …}` from older ones.
+
+mod faults;
+mod wire;
+
+use serde_json::{Value, json};
+
+use super::api::{Api, Ask, Role};
+use super::openai_chat::read::{Chunks, read_usage};
+use super::openai_chat::write::{self, Habits};
+use super::openai_chat::{self as chat, rules as chat_rules};
+use super::{Hint, Reader, Spec, calls, envelope, errors, schema};
+use crate::Severity::Warning;
+use crate::check::turn::Turn;
+use crate::generate::scenario::Feature::*;
+use crate::json::{Joiner, Json, Kind};
+use crate::{ErrorClass, Transcript};
+
+pub(super) static SPEC: Spec = Spec {
+    id: "workers-ai",
+    source: "Cloudflare's `workers-ai-provider` and `@cloudflare/workers-types`",
+    schema: schema::of::<wire::Event>,
+    sentinel: true,
+    rules: &[
+        envelope::RULES,
+        envelope::REQUIRED_RULES,
+        envelope::METADATA_RULES,
+        envelope::TERMINATOR_RULES,
+        envelope::SENTINEL_RULES,
+        envelope::UNNAMED_RULES,
+        envelope::RESTART_RULES,
+        envelope::FINISH_RULES,
+        envelope::REASON_RULES,
+        envelope::LATE_RULES,
+        calls::ARGUMENT_RULES,
+        calls::ID_RULES,
+        chat_rules::RULES,
+    ],
+    // Cloudflare's own reader needs none of these.
+    severities: &[
+        (&chat_rules::ROLE_MISSING, Warning),
+        (&chat_rules::ID_MISSING, Warning),
+        (&chat_rules::TYPE_MISSING, Warning),
+        (&chat_rules::INDEX_GAP, Warning),
+        (&chat_rules::HEADER_REPEATED, Warning),
+        (&chat_rules::ARGUMENTS_NOT_STRING, Warning),
+        (&envelope::FINISH_MISSING, Warning),
+    ],
+    errors: errors::Style {
+        keys: &["code"],
+        code: |class| match class {
+            ErrorClass::Auth => "10000",
+            ErrorClass::RateLimit => "3036",
+            ErrorClass::Overloaded => "3040",
+            _ => "5006",
+        },
+        body: |error| {
+            let code = error.code.parse::<u64>().map_or_else(|_| json!(error.code), Value::from);
+            json!({"success": false, "result": null, "messages": [], "errors": [{"code": code, "message": error.message}]})
+        },
+    },
+    reader: Some(|| Box::<Either>::default()),
+    hint,
+    extends: true,
+    carries: &[Turns, Reasoning, Calls, Usage, Length],
+    write: |scenario, draft| write::chunks(scenario, draft, Habits { model: "@cf/demo/model", ..Habits::OPENAI }),
+    faults: &[faults::FAULTS, chat::faults::FAULTS],
+    api: Api {
+        role: Role::Model(whole),
+        path: "/run/{model}",
+        endpoint: "/run/",
+        key_variables: &["CLOUDFLARE_API_TOKEN", "CLOUDFLARE_API_KEY"],
+        body,
+        ..Api::BASE
+    },
+    ..Spec::BASE
+};
+
+fn hint(_: &Spec, _: &str, json: Json<'_>) -> Hint {
+    let [response, model, tag] = json.pick(["response", "model", "type"]);
+    let is_token = response.is_some_and(|response| matches!(response.kind(), Kind::String | Kind::Number));
+    let own_model = model.and_then(Json::as_str).is_some_and(|model| model.starts_with("@cf/"));
+    if (is_token && tag.is_none()) || own_model { Hint::Mark } else { Hint::No }
+}
+
+/// Reads both formats, which one stream may mix.
+#[derive(Default)]
+struct Either {
+    chunks: Chunks,
+    joiner: Joiner,
+    has_chunks: bool,
+}
+
+fn is_native(json: Json<'_>) -> bool {
+    json.pick(["choices", "error"]).iter().all(Option::is_none)
+        && json.members().any(|(key, _)| ["response", "tool_calls", "usage"].iter().any(|native| key.is(native)))
+}
+
+impl Reader for Either {
+    fn admits(&mut self, turn: &mut Turn, name: &str, json: Json<'_>) -> bool {
+        is_native(json) || self.chunks.admits(turn, name, json)
+    }
+
+    fn event(&mut self, turn: &mut Turn, json: Json<'_>) {
+        if !is_native(json) {
+            self.has_chunks = true;
+            return self.chunks.event(turn, json);
+        }
+        if let Some(token) = json.get("response") {
+            let text = turn.delta(&mut self.joiner, token).unwrap_or(token.raw().into());
+            turn.text(&text);
+        }
+        if let Some(fragments) = json.get("tool_calls") {
+            self.chunks.bare_fragments(turn, fragments);
+        }
+        read_usage(turn, json.get("usage"));
+    }
+
+    fn end(&mut self, turn: &mut Turn) {
+        if turn.closed && !turn.failed() && !self.has_chunks {
+            self.chunks.finish_unsaid(turn);
+        }
+        self.chunks.end(turn);
+    }
+}
+
+fn body(ask: &Ask) -> Option<Value> {
+    let mut body = chat::api::body(ask).filter(|_| ask.choices.is_none())?;
+    body.as_object_mut()?.retain(|key, _| key != "model" && key != "stream_options");
+    Some(body)
+}
+
+fn whole(turn: &Transcript) -> Value {
+    let mut result = chat::api::whole(turn);
+    result["response"] = turn.text.as_str().into();
+    json!({"success": true, "result": result, "errors": [], "messages": []})
+}

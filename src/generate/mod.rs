@@ -1,0 +1,31 @@
+//! Streams whose meaning is known in advance.
+//!
+//! A case is a scenario, written in a dialect, with at most one fault, in one framing and one delivery.
+//!
+//! ```
+//! use streamcert::generate::{Case, Group};
+//!
+//! let case = Case::named("anthropic".parse()?, "unicode.crlf.byte-by-byte").expect("a stable name");
+//! assert_eq!(case.group, Group::Legal);
+//! assert!(case.pieces().all(|piece| piece.len() == 1));
+//! assert!(case.transcript.text.contains("東京"));
+//! # Ok::<(), streamcert::UnknownDialect>(())
+//! ```
+
+pub(crate) mod case;
+pub(crate) mod corpus;
+pub(crate) mod delivery;
+mod dice;
+pub(crate) mod draft;
+pub(crate) mod fault;
+pub(crate) mod framing;
+mod random;
+pub(crate) mod recipe;
+pub(crate) mod scenario;
+
+pub use case::{Case, Ending, FixtureError, Group};
+pub(crate) use corpus::builtin;
+pub use corpus::corpus;
+#[cfg(feature = "proptest")]
+pub use random::strategy;
+pub use scenario::Scenario;

@@ -1,0 +1,246 @@
+//! Validation against the schemas that the wire types generate.
+//!
+//! It knows only the keywords that those schemas use, and a test holds its verdicts to a full
+//! validator's. `x-missing` and `x-invalid` name the rule that a departure breaks, for a member and
+//! everything inside it.
+
+use std::fmt;
+
+use regex_lite::Regex;
+use serde_json::Value;
+
+use super::{Json, Kind};
+
+#[derive(Debug, Default)]
+pub(crate) struct Shape {
+    /// One bit for each [`Kind`] allowed.
+    kinds: u8,
+    whole: bool,
+    /// `values` or any of the bounds below it is set.
+    bounded: bool,
+    values: Option<Vec<Value>>,
+    excluded: Vec<Value>,
+    minimum: Option<f64>,
+    max_length: Option<u64>,
+    pattern: Option<Regex>,
+    members: Vec<(String, Shape)>,
+    /// One bit for each of `members` that must be there.
+    required: u64,
+    items: Option<Box<Shape>>,
+    variants: Vec<Shape>,
+    /// Some of `variants` are told apart by their `type`.
+    tagged: bool,
+    when_missing: Option<String>,
+    when_invalid: Option<String>,
+}
+
+/// One way in which a value departs from its shape.
+pub(crate) struct Departure<'a> {
+    /// The wrong value, or the object that lacks a member.
+    pub(crate) value: Json<'a>,
+    pub(crate) missing: bool,
+    path: &'a Path<'a>,
+    shape: &'a Shape,
+}
+
+enum Path<'a> {
+    Root,
+    Member(&'a Path<'a>, &'a str),
+    Item(&'a Path<'a>),
+}
+
+impl Shape {
+    pub(crate) fn compile(schema: &Value) -> Self {
+        Self::nested(schema, None, None)
+    }
+
+    fn nested(schema: &Value, missing: Option<&str>, invalid: Option<&str>) -> Self {
+        let (missing, invalid) = (schema["x-missing"].as_str().or(missing), schema["x-invalid"].as_str().or(invalid));
+        let nested = |schema| Self::nested(schema, missing, invalid);
+        let list = |key: &str| schema[key].as_array().into_iter().flatten();
+        let allows = |name: &str| schema["type"] == name || list("type").any(|listed| listed == name);
+        let mut shape = Self {
+            whole: allows("integer"),
+            values: schema.get("const").map(|value| vec![value.clone()]).or(schema["enum"].as_array().cloned()),
+            excluded: schema["not"]["enum"].as_array().cloned().unwrap_or_default(),
+            minimum: schema["minimum"].as_f64(),
+            max_length: schema["maxLength"].as_u64(),
+            pattern: schema["pattern"].as_str().and_then(|pattern| Regex::new(pattern).ok()),
+            items: schema.get("items").map(|items| Box::new(nested(items))),
+            when_missing: missing.map(str::to_owned),
+            when_invalid: invalid.map(str::to_owned),
+            ..Self::default()
+        };
+        shape.bounded =
+            ["const", "enum", "not", "minimum", "maxLength", "pattern"].iter().any(|k| !schema[k].is_null());
+        for (name, member) in schema["properties"].as_object().into_iter().flatten() {
+            shape.required |= u64::from(list("required").any(|required| required == name)) << shape.members.len();
+            shape.members.push((name.clone(), nested(member)));
+        }
+        for variant in list("oneOf").chain(list("anyOf")).map(nested) {
+            shape.kinds |= variant.kinds;
+            if variant.variants.is_empty() {
+                shape.variants.push(variant);
+            } else {
+                shape.variants.extend(variant.variants);
+            }
+        }
+        shape.tagged = shape.variants.iter().any(|variant| variant.tag().is_some());
+        if shape.variants.is_empty() {
+            for kind in Kind::ALL {
+                let allowed = schema["type"].is_null() || allows(kind.names().0) || kind == Kind::Number && shape.whole;
+                shape.kinds |= u8::from(allowed) << kind as u8;
+            }
+        }
+        shape
+    }
+
+    /// Reports every departure of `json`.
+    pub(crate) fn check(&self, json: Json<'_>, report: &mut dyn FnMut(Departure<'_>)) {
+        self.check_at(json, &Path::Root, report);
+    }
+
+    pub(crate) fn accepts(&self, json: Json<'_>) -> bool {
+        let mut accepted = true;
+        self.check(json, &mut |_| accepted = false);
+        accepted
+    }
+
+    /// Whether a variant names this `type`, as opposed to letting it pass as unknown.
+    pub(crate) fn knows(&self, tag: &str) -> bool {
+        self.variants.iter().filter_map(|variant| variant.tag()?.values.as_ref()).flatten().any(|known| known == tag)
+    }
+
+    fn tag(&self) -> Option<&Self> {
+        self.members.iter().find(|(name, shape)| name == "type" && shape.bounded).map(|(_, shape)| shape)
+    }
+
+    #[inline]
+    fn allows(&self, kind: Kind) -> bool {
+        self.kinds & (1 << kind as u8) != 0
+    }
+
+    #[inline(always)]
+    fn check_at(&self, json: Json<'_>, path: &Path<'_>, report: &mut dyn FnMut(Departure<'_>)) {
+        if !self.allows(json.kind()) || ((self.bounded || self.whole) && !self.within_bounds(json)) {
+            report(Departure { value: json, missing: false, path, shape: self });
+        } else if !self.variants.is_empty() {
+            self.check_variants(json, path, report);
+        } else if json.kind() == Kind::Object {
+            self.check_members(json, path, report);
+        } else if let Some(items) = &self.items {
+            items.check_items(json, &Path::Item(path), report);
+        }
+    }
+
+    fn check_items(&self, array: Json<'_>, path: &Path<'_>, report: &mut dyn FnMut(Departure<'_>)) {
+        array.items().for_each(|item| self.check_at(item, path, report));
+    }
+
+    fn within_bounds(&self, json: Json<'_>) -> bool {
+        let equals = |value: &Value| match value {
+            Value::String(text) => json.is(text),
+            Value::Null => json.kind() == Kind::Null,
+            other => json.kind() == Kind::Boolean && json.to_value() == *other,
+        };
+        if self.values.as_ref().is_some_and(|values| !values.iter().any(equals)) || self.excluded.iter().any(equals) {
+            return false;
+        }
+        match json.kind() {
+            // Plain digits are the usual case, and meet the only minimum in use, which is zero.
+            Kind::Number if json.raw().bytes().all(|byte| byte.is_ascii_digit()) => true,
+            Kind::Number => json.as_f64().is_some_and(|number| {
+                (!self.whole || number.fract() == 0.0) && self.minimum.is_none_or(|minimum| number >= minimum)
+            }),
+            Kind::String if self.values.is_none() => json.as_str().is_some_and(|text| {
+                self.max_length.is_none_or(|most| text.chars().count() as u64 <= most)
+                    && self.pattern.as_ref().is_none_or(|pattern| pattern.is_match(&text))
+            }),
+            _ => true,
+        }
+    }
+
+    fn check_members(&self, json: Json<'_>, path: &Path<'_>, report: &mut dyn FnMut(Departure<'_>)) {
+        let mut absent = self.required;
+        for (key, value) in json.members() {
+            if let Some(slot) = key.position(self.members.iter().map(|(name, _)| name.as_str())) {
+                absent &= !(1 << slot);
+                let (name, shape) = &self.members[slot];
+                shape.check_at(value, &Path::Member(path, name), report);
+            }
+        }
+        while absent != 0 {
+            let (name, shape) = &self.members[absent.trailing_zeros() as usize];
+            report(Departure { value: json, missing: true, path: &Path::Member(path, name), shape });
+            absent &= absent - 1;
+        }
+    }
+
+    /// Passes if any variant does. Otherwise reports against the one that the writer most likely meant.
+    fn check_variants(&self, json: Json<'_>, path: &Path<'_>, report: &mut dyn FnMut(Departure<'_>)) {
+        let tag = self.tagged.then(|| json.get("type")).flatten();
+        let mut candidates = self.variants.iter().filter(|variant| {
+            let tagged = |shape: &Self| tag.is_some_and(|tag| tag.kind() == Kind::String && shape.within_bounds(tag));
+            variant.allows(json.kind()) && (!self.tagged || variant.tag().is_none_or(tagged))
+        });
+        if candidates.clone().any(|variant| variant.accepts(json)) {
+            return;
+        }
+        let Some(first) = candidates.next() else {
+            let path = &Path::Member(path, "type");
+            return report(Departure { value: tag.unwrap_or(json), missing: tag.is_none(), path, shape: self });
+        };
+        let likeness = |variant: &Self| {
+            let fits = |(name, shape): &&(String, Self)| json.get(name).is_some_and(|value| shape.within_bounds(value));
+            variant.members.iter().filter(fits).count()
+        };
+        let meant = candidates.fold(first, |best, next| if likeness(next) > likeness(best) { next } else { best });
+        meant.check_at(json, path, report);
+    }
+}
+
+impl Departure<'_> {
+    /// The name of the rule that the wire type gives for it.
+    pub(crate) fn rule(&self) -> Option<&str> {
+        if self.missing { self.shape.when_missing.as_deref() } else { self.shape.when_invalid.as_deref() }
+    }
+}
+
+impl fmt::Display for Departure<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let shape = self.shape;
+        match self.path {
+            Path::Root => f.write_str("the data ")?,
+            path => write!(f, "`{path}` ")?,
+        }
+        if self.missing {
+            return f.write_str("is missing");
+        }
+        if matches!(self.path, Path::Member(_, "type")) && !shape.variants.is_empty() {
+            return f.write_str("is not one of the dialect's types");
+        }
+        if !shape.allows(self.value.kind()) {
+            let allowed: Vec<_> = Kind::ALL.iter().filter(|kind| shape.allows(**kind)).map(|k| k.names().1).collect();
+            return write!(f, "is {}, not {}", self.value.kind().names().1, allowed.join(" or "));
+        }
+        match (&shape.values, &shape.pattern, shape.max_length) {
+            (Some(values), ..) => {
+                write!(f, "is not {}", values.iter().map(Value::to_string).collect::<Vec<_>>().join(" or "))
+            }
+            (_, Some(pattern), _) => write!(f, "does not match `{pattern}`"),
+            (.., Some(most)) => write!(f, "is longer than {most} characters"),
+            _ => f.write_str("is not a whole number from 0 up"),
+        }
+    }
+}
+
+impl fmt::Display for Path<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Root => Ok(()),
+            Self::Member(Self::Root, name) => f.write_str(name),
+            Self::Member(parent, name) => write!(f, "{parent}.{name}"),
+            Self::Item(parent) => write!(f, "{parent}[]"),
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! Judging what a reader made of a [`Case`].
+//!
+//! ```
+//! use streamcert::generate::Case;
+//! use streamcert::judge::{Reading, judge};
+//! use streamcert::{Transcript, Verdict};
+//!
+//! let case = Case::named("openai-chat".parse()?, "text.cut-between-events").expect("a stable name");
+//! let mut short_answer = Transcript::default();
+//! short_answer.text = "It is ".to_owned();
+//! let judgement = judge(&case, &["text"], &short_answer);
+//! assert_eq!((judgement.verdict, judgement.reading), (Verdict::Fail, Reading::Silent));
+//! # Ok::<(), streamcert::UnknownDialect>(())
+//! ```
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::generate::{Case, Group};
+use crate::json::same;
+use crate::transcript::word;
+use crate::{Failure, NamedEvent, Outcome, ToolCall, Transcript, Verdict};
+
+/// The members of a transcript that a reader may say that it reports.
+pub const MEMBERS: &[&str] = &[
+    "text",
+    "reasoning",
+    "finish",
+    "finish_raw",
+    "tool_calls",
+    "usage",
+    "outcome",
+    "error",
+    "deltas",
+    "events",
+    "synthetic",
+    "tool_results",
+    "server_tool_calls",
+    "proposed_actions",
+    "pause",
+    "conversation",
+    "signatures",
+    "citations",
+    "refusal",
+    "choices",
+];
+
+/// How a reader came out of a case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Reading {
+    /// It gave the right result.
+    Correct,
+    /// It did not give the right result, and said that it had failed.
+    Loud,
+    /// It gave a wrong result as a right one. This is the worst.
+    Silent,
+    /// Its process ended, or broke the adapter protocol.
+    Crash,
+    /// It did not answer in time.
+    Timeout,
+}
+
+/// The verdict on one reader and one case.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Judgement {
+    /// `pass` or `fail`.
+    pub verdict: Verdict,
+    /// How the reader came out.
+    pub reading: Reading,
+    /// What was wrong, unless it was correct. It names members and counts, never content.
+    pub reason: Option<String>,
+}
+
+impl Judgement {
+    pub(crate) const CORRECT: Self = Self { verdict: Verdict::Pass, reading: Reading::Correct, reason: None };
+
+    pub(crate) fn fail(reading: Reading, reason: impl Into<String>) -> Self {
+        Self { verdict: Verdict::Fail, reading, reason: Some(reason.into()) }
+    }
+}
+
+/// The member that `case` tests, if a reader that `reports` only these cannot be judged on it.
+pub fn unreported<'a>(case: &'a Case, reports: &[impl AsRef<str>]) -> Option<&'a str> {
+    let about = case.extras.about.as_deref().unwrap_or("text");
+    let given = |member: &str| member == about || (about, member) == ("finish", "finish_raw");
+    (case.group != Group::Failing && !reports.iter().any(|member| given(member.as_ref()))).then_some(about)
+}
+
+/// Compares the outcome and the members in `reports` with what `case` expects.
+pub fn judge(case: &Case, reports: &[impl AsRef<str>], actual: &Transcript) -> Judgement {
+    let reports: Vec<&str> = reports.iter().map(AsRef::as_ref).collect();
+    match (case.group, actual.outcome) {
+        (Group::Failing, Outcome::Complete) => Judgement::fail(Reading::Silent, "reports success"),
+        (Group::Failing, _) => judge_failure(case, &reports, actual),
+        (_, Outcome::Complete) => match reports.iter().find_map(|member| difference(case, member, actual)) {
+            Some(reason) => Judgement::fail(Reading::Silent, reason),
+            None => Judgement::CORRECT,
+        },
+        (Group::Legal, _) => Judgement::fail(Reading::Loud, "fails on a legal stream"),
+        (Group::Quirk, _) => {
+            Judgement { verdict: Verdict::Pass, ..Judgement::fail(Reading::Loud, "fails, and says so") }
+        }
+    }
+}
+
+fn judge_failure(case: &Case, reports: &[&str], actual: &Transcript) -> Judgement {
+    if reports.contains(&"text") && !case.transcript.text.starts_with(&actual.text) {
+        return Judgement::fail(Reading::Silent, "gives text that the stream does not begin with");
+    }
+    let (Some(expected), true) = (&case.transcript.error, reports.contains(&"error")) else {
+        return Judgement::CORRECT;
+    };
+    let given = actual.error.clone().unwrap_or_default();
+    let fits =
+        |expected: &str, given: &str| given == expected || case.extras.accepts.iter().any(|other| other == given);
+    let known = |failure: &&String| Failure::ALL.iter().any(|known| known.as_str() == *failure);
+    let reason = if let Some(code) = &expected.code
+        && !given.code.as_ref().is_some_and(|given| fits(code, given))
+    {
+        "does not surface the server's error code".to_owned()
+    } else if let (Some(status), Some(other)) = (expected.status, given.status)
+        && status != other
+    {
+        format!("gives status {other} for {status}")
+    } else if let (Some(failure), Some(other)) = (&expected.failure, given.failure.as_ref().filter(known))
+        && !fits(failure, other)
+    {
+        format!("gives the failure `{other}` for `{failure}`")
+    } else if let (Some(class), Some(other)) = (expected.class, given.class)
+        && class != other
+    {
+        format!("gives the class `{}` for `{}`", word(other), word(class))
+    } else {
+        return Judgement::CORRECT;
+    };
+    Judgement::fail(Reading::Loud, reason)
+}
+
+fn difference(case: &Case, member: &str, actual: &Transcript) -> Option<String> {
+    let expected = &case.transcript;
+    let equal = match member {
+        "text" => return text_difference(member, &expected.text, &actual.text),
+        "reasoning" => return text_difference(member, &expected.reasoning, &actual.reasoning),
+        "tool_calls" => return calls_difference(&expected.tool_calls, &actual.tool_calls, true),
+        "events" => return events_difference(&expected.events, &actual.events),
+        "outcome" | "error" => true,
+        "finish" | "finish_raw" => match (actual.finish, &actual.finish_raw) {
+            _ if expected.finish.is_none() => true,
+            (Some(finish), _) => expected.finish == Some(finish),
+            (None, Some(raw)) => {
+                expected.finish_raw.as_ref().is_none_or(|own| own == raw) || case.extras.accepts.contains(raw)
+            }
+            (None, None) => expected.finish_raw.is_none(),
+        },
+        // Several SDKs give zeros for usage that was never sent.
+        "usage" => expected.usage.unwrap_or_default() == actual.usage.unwrap_or_default(),
+        // A quirk may have to be cut up differently to be recovered.
+        "deltas" => case.group == Group::Quirk || actual.deltas.iter().filter(|d| !d.is_empty()).eq(&expected.deltas),
+        "choices" => {
+            let texts = |transcript: &Transcript| transcript.choices.iter().map(|c| c.text.clone()).collect::<Vec<_>>();
+            texts(expected) == texts(actual)
+        }
+        other => same(&json!(expected)[other], &json!(actual)[other]),
+    };
+    (!equal).then(|| match member {
+        "deltas" => "does not keep the deltas as they came".to_owned(),
+        _ => format!("gives the wrong `{member}`"),
+    })
+}
+
+/// How `actual` differs from `expected`, without quoting either.
+pub(crate) fn text_difference(member: &str, expected: &str, actual: &str) -> Option<String> {
+    let how = match actual {
+        _ if actual == expected => return None,
+        "" => "loses all of",
+        _ if expected.ends_with(actual) => "loses the start of",
+        _ if expected.starts_with(actual) => "loses the end of",
+        _ if actual.contains(char::REPLACEMENT_CHARACTER) => "garbles characters in",
+        _ if actual.len() < expected.len() => "loses part of",
+        _ if actual.len() > expected.len() => "adds to",
+        _ => "changes",
+    };
+    Some(format!("{how} the {member}"))
+}
+
+/// How `actual` differs from `expected`. An id or an input that the dialect does not send is not compared.
+pub(crate) fn calls_difference(expected: &[ToolCall], actual: &[ToolCall], with_ids: bool) -> Option<String> {
+    match (expected.len(), actual.len()) {
+        (1.., 0) => return Some("drops the tool calls".to_owned()),
+        (2, 1) if actual[0].input.is_null() => return Some("merges the two calls".to_owned()),
+        (wanted, given) if wanted != given => return Some(format!("gives {given} tool call(s) for {wanted}")),
+        _ => {}
+    }
+    expected.iter().zip(actual).find_map(|(expected, actual)| {
+        let wrong = [
+            ("id", with_ids && expected.id.is_some() && expected.id != actual.id),
+            ("name", expected.name.is_some() && expected.name != actual.name),
+            ("input", !expected.input.is_null() && !same(&expected.input, &actual.input)),
+        ];
+        let wrong: Vec<_> = wrong.into_iter().filter(|(_, wrong)| *wrong).map(|(member, _)| member).collect();
+        (!wrong.is_empty()).then(|| format!("gives a tool call the wrong {}", wrong.join(" and ")))
+    })
+}
+
+fn events_difference(expected: &[NamedEvent], actual: &[NamedEvent]) -> Option<String> {
+    if expected.len() != actual.len() {
+        return Some(format!("gives {} event(s) for {}", actual.len(), expected.len()));
+    }
+    let with_ids = actual.iter().any(|event| event.id.is_some());
+    let view = |event: &NamedEvent| -> [Value; 3] {
+        let name = if event.event.is_empty() { crate::sse::DEFAULT_NAME } else { &event.event };
+        [name.into(), event.data.clone(), event.id.as_deref().filter(|_| with_ids).unwrap_or("").into()]
+    };
+    expected.iter().zip(actual).find_map(|(expected, actual)| {
+        let mut members = ["name", "data", "id"].into_iter().zip(view(expected).into_iter().zip(view(actual)));
+        members
+            .find(|(_, (left, right))| !same(left, right))
+            .map(|(member, _)| format!("gives an event the wrong {member}"))
+    })
+}
