@@ -1,0 +1,64 @@
+//! One test for each case of the corpus, holding the checker, the schemas and the expectations to each other.
+
+#[path = "support/expectation.rs"]
+mod expectation;
+
+use std::collections::BTreeSet;
+use std::process::ExitCode;
+use std::sync::{Arc, LazyLock};
+
+use libtest_mimic::{Arguments, Trial};
+use serde_json::Value;
+use streamcert::generate::{Case, Group, corpus};
+use streamcert::sse::{Decoder, Item};
+use streamcert::{Dialect, Evidence, Rule};
+
+fn main() -> ExitCode {
+    let mut trials = Vec::new();
+    let mut triggered = BTreeSet::new();
+    for dialect in Dialect::all() {
+        let schema = Arc::new(LazyLock::new(move || jsonschema::validator_for(&dialect.schema()).unwrap()));
+        for case in corpus(dialect) {
+            triggered.extend(case.rules.clone());
+            let schema = Arc::clone(&schema);
+            trials.push(Trial::test(case.id(), move || {
+                expectation::checker_agrees(&case);
+                schema_agrees(&case, &schema);
+                detection_agrees(&case);
+                assert_eq!(Case::named(dialect, &case.name).as_ref(), Some(&case), "its name makes it again");
+                Ok(())
+            }));
+        }
+    }
+    trials.push(Trial::test("every rule that a capture can show is triggered by a fixture", move || {
+        let capturable = Rule::all().iter().filter(|rule| rule.evidence == Evidence::Capture);
+        let ids: Vec<_> = capturable.map(|rule| rule.id.clone()).collect();
+        let unique: BTreeSet<_> = ids.iter().cloned().collect();
+        assert_eq!(ids.len(), unique.len(), "ids are unique");
+        assert_eq!(unique.symmetric_difference(&triggered).collect::<Vec<_>>(), Vec::<&String>::new());
+        Ok(())
+    }));
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+fn schema_agrees(case: &Case, schema: &jsonschema::Validator) {
+    if case.dialect.id() == "sse" {
+        return;
+    }
+    let mut decoder = Decoder::default();
+    let check = |item: Item<'_>| {
+        let Item::Event(event) = item else { return };
+        let Ok(json) = serde_json::from_str::<Value>(event.data) else { return };
+        let valid = schema.is_valid(&json);
+        assert_eq!(case.dialect.accepts(event.data), valid, "{json}");
+        assert!(valid || !case.rules.is_empty(), "{json}");
+    };
+    decoder.feed(&case.body, check).unwrap();
+}
+
+fn detection_agrees(case: &Case) {
+    // An error alone bears no mark of the dialects that share chat's.
+    if case.group == Group::Legal || case.name == "error-after-content" {
+        assert_eq!(Dialect::detect(&case.body), Ok(case.dialect));
+    }
+}

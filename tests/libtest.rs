@@ -1,0 +1,36 @@
+//! The few lines that a Rust SDK writes to run the corpus, here on the public Alia reader.
+
+use futures_util::{FutureExt, StreamExt, stream};
+use streamcert::generate::Case;
+use streamcert::{Head, NamedEvent, Outcome, Transcript, alia};
+
+fn read(case: &Case) -> Transcript {
+    let body = stream::iter(case.pieces().map(Ok::<_, ()>));
+    let events = alia::Reader::new(&Head::new(case.status, &case.headers), Some(body));
+    let mut turn = Transcript::default();
+    for event in events.collect::<Vec<_>>().now_or_never().unwrap() {
+        match event {
+            Ok(alia::Event::Text { text, meta, .. }) => {
+                turn.synthetic |= meta.is_some_and(|meta| meta["synthetic"] == true);
+                turn.text += &text;
+                turn.deltas.push(text);
+            }
+            Ok(alia::Event::Reasoning(text)) => turn.reasoning += &text,
+            Ok(alia::Event::Named { name, data, .. }) => turn.events.push(NamedEvent::new(name, data)),
+            Ok(alia::Event::Finish { reason, .. }) => turn.finish_raw = Some(reason),
+            Ok(alia::Event::Error { code, .. }) => {
+                (turn.outcome, turn.error.get_or_insert_default().code) = (Outcome::Error, code)
+            }
+            Err(alia::Error::Stream { failure, .. }) if turn.error.is_none() => {
+                (turn.outcome, turn.error) = (Outcome::Broken, Some(failure.into()));
+            }
+            _ => {}
+        }
+    }
+    turn
+}
+
+fn main() -> std::process::ExitCode {
+    let reports = &["text", "deltas", "reasoning", "events", "synthetic", "finish_raw", "error"];
+    streamcert::libtest::run("alia".parse().unwrap(), reports, read)
+}

@@ -1,0 +1,138 @@
+//! The checker against streams that others wrote, and our streams against OpenAI's own schema.
+//!
+//! The material is in `../shared`. Without it, these tests show as ignored.
+
+#[path = "support/material.rs"]
+mod material;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::Path;
+use std::process::ExitCode;
+
+use libtest_mimic::{Arguments, Trial};
+use material::{openai_schema, recordings, shared};
+use streamcert::generate::{Group, corpus};
+use streamcert::sse::{Decoder, Item};
+use streamcert::{Checked, Checker, Dialect, Outcome, Verdict};
+
+/// The hosts of each dialect's own vendor.
+const OWNERS: [&str; 4] =
+    ["api.openai.com", "api.anthropic.com", "generativelanguage.googleapis.com", "aiplatform.googleapis.com"];
+
+fn check(dialect: Dialect, path: &Path) -> Checked {
+    let mut checker = Checker::new(dialect);
+    checker.feed(&fs::read(path).unwrap());
+    checker.finish()
+}
+
+fn trial(name: impl Into<String>, test: impl FnOnce() + Send + 'static) -> Trial {
+    let run = || {
+        test();
+        Ok(())
+    };
+    Trial::test(name, run).with_ignored_flag(!shared("recordings").is_dir())
+}
+
+fn main() -> ExitCode {
+    let mut trials = vec![
+        trial("chat recordings break the rules that were counted by other means", chat_census),
+        trial("legal chat chunks fit OpenAI's schema", || {
+            fits_openai("openai-chat", "CreateChatCompletionStreamResponse")
+        }),
+        trial("legal Responses events fit OpenAI's schema", || fits_openai("openai-responses", "ResponseStreamEvent")),
+    ];
+    for (dialect, host, path) in recordings() {
+        trials.push(trial(format!("recording {dialect}/{host}/{}", path.file_name().unwrap().display()), move || {
+            assert_eq!(Dialect::detect(&fs::read(&path).unwrap()), Ok(dialect));
+            let checked = check(dialect, &path);
+            assert_ne!(checked.transcript.outcome, Outcome::Broken, "{:#?}", checked.findings);
+            // Only some third parties' chat streams are known to lose content.
+            if OWNERS.contains(&host.as_str()) || dialect.id() != "openai-chat" {
+                assert_ne!(checked.verdict(), Verdict::Fail, "{:#?}", checked.findings);
+            }
+            if OWNERS.contains(&host.as_str()) {
+                assert!(
+                    checked.findings.iter().all(|found| found.message.contains("sequence_number")),
+                    "{:#?}",
+                    checked.findings
+                );
+            }
+        }));
+    }
+    for row in fs::read_to_string(shared("reported-faults/servers.tsv")).unwrap_or_default().lines().skip(1) {
+        let [dialect, name, expected] = [0, 1, 2].map(|column| row.split('\t').nth(column).unwrap().to_owned());
+        let twin = |kind: &str| shared(&format!("reported-faults/{dialect}/{name}.{kind}.sse"));
+        let (good, bad, parsed) = (twin("good"), twin("bad"), dialect.parse().unwrap());
+        if bad.exists() {
+            trials
+                .push(trial(format!("reported fault {dialect}/{name}"), move || pair(parsed, &good, &bad, &expected)));
+        }
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+fn pair(dialect: Dialect, good: &Path, bad: &Path, expected: &str) {
+    for twin in [good, bad] {
+        assert_eq!(Dialect::detect(&fs::read(twin).unwrap()), Ok(dialect));
+    }
+    assert_eq!(check(dialect, good).findings, []);
+    let checked = check(dialect, bad);
+    let allowed: &[Verdict] = match expected {
+        "error" => &[Verdict::Fail],
+        "finding" => &[Verdict::Fail, Verdict::Warn],
+        _ => &[Verdict::Pass],
+    };
+    assert!(allowed.contains(&checked.verdict()), "{:#?}", checked.findings);
+    assert!(checked.findings.len() <= 1, "one mistake gives one finding: {:#?}", checked.findings);
+}
+
+fn chat_census() {
+    let mut files: BTreeMap<String, u32> = BTreeMap::new();
+    for (dialect, _, path) in recordings().into_iter().filter(|(dialect, ..)| dialect.id() == "openai-chat") {
+        let checked = check(dialect, &path);
+        let failed = (checked.transcript.outcome == Outcome::Error).then(|| "a failed turn".to_owned());
+        let found = checked
+            .findings
+            .iter()
+            .map(|found| format!("{:?} {}", found.severity, &found.rule["openai-chat/".len()..]));
+        found.chain(failed).for_each(|what| *files.entry(what).or_default() += 1);
+    }
+    let counted = [
+        ("Error content-not-string", 3),
+        ("Error done-missing", 2),
+        ("Error finish-reason-missing", 2),
+        ("Error role-missing", 2),
+        ("Warning chunk-id-changes", 8),
+        ("Warning created-changes", 35),
+        ("Warning error-code-not-string", 1),
+        ("Warning finish-reason-key-missing", 34),
+        ("Warning finish-reason-repeated", 61),
+        ("Warning metadata-invalid", 10),
+        ("Warning role-repeated", 89),
+        ("Warning usage-total-mismatch", 16),
+        ("a failed turn", 3),
+    ];
+    assert_eq!(files, counted.into_iter().map(|(what, count)| (what.to_owned(), count)).collect());
+}
+
+fn fits_openai(dialect: &str, name: &str) {
+    let schema = openai_schema(name);
+    let mut events = BTreeSet::new();
+    // A type that was added later is legal, and is by definition not in the schema.
+    for case in
+        corpus(dialect.parse().unwrap()).iter().filter(|c| c.group == Group::Legal && !c.name.contains("unknown-event"))
+    {
+        let collect = |item: Item<'_>| {
+            if let Item::Event(event) = item {
+                events.insert(event.data.to_owned());
+            }
+        };
+        Decoder::default().feed(&case.body, collect).unwrap();
+    }
+    events.remove("[DONE]");
+    assert!(events.len() > 50);
+    for event in events {
+        assert!(schema.is_valid(&serde_json::from_str(&event).unwrap()), "{event:.600}");
+    }
+}

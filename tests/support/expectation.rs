@@ -1,0 +1,29 @@
+//! What the checker must make of a case.
+
+use streamcert::generate::{Case, Group};
+use streamcert::judge::{MEMBERS, judge};
+use streamcert::{Rule, Severity, Verdict};
+
+pub(crate) fn checker_agrees(case: &Case) {
+    let checked = case.check();
+    // The body of this one stops where the client is to leave.
+    if !case.name.contains("client-leaves-early") {
+        let found: Vec<_> = checked.findings.iter().map(|finding| &finding.rule).collect();
+        assert_eq!(found, case.rules.iter().collect::<Vec<_>>(), "{:#?}", checked.findings);
+    }
+    let judgement = judge(case, MEMBERS, &checked.transcript);
+    assert_eq!(judgement.verdict, Verdict::Pass, "{judgement:?}\n{:?}\n{:?}", checked.transcript, case.transcript);
+    if case.group == Group::Legal {
+        assert_eq!(checked.transcript, case.transcript);
+        assert!(checked.findings.iter().all(|finding| finding.severity < Severity::Error));
+    }
+    for finding in &checked.findings {
+        assert_eq!(Rule::find(&finding.rule).map(|rule| rule.severity), Some(finding.severity));
+        assert_eq!(
+            finding.offset.is_none(),
+            finding.rule.starts_with("http/") || finding.rule.ends_with("header-missing")
+        );
+        assert!(finding.offset.is_none_or(|offset| offset <= case.body.len() as u64));
+        assert!(!["Oslo", "degrees", "東京"].iter().any(|text| finding.message.contains(text)), "{finding:?}");
+    }
+}

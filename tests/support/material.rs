@@ -1,0 +1,45 @@
+//! The outside material in `../shared`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+use streamcert::Dialect;
+
+pub(crate) fn shared(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared").join(path)
+}
+
+/// Each recording's dialect, host and path.
+pub(crate) fn recordings() -> Vec<(Dialect, String, PathBuf)> {
+    let manifest = fs::read_to_string(shared("recordings/manifest.jsonl")).unwrap_or_default();
+    let entry = |line| {
+        let entry: Value = serde_json::from_str(line).unwrap();
+        let [dialect, host, file] = ["dialect", "host", "file"].map(|key| entry[key].as_str().unwrap().to_owned());
+        (dialect.parse().unwrap(), host, shared("recordings").join(file))
+    };
+    manifest.lines().map(entry).collect()
+}
+
+/// One of the schemas in OpenAI's OpenAPI description.
+pub(crate) fn openai_schema(name: &str) -> jsonschema::Validator {
+    let mut api: Value = serde_json::from_slice(&fs::read(shared("reference/openai/openapi.json")).unwrap()).unwrap();
+    allow_nulls(&mut api["components"]);
+    let root = json!({"$ref": format!("#/components/schemas/{name}"), "components": api["components"]});
+    jsonschema::draft202012::new(&root).unwrap()
+}
+
+/// OpenAI marks nulls with `nullable: true`, which a 2020-12 validator ignores.
+fn allow_nulls(schema: &mut Value) {
+    match schema {
+        Value::Array(items) => items.iter_mut().for_each(allow_nulls),
+        Value::Object(members) => {
+            members.values_mut().for_each(allow_nulls);
+            members.retain(|key, _| !key.starts_with("$recursive"));
+            if members.remove("nullable") == Some(true.into()) {
+                *schema = json!({"anyOf": [schema.take(), {"type": "null"}]});
+            }
+        }
+        _ => {}
+    }
+}
