@@ -1,1 +1,5 @@
-fn main() {}
+//! The `streamcert` command.
+
+fn main() -> std::process::ExitCode {
+    streamcert::cli::main()
+}

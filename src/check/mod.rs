@@ -108,6 +108,15 @@ impl Checker {
         self.end(Some((&http::ENDING_UNCLEAN, "the connection was reset or closed before the end of the HTTP body")))
     }
 
+    /// Ends a body that the client stopped reading, so that only what had arrived is judged.
+    pub(crate) fn leave(self) -> Checked {
+        let mut turn = self.events.end(self.decoder.position(), true);
+        if let Some(head) = self.head.filter(Head::is_success) {
+            head.check(&mut turn);
+        }
+        turn.into_checked(Vec::new())
+    }
+
     /// Ends the body. A `cause` is reported in place of the truncation that it explains.
     pub(crate) fn end(mut self, cause: Option<(&'static RuleDef, &str)>) -> Checked {
         let (dialect, limits) = (self.events.turn.dialect, self.events.turn.limits);
@@ -143,6 +152,8 @@ impl Checker {
         if let Some((rule, message)) = cause {
             turn.flag_event(rule, format_args!("{message}"));
         }
-        turn.into_checked(Spelling::ALL.into_iter().filter(|spelling| self.decoder.saw(*spelling)).collect())
+        // Past a limit, how much more the decoder saw depends on the split.
+        let whole = turn.exceeded.is_none();
+        turn.into_checked(Spelling::ALL.into_iter().filter(|spelling| whole && self.decoder.saw(*spelling)).collect())
     }
 }

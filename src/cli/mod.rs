@@ -1,1 +1,138 @@
-//! x
+//! The command line. It is not part of the library's API.
+
+mod check;
+mod config;
+mod demo;
+mod files;
+mod generate;
+mod matrix;
+mod output;
+mod reader;
+mod reference;
+mod run;
+mod serve;
+mod server;
+mod tap;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::adapter::Input;
+use crate::report::printable;
+
+/// A conformance kit for LLM and agent streams over Server-Sent Events
+#[derive(Parser)]
+#[command(name = "streamcert", version, after_help = "Exit status: 0 conforms, 1 does not, 2 could not run.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Check captured streams
+    Check(check::Args),
+    /// Certify a live server, or a gateway by playing the model behind it
+    Server(Box<server::Args>),
+    /// Certify a reader, through an adapter in any language
+    Reader(reader::Args),
+    /// Write fixtures to a folder
+    Generate(generate::Args),
+    /// Serve fixtures, or a scripted model, over HTTP
+    Serve(serve::Args),
+    /// Check the streams of your own app as they pass through a proxy
+    Tap(tap::Args),
+    /// Show reports side by side, merge shards, and see what changed
+    Matrix(matrix::Args),
+    /// Print the JSON Schema of a dialect or a format
+    Schema(reference::SchemaArgs),
+    /// List the rules, or explain one
+    Rules(reference::RulesArgs),
+    /// Certify a built-in correct server and a few broken ones
+    Demo(output::Output),
+    /// Act as the adapter of the kit's own reader
+    Adapter {
+        /// How to take each case
+        #[arg(long, default_value = "url")]
+        input: Input,
+    },
+    /// Print completions for a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+/// Runs the command line.
+pub fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    #[cfg(unix)]
+    {
+        // Thousands of streams need as many sockets. Where the limit cannot be raised, opening one says so.
+        use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+        let maximum = getrlimit(Resource::Nofile).maximum;
+        let _ = setrlimit(Resource::Nofile, Rlimit { current: Some(maximum.unwrap_or(u64::MAX).min(65_536)), maximum });
+    }
+    // More threads would only reserve more memory: the work is waiting on sockets.
+    let runtime =
+        tokio::runtime::Builder::new_multi_thread().worker_threads(2).max_blocking_threads(4).enable_all().build();
+    let result = runtime.map_err(anyhow::Error::from).and_then(|runtime| {
+        let result = runtime.block_on(dispatch(command));
+        // A read of stdin cannot be cancelled, so it is not waited for.
+        runtime.shutdown_background();
+        result
+    });
+    ExitCode::from(result.unwrap_or_else(|error| {
+        output::say(&format!("error: {}", printable(&format!("{error:#}"))));
+        2
+    }))
+}
+
+/// Gives the exit status.
+async fn dispatch(command: Command) -> anyhow::Result<u8> {
+    match command {
+        Command::Check(args) => check::run(args).await,
+        Command::Server(args) => server::run(*args).await,
+        Command::Reader(args) => reader::run(args).await,
+        Command::Generate(args) => generate::run(&args).map(|()| 0),
+        Command::Serve(args) => serve::run(args).await.map(|()| 0),
+        Command::Tap(args) => tap::run(args).await,
+        Command::Matrix(args) => matrix::run(&args),
+        Command::Schema(args) => reference::schema(&args).map(|()| 0),
+        Command::Rules(args) => reference::rules(&args).map(|()| 0),
+        Command::Demo(output) => demo::run(&output).await,
+        Command::Adapter { input } => crate::harness::reader::own::serve(input).await.map(|()| 0),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "streamcert", &mut script);
+            output::print(&String::from_utf8_lossy(&script)).map(|()| 0)
+        }
+    }
+}
+
+/// Reads a dialect's id, and offers the ids to `--help` and to completions.
+fn dialect_parser() -> impl clap::builder::TypedValueParser<Value = crate::Dialect> {
+    use clap::builder::TypedValueParser;
+    clap::builder::PossibleValuesParser::new(crate::Dialect::all().map(crate::Dialect::id)).try_map(|id| id.parse())
+}
+
+/// Completes on Ctrl-C or, on Unix, on a request to terminate. It listens from the moment that it is made.
+fn interrupted() -> impl Future<Output = ()> {
+    #[cfg(unix)]
+    let signals = {
+        use tokio::signal::unix::{SignalKind, signal};
+        [SignalKind::interrupt(), SignalKind::terminate()].map(signal)
+    };
+    #[cfg(not(unix))]
+    let signals = [tokio::signal::windows::ctrl_c()];
+    let waits = signals.into_iter().map(|signal| {
+        Box::pin(async move {
+            match signal {
+                Ok(mut signal) => drop(signal.recv().await),
+                Err(_) => std::future::pending().await,
+            }
+        })
+    });
+    futures_util::FutureExt::map(futures_util::future::select_all(waits), drop)
+}

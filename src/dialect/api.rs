@@ -16,7 +16,7 @@ pub(crate) struct Api {
     pub(crate) path: &'static str,
     /// What to put before `path` when the URL is only a host.
     pub(crate) prefix: &'static str,
-    /// Text that only a full endpoint has in its path.
+    /// How the path of a full endpoint ends or, with a slash last, what it has inside.
     pub(crate) endpoint: &'static str,
     /// The environment variables that usually hold the key.
     pub(crate) key_variables: &'static [&'static str],
@@ -26,6 +26,8 @@ pub(crate) struct Api {
     pub(crate) body: BuildBody,
     /// The member that holds the conversation. The bad-request probe spoils it.
     pub(crate) input: &'static str,
+    /// A member that some models refuse, and the one that their refusal names in its place.
+    pub(crate) renamed: Option<(&'static str, &'static str)>,
     /// Usage is sent only when the request asks for it.
     pub(crate) usage_on_request: bool,
     /// The longest silence that it promises, before a comment.
@@ -34,7 +36,7 @@ pub(crate) struct Api {
     pub(crate) codes_only: bool,
     /// Probes of what this system promises beyond its wire.
     #[cfg(feature = "cli")]
-    pub(crate) promises: &'static [crate::harness::gateway::Promise],
+    pub(crate) promises: &'static [crate::harness::probe::ProbeDef],
 }
 
 /// What stands behind an endpoint.
@@ -57,12 +59,22 @@ impl Api {
         headers: &[],
         body: |_| None,
         input: "messages",
+        renamed: None,
         usage_on_request: false,
         heartbeat: None,
         codes_only: false,
         #[cfg(feature = "cli")]
         promises: &[],
     };
+
+    /// Whether `path` is a full endpoint, and not only a base.
+    pub(crate) fn is_endpoint(&self, path: &str) -> bool {
+        match self.endpoint {
+            "" => false,
+            inside if inside.ends_with('/') => path.contains(inside),
+            ending => path.trim_end_matches('/').ends_with(ending),
+        }
+    }
 
     pub(crate) fn is_model(&self) -> bool {
         matches!(self.role, Role::Model(_))
@@ -110,7 +122,7 @@ pub(crate) fn past_call() -> ToolCall {
 
 impl Ask {
     /// `Some` if it asks for nothing but an answer to the prompt.
-    pub(super) fn plain(&self) -> Option<&Self> {
+    pub(crate) fn plain(&self) -> Option<&Self> {
         (self.stop.is_none() && self.choices.is_none() && self.tools == Tools::None).then_some(self)
     }
 

@@ -29,7 +29,6 @@ pub(crate) struct Style {
 /// An error to write.
 #[derive(Clone, Debug)]
 pub(crate) struct Reported {
-    pub(crate) class: ErrorClass,
     pub(crate) code: String,
     pub(crate) message: String,
     /// The refusal's status or, for an error in the stream, the one that it would have had.

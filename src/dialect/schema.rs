@@ -14,7 +14,7 @@ pub(crate) fn of<T: JsonSchema>() -> Schema {
 }
 
 /// Formats such as `uint64` are Rust's, and strict validators refuse what they do not know.
-fn drop_formats(schema: &mut Schema) {
+pub(crate) fn drop_formats(schema: &mut Schema) {
     schema.remove("format");
     transform_subschemas(&mut drop_formats, schema);
 }

@@ -50,7 +50,7 @@ impl Delivery {
 }
 
 /// Where pieces of these lengths end, inside a body of `total` bytes.
-fn ends(lengths: impl Iterator<Item = usize>, total: usize) -> Vec<usize> {
+pub(crate) fn ends(lengths: impl Iterator<Item = usize>, total: usize) -> Vec<usize> {
     let running = lengths.scan(0, |end, length| {
         *end += length;
         Some(*end)

@@ -6,6 +6,7 @@ use rand_chacha::rand_core::{Rng, SeedableRng};
 pub(crate) enum Dice<'a> {
     Seeded(Box<ChaCha8Rng>),
     /// Choices read from a fuzzer's bytes. When they run out, each choice is the first, which is the simplest.
+    #[cfg_attr(not(any(feature = "proptest", feature = "arbitrary")), allow(dead_code))]
     Given(&'a [u8]),
 }
 

@@ -171,6 +171,8 @@ static EVENTS: &[Fault] = &[
         d.insert_after(Mark::Text, Frame { name: Some("chunk".to_owned()), ..empty_delta(d)? })
     }),
     fault!("unknown-members" on "text", "Each event has a member that was added later.", |d| {
+        // A product event is passed on whole, so a further member would be part of what it means.
+        d.expected.events.is_empty().then_some(())?;
         d.set_all("", "/added_later", json!({"type": "text", "text": "not the answer"}))
     })
     .anywhere(),

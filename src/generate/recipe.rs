@@ -48,6 +48,12 @@ impl Recipe {
         Some(self)
     }
 
+    /// Every name that [`Self::with`] takes.
+    pub(crate) fn words(dialect: Dialect) -> impl Iterator<Item = &'static str> {
+        let (framings, deliveries) = (Framing::ALL.map(|(_, name, _)| name), Delivery::ALL.map(|(_, name, _)| name));
+        fault::of(dialect).map(|fault| fault.name).chain(framings).chain(deliveries)
+    }
+
     pub(crate) fn case_name(&self) -> String {
         let words = [
             Some(self.name.as_str()),

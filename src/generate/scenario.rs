@@ -218,7 +218,6 @@ impl Scenario {
             ErrorClass::Other => (500, "The model stopped unexpectedly."),
         };
         Some(Reported {
-            class: problem.class,
             code: problem.code.clone().unwrap_or_else(|| (spec.errors.code)(problem.class).to_owned()),
             message: problem.message.clone().unwrap_or_else(|| message.to_owned()),
             status: problem.status.unwrap_or(status),

@@ -1,1 +1,13 @@
-//! x
+//! Running a live server or a reader through its cases. All the kit's outgoing I/O is here.
+
+pub(crate) mod client;
+pub(crate) mod endpoint;
+mod exchange;
+pub(crate) mod gateway;
+pub(crate) mod gunzip;
+mod live;
+mod load;
+pub(crate) mod probe;
+pub(crate) mod reader;
+pub(crate) mod server;
+pub(crate) mod settings;

@@ -28,6 +28,9 @@ pub struct Finding {
     /// The part of that line around the fault.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub snippet: Option<Snippet>,
+    /// The real readers that it breaks, and how. Only a report has them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) breaks: Vec<String>,
 }
 
 /// Part of a line, with a stretch of it marked.

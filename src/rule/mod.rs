@@ -91,6 +91,7 @@ impl RuleDef {
             offset: None,
             line: None,
             snippet: None,
+            breaks: Vec::new(),
         }
     }
 }

@@ -1,1 +1,9 @@
-//! x
+//! The kit as an HTTP server: fixtures, a scripted model, and a proxy that checks what passes.
+
+pub(crate) mod demo;
+pub(crate) mod fixtures;
+pub(crate) mod http;
+pub(crate) mod model;
+pub(crate) mod play;
+pub(crate) mod script;
+pub(crate) mod tap;

@@ -99,7 +99,7 @@ pub enum Error {
         /// What was wrong.
         failure: Failure,
         /// The outline of the chunk at fault.
-        shape: Shape,
+        shape: Box<Shape>,
     },
 }
 
@@ -216,7 +216,7 @@ impl Events {
     }
 
     fn fail(&mut self, failure: Failure, shape: Shape) {
-        self.push(Err(Error::Stream { failure, shape }));
+        self.push(Err(Error::Stream { failure, shape: Box::new(shape) }));
     }
 
     fn item(&mut self, item: Item<'_>) {

@@ -21,7 +21,7 @@ pub(super) fn candidates(scenario: &Scenario, draft: &mut Draft) {
                 let grounding_metadata = Some(json!({"groundingChunks": [{"web": {"uri": url}}]}));
                 draft.push(event(vec![Candidate { grounding_metadata, ..candidate(0, vec![text("")], None) }], None));
             }
-            scenario::Part::ToolCalls(calls) => send(Mark::Other, calls.iter().map(|own| call(&own.meant())).collect()),
+            scenario::Part::ToolCalls(calls) | scenario::Part::InterleavedToolCalls(calls) => send(Mark::Other, calls.iter().map(|own| call(&own.meant())).collect()),
             other => other.text().into_iter().flatten().for_each(|delta| send(Mark::Text, vec![text(&delta)])),
         }
     }

@@ -14,6 +14,7 @@ pub(crate) const API: Api = Api {
     endpoint: "/chat/completions",
     key_variables: &["OPENAI_API_KEY"],
     body,
+    renamed: Some(("max_tokens", "max_completion_tokens")),
     usage_on_request: true,
     ..Api::BASE
 };

@@ -4,7 +4,7 @@ pub(super) mod api;
 pub(super) mod faults;
 mod fragments;
 pub(super) mod read;
-pub(super) mod rules;
+pub(crate) mod rules;
 pub(super) mod wire;
 pub(super) mod write;
 

@@ -1,0 +1,78 @@
+//! The TOML config. Flags take precedence over it.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::anyhow;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::files;
+use crate::harness::settings::App;
+
+/// Settings for `check`, `server`, `reader` and `tap`. Paths are relative to the config file.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Config {
+    /// The dialect's id.
+    pub(super) dialect: Option<String>,
+    /// Globs of the cases to run.
+    pub(super) cases: Vec<String>,
+    /// Globs of cases to leave out.
+    pub(super) exclude: Vec<String>,
+    /// Globs of rules that are not findings.
+    pub(super) allow: Vec<String>,
+    /// Globs of rules that are errors.
+    pub(super) deny: Vec<String>,
+    /// Globs of cases that fail if they are skipped.
+    pub(super) require: Vec<String>,
+    /// Fail on warnings too.
+    pub(super) strict: bool,
+    /// A file of known failures.
+    pub(super) baseline: Option<PathBuf>,
+    /// Limits by name, such as `line = "32MiB"` or `idle = "2m"`.
+    pub(super) limits: BTreeMap<String, Value>,
+
+    /// The model to ask for.
+    pub(super) model: Option<String>,
+    /// The `agentId` to send.
+    pub(super) agent_id: Option<String>,
+    /// The request's method. With GET, the members of the body go in the query.
+    pub(super) method: Option<String>,
+    /// The request's body, as a table or as JSON text, with `{{prompt}}`, `{{id}}` and `{{model}}` in its strings.
+    pub(super) body: Option<Value>,
+    /// Headers for every request.
+    pub(super) headers: BTreeMap<String, String>,
+    /// Headers whose value a shell command prints afresh for each request.
+    pub(super) header_commands: BTreeMap<String, String>,
+    /// Where to listen as the model behind the server.
+    pub(super) upstream: Option<String>,
+    /// The URL of an HTTP proxy.
+    pub(super) proxy: Option<String>,
+    /// A PEM file of further certificate authorities.
+    pub(super) ca_cert: Option<PathBuf>,
+    /// Speak HTTP/2 without negotiating it.
+    pub(super) http2: bool,
+    /// What an agent's application offers, so that its promises can be tested.
+    pub(super) app: App,
+}
+
+impl Config {
+    pub(super) fn read(path: &Path) -> anyhow::Result<Self> {
+        let text = files::read_text(path)?;
+        let mut config: Self = toml::from_str(&text).map_err(|error| {
+            // The parser's own display quotes the line, and its message may quote a value. Either may be a key.
+            let message = error.message().split('"').step_by(2).collect::<Vec<_>>().join("…");
+            let line = error
+                .span()
+                .and_then(|span| text.get(..span.start))
+                .map_or(1, |before| before.matches('\n').count() + 1);
+            anyhow!("the TOML config {}, line {line}: {}", path.display(), files::with_suggestion(&message))
+        })?;
+        for relative in [&mut config.baseline, &mut config.ca_cert].into_iter().flatten() {
+            *relative = path.parent().unwrap_or(Path::new("")).join(&relative);
+        }
+        Ok(config)
+    }
+}

@@ -1,0 +1,62 @@
+//! `streamcert demo`.
+
+use std::collections::BTreeSet;
+use std::future::ready;
+use std::sync::{Arc, Mutex};
+
+use super::output::{Output, say};
+use crate::harness::client::{Client, Transport};
+use crate::harness::probe::{Exchange, Rig};
+use crate::harness::server;
+use crate::report::{Entry, Report};
+use crate::rule::impact;
+use crate::serve::demo::Flaw;
+use crate::serve::http::Listener;
+use crate::{Dialect, Severity};
+
+/// The status is 0 when each server gets the verdict that it deserves.
+pub(super) async fn run(output: &Output) -> anyhow::Result<u8> {
+    output.prepare()?;
+    say("Certifying four built-in openai-chat servers on loopback: one is correct, and three each have one mistake.\n");
+    let mut reports = futures_util::future::try_join_all(Flaw::ALL.map(|(flaw, name, _)| certify(flaw, name))).await?;
+    let as_deserved = reports.iter().zip(Flaw::ALL).all(|(report, (.., rule))| {
+        let errors =
+            report.cases.iter().flat_map(|entry| &entry.findings).filter(|finding| finding.severity == Severity::Error);
+        report.inconclusive().is_none()
+            && errors.map(|finding| finding.rule.as_str()).collect::<BTreeSet<_>>() == rule.into_iter().collect()
+    });
+    output.write(&mut reports)?;
+    say("\nNext, your own server: streamcert server http://127.0.0.1:8080/v1 --model NAME");
+    Ok(u8::from(!as_deserved))
+}
+
+async fn certify(flaw: Flaw, name: &str) -> anyhow::Result<Report> {
+    let listener = Listener::start(Listener::ANY_LOOPBACK_PORT, move |request| ready(flaw.answer(&request)))?;
+    let url = listener.url().parse()?;
+    let client = Client {
+        http: Transport::default().client(&url, false)?,
+        dialect: Dialect::CHAT,
+        url,
+        method: reqwest::Method::POST,
+        model: "demo-model".to_owned(),
+        agent_id: None,
+        credentials: Default::default(),
+        commands: Vec::new(),
+        template: None,
+        bounds: Default::default(),
+        secrets: Arc::default(),
+        learned: Default::default(),
+    };
+    let rig = Arc::new(Rig { client, upstream: None, app: Default::default(), load: None });
+    let entries = Mutex::new(std::collections::BTreeMap::new());
+    let done = |place, mut entry: Entry, _: &[Exchange]| {
+        entry.findings.iter_mut().for_each(|finding| finding.breaks = impact::broken_by(Dialect::CHAT, &finding.rule));
+        entry.more_mut().reproduce = Some("streamcert demo".to_owned());
+        entries.lock().expect("no holder panics").insert(place, entry);
+    };
+    server::run(&rig, &server::probes(Dialect::CHAT, false, false), &done).await;
+    let cases = entries.into_inner().expect("no holder panics").into_values().collect();
+    let mut report = Report { cases, ..Report::new("server", name.to_owned()) };
+    report.count();
+    Ok(report)
+}

@@ -1,0 +1,39 @@
+//! `streamcert matrix`.
+
+use std::path::PathBuf;
+
+use super::files;
+use super::output::Output;
+use crate::report::{Report, matrix};
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Args {
+    /// Reports that `--format json` wrote
+    #[arg(required = true, value_name = "REPORT.json")]
+    reports: Vec<PathBuf>,
+    #[command(flatten)]
+    output: Output,
+}
+
+pub(super) fn run(args: &Args) -> anyhow::Result<u8> {
+    #[derive(serde::Deserialize)]
+    struct Several {
+        reports: Option<Vec<Report>>,
+    }
+    args.output.prepare()?;
+    let mut reports = Vec::new();
+    for path in &args.reports {
+        let Several { reports: several } = files::read_stored(path, "report")?;
+        reports.extend(several.map_or_else(|| files::read_stored(path, "report").map(|one| vec![one]), Ok)?);
+    }
+    let mut reports = matrix::merge(reports);
+    // Two runs against one subject need headings that tell them apart.
+    let subjects: Vec<_> = reports.iter().map(|report| report.subject.clone()).collect();
+    for (report, number) in reports.iter_mut().zip(1..) {
+        if subjects.iter().filter(|subject| **subject == report.subject).count() > 1 {
+            report.subject += &format!(" ({number})");
+        }
+    }
+    args.output.write(&mut reports)?;
+    Ok(reports.iter().map(Report::exit_status).max().unwrap_or(2))
+}

@@ -1,0 +1,149 @@
+//! `streamcert reader`.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::ensure;
+use serde_json::json;
+
+use super::files;
+use super::output::say;
+use super::run::{Options, Run};
+use crate::generate::recipe::Recipe;
+use crate::generate::{Case, corpus};
+use crate::harness::reader::{Runner, causes};
+use crate::harness::settings;
+use crate::report::{Entry, Report, command, printable};
+use crate::{Dialect, Verdict};
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Args {
+    /// Try random cases for this long, in place of the corpus, and shrink the first failure
+    #[arg(long, value_name = "DURATION", value_parser = settings::duration, conflicts_with_all = ["fixtures", "shard"])]
+    fuzz: Option<Duration>,
+    /// Go on after a failure, and keep one of each kind
+    #[arg(long, requires = "fuzz")]
+    keep_going: bool,
+    /// Where the fuzzer saves a failure as a fixture
+    #[arg(long, value_name = "DIR", default_value = "streamcert-failures")]
+    save: PathBuf,
+    /// Run the fixtures in this folder, in place of the corpus
+    #[arg(long, value_name = "DIR")]
+    fixtures: Option<PathBuf>,
+    #[command(flatten)]
+    options: Options,
+    /// The adapter's command
+    #[arg(last = true, required = true)]
+    command: Vec<String>,
+}
+
+pub(super) async fn run(mut args: Args) -> anyhow::Result<u8> {
+    let fresh_seed = || if args.fuzz.is_some() { u64::from(uuid::Uuid::new_v4().as_fields().0) } else { 0 };
+    let seed = args.options.seed.unwrap_or_else(fresh_seed);
+    let (run, _) = Run::new(std::mem::take(&mut args.options))?;
+    let own = args.fixtures.as_deref().map(files::read_fixtures).transpose()?;
+
+    let (mut report, mut result) = (Report { seed, ..Report::new("reader", args.command[0].clone()) }, Ok(()));
+    let mut options = json!({"fuzz": args.fuzz.map(|time| time.as_secs_f64()), "fixtures": args.fixtures});
+    let work = async {
+        let mut runner = Runner::start(args.command.clone(), run.bounds).await?;
+        let hello = runner.hello.clone();
+        report.subject = format!("{} {}", hello.name, hello.version).trim().to_owned();
+        (options["input"], options["reports"]) = (json!(hello.input), json!(hello.reports));
+        let read: Vec<Dialect> = hello.dialects.iter().map(|id| id.parse()).collect::<Result<_, _>>()?;
+        let dialects: Vec<_> =
+            read.iter().copied().filter(|dialect| run.dialect.is_none_or(|wanted| wanted == *dialect)).collect();
+        ensure!(
+            !dialects.is_empty(),
+            "the adapter reads {}, and not {}",
+            Dialect::list(read),
+            Dialect::list(run.dialect)
+        );
+
+        if let Some(time) = args.fuzz {
+            fuzz(&run, &mut runner, &args, &dialects, time, seed).await?;
+        } else {
+            let cases = own.unwrap_or_else(|| dialects.iter().copied().flat_map(corpus).collect());
+            let cases = run.policy.select(cases.into_iter().filter(|case| dialects.contains(&case.dialect)), Case::id);
+            run.expect(cases.len());
+            for (place, case) in cases.into_iter().enumerate() {
+                run.add(place, replayable(runner.run(&case).await, &run, args.fixtures.as_deref(), &args.command));
+            }
+        }
+        if runner.noise > 0 {
+            say(&format!(
+                "warning: the adapter printed {} line(s) of noise on stdout, which were ignored; logs go to stderr",
+                runner.noise
+            ));
+        }
+        runner.stop().await;
+        anyhow::Ok(())
+    };
+    let partial = Run::unless_interrupted(async { result = work.await }).await;
+    result?;
+    let mut report = run.report(Report { partial, ..report }, options);
+    causes::assign(&mut report.cases);
+    run.conclude(report)
+}
+
+fn replayable(mut entry: Entry, run: &Run, fixtures: Option<&Path>, adapter: &[String]) -> Entry {
+    let folder = fixtures.map(Path::to_string_lossy);
+    let words = ["streamcert", "reader", "--case", &entry.id]
+        .into_iter()
+        .chain(folder.iter().flat_map(|folder| ["--fixtures", folder]));
+    let again = command(
+        words.chain(run.repeated.iter().map(String::as_str)).chain(["--"]).chain(adapter.iter().map(String::as_str)),
+    );
+    entry.more_mut().reproduce = Some(again);
+    entry
+}
+
+async fn fuzz(
+    run: &Run,
+    runner: &mut Runner,
+    args: &Args,
+    dialects: &[Dialect],
+    time: Duration,
+    seed: u64,
+) -> anyhow::Result<()> {
+    let (started, mut passed, mut kinds) = (Instant::now(), 0, BTreeSet::new());
+    run.expect(time.as_secs() as usize);
+    // Runs with neighbouring seeds must not try the same cases.
+    let seeds = (0..).map(|number| seed.wrapping_mul(1_000_000_000).wrapping_add(number));
+    for (recipe_seed, dialect) in seeds.zip(dialects.iter().cycle()).take_while(|_| started.elapsed() < time) {
+        // Cases that are left out must not keep Ctrl-C from being seen.
+        tokio::task::yield_now().await;
+        run.advance(started.elapsed().as_secs(), &format!("{passed} cases passed"));
+        let recipe = Recipe::random(*dialect, recipe_seed);
+        let Some(case) = recipe.build().filter(|case| run.policy.selects(&case.id())) else { continue };
+        let mut entry = runner.run(&case).await;
+        run.policy.apply(&mut entry);
+        passed += u32::from(entry.verdict == Verdict::Pass);
+        if entry.verdict != Verdict::Fail {
+            continue;
+        }
+        let (case, mut entry) = runner.shrink(recipe, case, entry).await;
+        // What is left after shrinking, apart from the scenario's name, is what the failure is about.
+        let cause = format!("{dialect}/{}", case.name.split_once('.').map_or("scenario", |(_, traits)| traits));
+        run.policy.apply(&mut entry);
+        if entry.verdict == Verdict::Fail && kinds.insert(cause.clone()) {
+            let path = files::write_fixture(&args.save, &case)?;
+            say(&format!("saved {}", printable(&path.to_string_lossy())));
+            entry.more_mut().cause = Some(cause);
+            run.add(kinds.len(), replayable(entry, run, Some(&args.save), &args.command));
+            if !args.keep_going {
+                break;
+            }
+        }
+    }
+    let mut summary = if passed > 0 {
+        Entry::new("fuzz", None, Verdict::Pass)
+    } else {
+        Entry::skipped("fuzz", None, "no random case passed")
+    };
+    summary.more_mut().metrics = Some([("cases_passed".to_owned(), f64::from(passed))].into());
+    say(&format!("{passed} random cases passed, with --seed {seed}"));
+    run.add(0, summary);
+    Ok(())
+}

@@ -1,0 +1,51 @@
+//! `streamcert serve`.
+
+use std::future::ready;
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+
+use anyhow::anyhow;
+
+use super::output::print;
+use super::{dialect_parser, files};
+use crate::Dialect;
+use crate::serve::fixtures::Fixtures;
+use crate::serve::http::{self, Listener};
+use crate::serve::script::{Script, Scripted};
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Args {
+    /// Where to listen: PORT on loopback, or HOST:PORT. Port 0 takes a free one
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8787", value_parser = http::address)]
+    listen: SocketAddr,
+    /// Be a model that follows this script; GET /_streamcert/requests lists the calls
+    #[arg(long, value_name = "FILE")]
+    scenario: Option<PathBuf>,
+    /// Answer every call of the script in this dialect [default: the one that its path gives]
+    #[arg(long, short, value_parser = dialect_parser(), requires = "scenario")]
+    dialect: Option<Dialect>,
+    /// Serve the fixtures in this folder, in place of the built-in ones
+    #[arg(long, value_name = "DIR", conflicts_with = "scenario")]
+    fixtures: Option<PathBuf>,
+}
+
+pub(super) fn read_script(path: &Path) -> anyhow::Result<Script> {
+    let invalid =
+        |error| anyhow!("the scenario file {}: {}", path.display(), files::with_suggestion(&format!("{error:#}")));
+    Script::parse(&files::read_text(path)?).map_err(invalid)
+}
+
+pub(super) async fn run(args: Args) -> anyhow::Result<()> {
+    let interrupted = super::interrupted();
+    let listener = if let Some(path) = &args.scenario {
+        let model = Scripted::new(read_script(path)?, args.dialect);
+        Listener::start(args.listen, move |request| ready(model.answer(&request)))?
+    } else {
+        let fixtures =
+            Fixtures::new(args.fixtures.as_deref().map(files::read_fixtures).transpose()?.unwrap_or_default());
+        Listener::start(args.listen, move |request| ready(fixtures.answer(&request)))?
+    };
+    print(&format!("listening on {}\n", listener.url()))?;
+    interrupted.await;
+    Ok(())
+}

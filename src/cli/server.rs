@@ -1,0 +1,278 @@
+//! `streamcert server`.
+
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use anyhow::{Context, anyhow, ensure};
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use reqwest::{Method, Url};
+use serde_json::{Value, json};
+
+use super::config::Config;
+use super::files;
+use super::output::say;
+use super::run::{Options, Run};
+use crate::Dialect;
+use crate::harness::client::{Client, Transport};
+use crate::harness::gateway::Upstream;
+use crate::harness::probe::{Exchange, Rig};
+use crate::harness::{server, settings};
+use crate::report::redact::Secrets;
+use crate::report::{Entry, Report, command, printable};
+use crate::serve::http;
+
+/// The most requests in one load run.
+const MOST_LOAD: usize = 100_000;
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Args {
+    /// The base URL that the dialect's SDK takes, or the full endpoint
+    url: String,
+    /// The model to ask for [default: the first that the server lists]
+    #[arg(long, short)]
+    model: Option<String>,
+    /// A header for every request. Without a key among them, the dialect's usual environment variable is used
+    #[arg(long, short = 'H', value_name = "K: V")]
+    header: Vec<String>,
+    /// A header whose value a shell command prints afresh for each request
+    #[arg(long, value_name = "K: COMMAND")]
+    header_command: Vec<String>,
+    /// The `agentId` to send
+    #[arg(long, value_name = "ID")]
+    agent_id: Option<String>,
+    /// The request's method. With GET, the members of the body go in the query
+    #[arg(long)]
+    method: Option<String>,
+    /// The request's body as JSON, or @FILE, with {{prompt}}, {{id}} and {{model}} in its strings
+    #[arg(long, value_name = "TEMPLATE")]
+    body: Option<String>,
+    /// Listen here as the model behind the server: PORT on loopback, or HOST:PORT
+    #[arg(long, value_name = "ADDR", value_parser = http::address)]
+    upstream: Option<SocketAddr>,
+    /// Keep each raw stream in this folder, for `check`
+    #[arg(long, value_name = "DIR")]
+    save: Option<PathBuf>,
+    /// Add a load probe with this many streams at once
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=10_000))]
+    concurrency: Option<u16>,
+    /// The load probe's requests on each of its streams
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    repeat: Option<u32>,
+    #[command(flatten)]
+    transport: TransportArgs,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Debug, clap::Args)]
+pub(super) struct TransportArgs {
+    /// Go through this HTTP proxy [default: HTTP_PROXY or HTTPS_PROXY, except for loopback]
+    #[arg(long, value_name = "URL")]
+    proxy: Option<String>,
+    /// Also trust the certificate authorities in this PEM file
+    #[arg(long, value_name = "FILE", alias = "cacert")]
+    ca_cert: Option<PathBuf>,
+    /// Speak HTTP/2 without negotiating it. Over TLS it is used whenever the server offers it
+    #[arg(long)]
+    http2: bool,
+}
+
+impl TransportArgs {
+    pub(super) fn resolve(&self, config: &Config, secrets: &Secrets) -> anyhow::Result<Transport> {
+        let proxy = self
+            .proxy
+            .as_ref()
+            .or(config.proxy.as_ref())
+            .map(|proxy| parse_url(proxy).context("--proxy"))
+            .transpose()?;
+        proxy.iter().for_each(|proxy| drop(secrets.add_url(proxy)));
+        let authorities =
+            self.ca_cert.as_ref().or(config.ca_cert.as_ref()).map(|path| files::read_text(path)).transpose()?;
+        Ok(Transport { proxy, authorities: authorities.map(String::into_bytes), http2: self.http2 || config.http2 })
+    }
+}
+
+/// Its errors do not quote the text, which may hold a secret.
+pub(super) fn parse_url(text: &str) -> anyhow::Result<Url> {
+    let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    url.context("the URL must be a valid one that starts with http:// or https://")
+}
+
+/// The pairs of the config and then of the flags, which are written `K: V`.
+fn named<'a>(
+    configured: impl IntoIterator<Item = (&'a String, &'a String)>,
+    flags: &'a [String],
+) -> anyhow::Result<Vec<(HeaderName, &'a str)>> {
+    let flags = flags.iter().map(|flag| flag.split_once(':').context("write a header as 'Name: value'"));
+    let pairs = configured.into_iter().map(|(name, value)| Ok((name.as_str(), value.as_str()))).chain(flags);
+    pairs
+        .map(|pair| {
+            pair.and_then(|(name, value)| {
+                Ok((name.trim().parse().ok().context("a header's name is not a valid one")?, value.trim()))
+            })
+        })
+        .collect()
+}
+
+fn header_map(pairs: Vec<(HeaderName, &str)>, secrets: &Secrets) -> anyhow::Result<HeaderMap> {
+    let mut headers = HeaderMap::new();
+    for (name, text) in pairs {
+        secrets.add_header(name.as_str(), text);
+        let mut value = HeaderValue::from_str(text)
+            .map_err(|_| anyhow!("the value of the `{name}` header has a control character"))?;
+        value.set_sensitive(true);
+        headers.insert(name, value);
+    }
+    Ok(headers)
+}
+
+fn template(flag: Option<&str>, config: &Config) -> anyhow::Result<Option<Value>> {
+    let text = match (flag, &config.body) {
+        (Some(flag), _) => {
+            flag.strip_prefix('@').map_or_else(|| Ok(flag.to_owned()), |path| files::read_text(Path::new(path)))?
+        }
+        (None, Some(body)) => body.as_str().map_or_else(|| body.to_string(), str::to_owned),
+        (None, None) => return Ok(None),
+    };
+    serde_json::from_str(&text)
+        .map(Some)
+        .context("the body template is not JSON; a placeholder goes inside a string, as \"{{prompt}}\"")
+}
+
+async fn client(args: &Args, config: &Config, run: &Run, url: Url) -> anyhow::Result<Client> {
+    let dialect = run.dialect.or_else(|| Dialect::of_endpoint(url.path())).unwrap_or(Dialect::CHAT);
+    let api = &dialect.spec().api;
+    let commands = named(&config.header_commands, &args.header_command)?;
+    let mut headers = named(&config.headers, &args.header)?;
+    let (key_header, scheme) = api.key_header;
+    let has_key = headers.iter().chain(&commands).any(|(name, _)| name == key_header || name == "authorization")
+        || !url.username().is_empty();
+    let key = api.key_variables.iter().filter_map(|name| std::env::var(name).ok()).find(|key| !key.trim().is_empty());
+    let key = key.filter(|_| !has_key).map(|key| format!("{scheme}{}", key.trim()));
+    headers.extend(key.as_deref().map(|key| (HeaderName::from_static(key_header), key)));
+    // The second user's headers are checked, and made secret, before any probe uses them.
+    header_map(named(config.app.second_user.iter().flatten(), &[])?, &run.secrets)?;
+
+    let usual = if dialect == Dialect::SSE { "GET" } else { "POST" };
+    let method = args.method.as_deref().or(config.method.as_deref()).unwrap_or(usual).to_ascii_uppercase();
+    let model = args.model.clone().or(config.model.clone());
+    let mut client = Client {
+        http: args.transport.resolve(config, &run.secrets)?.client(&url, true)?,
+        dialect,
+        url,
+        method: Method::from_bytes(method.as_bytes()).context("--method")?,
+        model: model.clone().unwrap_or_else(|| if api.is_model() { "default" } else { "" }.to_owned()),
+        agent_id: args.agent_id.clone().or(config.agent_id.clone()),
+        credentials: header_map(headers, &run.secrets)?,
+        commands: commands.into_iter().map(|(name, command)| (name, command.to_owned())).collect(),
+        template: template(args.body.as_deref(), config)?,
+        bounds: run.bounds,
+        secrets: Arc::clone(&run.secrets),
+        learned: Default::default(),
+    };
+    if model.is_none()
+        && api.is_model()
+        && client.template.is_none()
+        && let Some(listed) = client.first_model().await
+    {
+        say(&format!("no --model was given, so the first that the server lists is used: {}", printable(&listed)));
+        client.model = listed;
+    }
+    Ok(client)
+}
+
+pub(super) async fn run(mut args: Args) -> anyhow::Result<u8> {
+    let seed = args.options.seed.unwrap_or(0);
+    let (run, config) = Run::new(std::mem::take(&mut args.options))?;
+    let url = parse_url(&args.url)?;
+    let subject = run.secrets.add_url(&url);
+    let load = (args.concurrency.is_some() || args.repeat.is_some())
+        .then(|| (usize::from(args.concurrency.unwrap_or(1)), args.repeat.unwrap_or(1) as usize));
+    ensure!(
+        load.is_none_or(|(streams, each)| streams * each <= MOST_LOAD),
+        "--concurrency times --repeat is past the limit of {MOST_LOAD} requests"
+    );
+    config.app.heartbeat.as_deref().map(settings::duration).transpose().context("`app.heartbeat`")?;
+    args.save.iter().try_for_each(|folder| files::make_room(&folder.join("text.sse")).map(drop))?;
+
+    let configured =
+        || config.upstream.as_deref().map(|address| http::address(address).map_err(|why| anyhow!("`upstream`: {why}")));
+    let address = args.upstream.map(Ok).or_else(configured).transpose()?;
+    let upstream = address.map(|address| Upstream::start(address, Arc::clone(&run.secrets), seed)).transpose()?;
+    let client = client(&args, &config, &run, url).await?;
+    ensure!(
+        upstream.is_none() || client.dialect != Dialect::SSE,
+        "--upstream needs a dialect that carries a model's answer, and `sse` does not"
+    );
+    ensure!(
+        upstream.is_none() || client.template.as_ref().is_none_or(|body| body.to_string().contains("{{prompt}}")),
+        "the body template has no {{{{prompt}}}}"
+    );
+    let rig = Arc::new(Rig { client, upstream, app: config.app, load });
+
+    let again = reproduce(&args, &run, &rig.client, &subject);
+    let probes = run
+        .policy
+        .select(server::probes(rig.client.dialect, address.is_some(), load.is_some()), |def| def.id.to_owned());
+    run.expect(probes.len());
+    let saved = Mutex::new(Vec::new());
+    let done = |place, mut entry: Entry, exchanges: &[Exchange]| {
+        // A refusal is no stream, and one that the kit left would read as cut.
+        let streams =
+            exchanges.iter().filter(|exchange| args.save.is_some() && exchange.head.is_success() && !exchange.left);
+        let names = (1..)
+            .map(|number| if number == 1 { format!("{}.sse", entry.id) } else { format!("{}-{number}.sse", entry.id) });
+        saved.lock().expect("no holder panics").extend(names.zip(streams.map(|exchange| exchange.body.clone())));
+        entry.more_mut().reproduce = Some(format!("{again} --case {}", entry.id));
+        run.add(place, entry);
+    };
+    let partial = Run::unless_interrupted(server::run(&rig, &probes, &done)).await;
+
+    let client = &rig.client;
+    let options = json!({
+        "dialect": client.dialect.id(), "model": client.model, "endpoint": client.endpoint().path(), "method": client.method.as_str(),
+        "headers": client.credentials.keys().chain(client.commands.iter().map(|(name, _)| name)).map(HeaderName::as_str).collect::<Vec<_>>(),
+        "upstream": address, "concurrency": args.concurrency, "repeat": args.repeat,
+    });
+    let status = run.conclude(run.report(Report { partial, seed, ..Report::new("server", subject) }, options));
+    // Only now is every secret known.
+    let (mask, saved) = (run.secrets.mask(), saved.into_inner().expect("no holder panics"));
+    for (folder, (name, body)) in args.save.iter().cycle().zip(saved) {
+        files::write(&folder.join(name), mask.bytes(&body))?;
+    }
+    status
+}
+
+/// The command for this run, with a placeholder for each value that may be a credential.
+fn reproduce(args: &Args, run: &Run, client: &Client, subject: &str) -> String {
+    let hidden = |flags: &[String]| {
+        flags.iter().map(|flag| format!("{}: ...", flag.split(':').next().unwrap_or_default())).collect()
+    };
+    let flags: [(&str, Vec<String>); 12] = [
+        ("--dialect", vec![client.dialect.to_string()]),
+        ("--model", Some(client.model.clone()).filter(|model| !model.is_empty()).into_iter().collect()),
+        ("--header", hidden(&args.header)),
+        ("--header-command", hidden(&args.header_command)),
+        ("--agent-id", args.agent_id.iter().cloned().collect()),
+        ("--method", args.method.iter().cloned().collect()),
+        (
+            "--body",
+            args.body.iter().map(|body| if body.starts_with('@') { body.clone() } else { "...".to_owned() }).collect(),
+        ),
+        ("--upstream", args.upstream.iter().map(ToString::to_string).collect()),
+        ("--concurrency", args.concurrency.iter().map(ToString::to_string).collect()),
+        ("--repeat", args.repeat.iter().map(ToString::to_string).collect()),
+        ("--proxy", args.transport.proxy.iter().map(|_| "...".to_owned()).collect()),
+        ("--ca-cert", args.transport.ca_cert.iter().map(|path| path.display().to_string()).collect()),
+    ];
+    let flags = flags.iter().flat_map(|(flag, values)| values.iter().flat_map(|value| [*flag, value.as_str()]));
+    let http2 = args.transport.http2.then_some("--http2");
+    command(
+        ["streamcert", "server", subject]
+            .into_iter()
+            .chain(flags)
+            .chain(http2)
+            .chain(run.repeated.iter().map(String::as_str)),
+    )
+}

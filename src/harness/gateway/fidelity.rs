@@ -1,0 +1,139 @@
+//! What the model said must be what the client reads, as far as the output dialect can carry it.
+
+use serde_json::json;
+
+use super::{Plan, Script};
+use crate::dialect::api::{self, Ask, Tools};
+use crate::generate::Scenario;
+use crate::generate::delivery::Delivery;
+use crate::generate::framing::Framing;
+use crate::generate::scenario::{Feature, Part};
+use crate::harness::probe::{Probe, Step, Stop, setting, skip};
+use crate::harness::settings::Tool;
+use crate::judge::{calls_difference, text_difference};
+use crate::rule::{framing, gateway};
+use crate::transcript::word;
+use crate::{Finish, Outcome, Transcript};
+
+pub(super) async fn builtin(p: &mut Probe, name: &str) -> Step {
+    let scenario = crate::generate::builtin(name).expect("probes name built-in scenarios");
+    if let Some(feature) = scenario.lacking(p.rig.client.dialect.spec()) {
+        return skip(format!("the output dialect cannot carry it: it lacks {feature:?}"));
+    }
+    relay(p, Plan::of(scenario)).await
+}
+
+/// Text that shows a framing, without the characters that have probes of their own.
+fn wide_text() -> Scenario {
+    Scenario::text(["Blåbær ", "i 東京 ", "🌞 today."])
+}
+
+pub(super) async fn framed(p: &mut Probe, framing: Framing) -> Step {
+    // A proxy may pass the upstream's fields on as they came.
+    p.ignored.push(&framing::FIELD_UNKNOWN);
+    relay(p, Plan { framing, ..Plan::of(wide_text()) }).await
+}
+
+pub(super) async fn delivered(p: &mut Probe, delivery: Delivery) -> Step {
+    let framing = if delivery == Delivery::SplitInCrlf { Framing::Crlf } else { Framing::Lf };
+    relay(p, Plan { framing, delivery, ..Plan::of(wide_text()) }).await
+}
+
+async fn relay(p: &mut Probe, plan: Plan) -> Step {
+    let usage = plan.scenario.usage.is_some();
+    let (script, ask) = p.script(move |_, _| plan.clone());
+    let turn = p.turn(&script, &p.request(&Ask { usage, ..ask })?).await?;
+    let sent = compare(p, &script, &turn)?;
+    let spec = p.rig.client.dialect.spec();
+    if let Some(how) = text_difference("reasoning", &sent.reasoning, &turn.reasoning) {
+        if turn.reasoning.is_empty() && !spec.api.is_model() && turn.text == sent.text {
+            return skip("the application does not show reasoning");
+        }
+        p.flag(&gateway::REASONING_CHANGED, format!("the server {how}"));
+    }
+    if usage && turn.usage != sent.usage {
+        let show = |turn: &Transcript| {
+            turn.usage.map_or("none".to_owned(), |u| format!("{} in and {} out", u.input_tokens, u.output_tokens))
+        };
+        p.flag(
+            &gateway::USAGE_CHANGED,
+            format!("the model reported {}, and the client got {}", show(&sent), show(&turn)),
+        );
+    }
+    finish(p, &sent, &turn);
+    Ok(())
+}
+
+/// Checks that the turn completed, and gives what the model sent for it.
+pub(crate) fn completed(p: &mut Probe, script: &Script, turn: &Transcript) -> Step<Transcript> {
+    p.expected = Some(script.sent());
+    if turn.outcome == Outcome::Complete && !turn.synthetic {
+        return Ok(script.sent());
+    }
+    // A broken stream has findings of its own already.
+    if turn.outcome != Outcome::Broken {
+        let got = match p.last().head.status() {
+            _ if turn.synthetic => "a stand-in".to_owned(),
+            200..300 => "an error event".to_owned(),
+            status => format!("status {status}"),
+        };
+        p.flag(&gateway::ANSWER_LOST, format!("the model answered in full, and the client got {got}"));
+    }
+    Err(Stop::Failed)
+}
+
+/// The same, and that its text is the model's.
+pub(super) fn compare(p: &mut Probe, script: &Script, turn: &Transcript) -> Step<Transcript> {
+    let sent = completed(p, script, turn)?;
+    if let Some(how) = text_difference("text", &sent.text, &turn.text) {
+        p.flag(
+            &gateway::TEXT_CHANGED,
+            format!("the server {how}: {} bytes in, {} out", sent.text.len(), turn.text.len()),
+        );
+    }
+    Ok(sent)
+}
+
+fn finish(p: &mut Probe, sent: &Transcript, turn: &Transcript) {
+    // A stream that gives no reason of its own has no wrong one. Where it must give one, the checker has said so.
+    let differs = turn.finish != sent.finish && (turn.finish_raw.is_some() || sent.finish == Some(Finish::Length));
+    let message = format!("the model ended with `{}`, and the client got `{}`", word(sent.finish), word(turn.finish));
+    p.require(!differs || turn.finish.is_none(), &gateway::FINISH_CHANGED, message);
+}
+
+pub(super) async fn calls(p: &mut Probe, count: usize, interleaved: bool) -> Step {
+    let spec = p.rig.client.dialect.spec();
+    // A gateway hands the calls to its client. An agent runs them, and goes on to a second step.
+    let hands_over = spec.api.is_model() && p.rig.app.tool.is_none();
+    let weather = |city| Tool {
+        name: api::TOOL.to_owned(),
+        input: json!({"city": city}).as_object().cloned().unwrap_or_default(),
+    };
+    let tools = if hands_over {
+        vec![weather("Tromsø"), weather("Quito")]
+    } else {
+        vec![setting(&p.rig.app.tool, "app.tool")?; 2]
+    };
+    let calls = tools.iter().zip(1..=count).map(|(tool, number)| tool.call(number)).collect();
+    let part = if interleaved { Part::InterleavedToolCalls(calls) } else { Part::ToolCalls(calls) };
+    let calling = Plan::of(Scenario { parts: vec![part], ..Scenario::default() });
+    let (script, ask) =
+        p.script(move |_, before| if before == 0 || hands_over { calling.clone() } else { Plan::plain() });
+    let tools = if hands_over { Tools::Offered } else { Tools::None };
+    let turn = p.turn(&script, &p.request(&Ask { tools, ..ask })?).await?;
+
+    let mut sent = completed(p, &script, &turn)?;
+    if !hands_over && turn.tool_calls.iter().all(|call| call.input.is_null() && call.arguments.is_none()) {
+        sent.tool_calls.iter_mut().for_each(|call| call.input = serde_json::Value::Null);
+    }
+    if !hands_over && turn.tool_calls.is_empty() && script.calls().len() > 1 && !spec.carries(Feature::Runs) {
+        return skip("the server ran the tool without showing the call");
+    }
+    // A gateway may give calls ids of its own.
+    if let Some(how) = calls_difference(&sent.tool_calls, &turn.tool_calls, false) {
+        p.flag(&gateway::CALLS_CHANGED, format!("the server {how}"));
+    } else if hands_over {
+        finish(p, &sent, &turn);
+    }
+    Ok(())
+}

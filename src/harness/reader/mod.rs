@@ -1,0 +1,229 @@
+//! Running a reader, through its adapter, on cases.
+
+pub(crate) mod causes;
+pub(crate) mod own;
+pub(crate) mod process;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use anyhow::anyhow;
+use base64::Engine;
+use tokio::sync::watch;
+
+use super::probe::nonce;
+use super::settings::Bounds;
+use crate::adapter::{Hello, Input, Request};
+use crate::generate::recipe::Recipe;
+use crate::generate::{Case, Ending};
+use crate::judge::{Judgement, Reading, judge, unreported};
+use crate::report::Entry;
+use crate::serve::http::{self, Listener};
+use crate::serve::play::{accepts_gzip, play};
+use crate::{Transcript, Verdict};
+use process::Process;
+
+/// How long a connection is held after the last byte. A reader that has not answered by then waits for it.
+const HOLD: Duration = Duration::from_secs(3);
+/// Timeouts in a row after which the rest of the cases are not tried.
+const MOST_TIMEOUTS: usize = 5;
+/// The most cases tried in shrinking one failure.
+const SHRINK_STEPS: usize = 600;
+
+pub(crate) struct Runner {
+    pub(crate) hello: Hello,
+    command: Vec<String>,
+    bounds: Bounds,
+    /// `None` after a crash, until the next case.
+    process: Option<Process>,
+    listener: Listener,
+    offered: Arc<Mutex<HashMap<String, Offer>>>,
+    requests: u64,
+    timeouts: usize,
+    /// Lines on stdout that were not messages.
+    pub(crate) noise: usize,
+}
+
+/// A case under its URL.
+#[derive(Clone)]
+struct Offer {
+    case: Arc<Case>,
+    seen: watch::Sender<Seen>,
+}
+
+/// What the server saw of the reader.
+#[derive(Clone, Copy, Default)]
+struct Seen {
+    requested: bool,
+    accepts_gzip: bool,
+    /// Whether it closed a held connection, once it has or the hold is over.
+    left: Option<bool>,
+}
+
+impl Runner {
+    pub(crate) async fn start(command: Vec<String>, bounds: Bounds) -> anyhow::Result<Self> {
+        let (process, hello) = Process::start(&command, bounds.start).await.map_err(|trouble| anyhow!("{trouble}"))?;
+        let offered = Arc::<Mutex<HashMap<String, Offer>>>::default();
+        let offers = Arc::clone(&offered);
+        let listener = Listener::start(Listener::ANY_LOOPBACK_PORT, move |request| {
+            let token = request.uri().path().split('/').nth(2).unwrap_or_default();
+            let offer = offers.lock().expect("no holder panics").get(token).cloned();
+            std::future::ready(offer.map_or_else(
+                || http::refusal(404, "this URL is not that of the current case"),
+                |Offer { case, seen }| {
+                    seen.send_modify(|seen| (seen.requested, seen.accepts_gzip) = (true, accepts_gzip(&request)));
+                    play(case, &request, HOLD, move |left| seen.send_modify(|seen| seen.left = Some(left)))
+                },
+            ))
+        })?;
+        Ok(Self {
+            hello,
+            command,
+            bounds,
+            process: Some(process),
+            listener,
+            offered,
+            requests: 0,
+            timeouts: 0,
+            noise: 0,
+        })
+    }
+
+    /// Why this adapter cannot be judged on `case`.
+    fn unfit(&self, case: &Case) -> Option<String> {
+        if self.hello.input == Input::Chunks && case.needs_http() {
+            Some("the case is about HTTP, and the adapter takes chunks".to_owned())
+        } else if case.extras.leave_early && !self.hello.leaves_early {
+            Some("the adapter does not say `leaves_early`".to_owned())
+        } else {
+            unreported(case, &self.hello.reports).map(|member| format!("the adapter does not report `{member}`"))
+        }
+    }
+
+    pub(crate) async fn run(&mut self, case: &Case) -> Entry {
+        let skipped = |reason| Entry::skipped(case.id(), Some(case.dialect), reason);
+        let mut entry = match self.unfit(case) {
+            Some(reason) => skipped(reason),
+            None if self.timeouts >= MOST_TIMEOUTS => {
+                Entry { could_not_run: true, ..skipped(format!("the adapter hung on {MOST_TIMEOUTS} cases in a row")) }
+            }
+            None => self.judged(case).await.unwrap_or_else(skipped),
+        };
+        let more = entry.more_mut();
+        (more.group, more.description, more.rules) =
+            (Some(case.group), Some(case.description.clone()), Some(case.rules.clone()));
+        more.expected = Some(abridged(case.transcript.clone()));
+        entry.show_stream(&case.body);
+        entry
+    }
+
+    /// The entry, or why the case turned out not to apply.
+    async fn judged(&mut self, case: &Case) -> Result<Entry, String> {
+        let (token, (seen, mut watched)) = (nonce(), watch::channel(Seen::default()));
+        self.requests += 1;
+        let by_url = self.hello.input == Input::Url;
+        let request = Request {
+            id: self.requests,
+            dialect: case.dialect.to_string(),
+            url: by_url.then(|| format!("{}/c/{token}/v1", self.listener.url())),
+            chunks: (!by_url)
+                .then(|| case.pieces().map(|piece| base64::prelude::BASE64_STANDARD.encode(piece)).collect()),
+            leave_early: case.extras.leave_early,
+        };
+        *self.offered.lock().expect("no holder panics") =
+            [(token, Offer { case: Arc::new(case.clone()), seen })].into();
+
+        let mut entry = Entry::new(case.id(), Some(case.dialect), Verdict::Fail);
+        let judgement = match self.ask(&request).await {
+            Err(trouble) => {
+                entry.more_mut().detail = trouble.log;
+                Judgement::fail(trouble.reading, trouble.what)
+            }
+            Ok(actual) => {
+                let at_answer = *watched.borrow();
+                let judgement = match (case.ending, at_answer.left) {
+                    _ if by_url && !at_answer.requested => {
+                        Judgement::fail(Reading::Crash, "answers without requesting the case's URL")
+                    }
+                    _ if case.extras.gzip && !at_answer.accepts_gzip => {
+                        return Err("the reader does not accept gzip".to_owned());
+                    }
+                    _ if case.extras.leave_early => match watched
+                        .wait_for(|seen| seen.left.is_some())
+                        .await
+                        .is_ok_and(|seen| seen.left == Some(true))
+                    {
+                        true => Judgement::CORRECT,
+                        false => Judgement::fail(Reading::Silent, "keeps the connection open after its user has left"),
+                    },
+                    (Ending::Hold, Some(false)) => {
+                        Judgement::fail(Reading::Timeout, "waits for the connection to close after the terminator")
+                    }
+                    _ => judge(case, &self.hello.reports, &actual),
+                };
+                entry.transcript = Some(Box::new(abridged(actual)));
+                judgement
+            }
+        };
+        (entry.verdict, entry.reason, entry.more_mut().result) =
+            (judgement.verdict, judgement.reason, Some(judgement.reading));
+        Ok(entry)
+    }
+
+    /// Asks the adapter, starting it again first if it was lost.
+    async fn ask(&mut self, request: &Request) -> Result<Transcript, process::Trouble> {
+        let mut process = match self.process.take() {
+            Some(process) => process,
+            None => Process::start(&self.command, self.bounds.start).await?.0,
+        };
+        let answer = process.ask(request, self.bounds.case).await;
+        self.noise += std::mem::take(&mut process.noise);
+        self.timeouts = if answer.as_ref().is_err_and(|trouble| trouble.reading == Reading::Timeout) {
+            self.timeouts + 1
+        } else {
+            0
+        };
+        self.process = answer.is_ok().then_some(process);
+        answer
+    }
+
+    /// The simplest recipe on which the reader still fails as it did in `entry`, with its case and entry.
+    pub(crate) async fn shrink(&mut self, mut recipe: Recipe, mut case: Case, mut entry: Entry) -> (Case, Entry) {
+        let reading = entry.more().result;
+        // Each try that hangs costs the whole time limit.
+        let mut steps = if reading == Some(Reading::Timeout) { MOST_TIMEOUTS - 1 } else { SHRINK_STEPS };
+        let mut untried = recipe.simpler().into_iter();
+        while let (Some(simpler), 1..) = (untried.next(), steps) {
+            let Some(smaller) = simpler.build() else { continue };
+            steps -= 1;
+            let tried = self.run(&smaller).await;
+            if tried.verdict == Verdict::Fail && tried.more().result == reading {
+                (recipe, case, entry) = (simpler, smaller, tried);
+                untried = recipe.simpler().into_iter();
+            }
+        }
+        self.timeouts = 0;
+        (case, entry)
+    }
+
+    /// Ends the adapter as the protocol says: by closing its stdin.
+    pub(crate) async fn stop(self) {
+        if let Some(process) = self.process {
+            process.stop().await;
+        }
+    }
+}
+
+/// Cuts the megabytes of a large case down for the report.
+fn abridged(mut turn: Transcript) -> Transcript {
+    const MOST: usize = 4096;
+    let events = turn.events.iter_mut().filter_map(|event| match &mut event.data {
+        serde_json::Value::String(data) => Some(data),
+        _ => None,
+    });
+    for text in [&mut turn.text].into_iter().chain(&mut turn.deltas).chain(events).filter(|text| text.len() > MOST) {
+        *text = format!("{}… ({} bytes)", &text[..text.floor_char_boundary(80)], text.len());
+    }
+    turn
+}

@@ -1,0 +1,49 @@
+//! The kit's own reader, as an adapter: the first reader under test, and an example of the protocol.
+
+use std::io::Write;
+
+use anyhow::Context;
+use base64::Engine;
+
+use crate::adapter::{Hello, Input, PROTOCOL, Reply, Request};
+use crate::harness::client::Transport;
+use crate::harness::exchange::Open;
+use crate::harness::settings::Bounds;
+use crate::judge::MEMBERS;
+use crate::{Checker, Dialect, Transcript};
+
+/// Answers requests on stdin until it ends.
+pub(crate) async fn serve(input: Input) -> anyhow::Result<()> {
+    let say = |message: serde_json::Value| writeln!(std::io::stdout(), "{message}");
+    say(serde_json::json!(Hello {
+        protocol: PROTOCOL,
+        name: "streamcert".to_owned(),
+        version: env!("CARGO_PKG_VERSION").to_owned(),
+        dialects: Dialect::all().map(|dialect| dialect.to_string()).collect(),
+        input,
+        reports: MEMBERS.iter().map(|member| (*member).to_owned()).collect(),
+        leaves_early: true,
+    }))?;
+    for line in std::io::stdin().lines() {
+        let request: Request =
+            serde_json::from_str(&line?).context("this line is not a request of the adapter protocol")?;
+        say(serde_json::json!(Reply { id: request.id, transcript: read(request).await? }))?;
+    }
+    Ok(())
+}
+
+async fn read(request: Request) -> anyhow::Result<Transcript> {
+    let dialect = request.dialect.parse()?;
+    let Some(url) = request.url else {
+        let mut checker = Checker::new(dialect);
+        for chunk in request.chunks.unwrap_or_default() {
+            checker.feed(&base64::prelude::BASE64_STANDARD.decode(chunk)?);
+        }
+        return Ok(checker.finish().transcript);
+    };
+    let url = url.parse()?;
+    let response = Transport::default().client(&url, false)?.post(url).header("accept-encoding", "gzip").send().await?;
+    let mut open = Open::new(response, std::time::Instant::now(), dialect, Bounds::default());
+    open.until(|open| open.is_closed() || (request.leave_early && !open.text().is_empty())).await;
+    Ok(open.hang_up().checked.transcript)
+}

@@ -1,0 +1,196 @@
+//! An adapter's process, and the lines that it exchanges with the kit.
+
+use std::process::Stdio;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+use std::{fmt, io};
+
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::process::{Child, ChildStdin, ChildStdout, Command};
+use tokio::time::timeout;
+
+use crate::Transcript;
+use crate::adapter::{Hello, Line, PROTOCOL, Request};
+use crate::judge::{MEMBERS, Reading};
+use crate::report::policy::suggestion;
+
+/// The most bytes that an adapter may print for one answer, and the most lines among them that are not messages.
+const MOST_OUTPUT: u64 = 32 << 20;
+const MOST_NOISE: usize = 10_000;
+/// How much of the end of its stderr is kept.
+const LOG_TAIL: usize = 600;
+
+/// Why an adapter gave no answer.
+pub(crate) struct Trouble {
+    pub(crate) reading: Reading,
+    pub(crate) what: String,
+    /// The end of what it logged.
+    pub(crate) log: Option<String>,
+}
+
+impl fmt::Display for Trouble {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the adapter {}", self.what)?;
+        self.log.iter().try_for_each(|log| write!(f, "; it last said: {log}"))
+    }
+}
+
+/// Kills a child and all that it started, when dropped.
+pub(crate) struct ProcessGroup(Option<u32>);
+
+impl Drop for ProcessGroup {
+    fn drop(&mut self) {
+        #[cfg(unix)]
+        if let Some(leader) = self.0.and_then(|id| rustix::process::Pid::from_raw(i32::try_from(id).ok()?)) {
+            // An error means that they have all ended.
+            let _ = rustix::process::kill_process_group(leader, rustix::process::Signal::KILL);
+        }
+    }
+}
+
+/// Starts `command` in a process group of its own, with its output piped.
+pub(crate) fn spawn(command: &mut Command) -> io::Result<(Child, ProcessGroup)> {
+    #[cfg(unix)]
+    command.process_group(0);
+    let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true).spawn()?;
+    let group = ProcessGroup(child.id());
+    Ok((child, group))
+}
+
+pub(super) struct Process {
+    _group: ProcessGroup,
+    child: Child,
+    stdin: Option<ChildStdin>,
+    stdout: BufReader<ChildStdout>,
+    log: Arc<Mutex<Vec<u8>>>,
+    /// Lines on stdout that were not messages.
+    pub(super) noise: usize,
+}
+
+fn keep_tail(log: &Mutex<Vec<u8>>, bytes: &[u8]) {
+    let mut log = log.lock().expect("no holder panics");
+    log.extend_from_slice(&bytes[bytes.len().saturating_sub(LOG_TAIL)..]);
+    let excess = log.len().saturating_sub(LOG_TAIL);
+    log.drain(..excess);
+}
+
+impl Process {
+    pub(super) async fn start(words: &[String], patience: Duration) -> Result<(Self, Hello), Trouble> {
+        let cannot = |error: io::Error| Trouble {
+            reading: Reading::Crash,
+            what: format!("`{}` cannot start: {error}", words[0]),
+            log: None,
+        };
+        let (mut child, _group) =
+            spawn(Command::new(&words[0]).args(&words[1..]).stdin(Stdio::piped())).map_err(cannot)?;
+        let (stdout, mut stderr) = child.stdout.take().zip(child.stderr.take()).expect("both are piped");
+        let log = Arc::<Mutex<Vec<u8>>>::default();
+        let tail = Arc::clone(&log);
+        tokio::spawn(async move {
+            let mut buffer = vec![0; 64 * 1024];
+            while let Ok(length @ 1..) = stderr.read(&mut buffer).await {
+                keep_tail(&tail, &buffer[..length]);
+            }
+        });
+        let mut process =
+            Self { stdin: child.stdin.take(), stdout: BufReader::new(stdout), child, _group, log, noise: 0 };
+        let what = match timeout(patience, process.message()).await {
+            Ok(Ok(Line::Hello(hello))) => match objection(&hello) {
+                None => return Ok((process, hello)),
+                Some(objection) => objection,
+            },
+            Ok(Ok(_)) => "answered before its greeting".to_owned(),
+            Ok(Err(what)) => format!("gave no greeting: it {what}"),
+            Err(_) => format!(
+                "gave no greeting within the `start` limit of {patience:?}; does it flush stdout after each line?"
+            ),
+        };
+        Err(process.trouble(Reading::Crash, what))
+    }
+
+    pub(super) async fn ask(&mut self, request: &Request, patience: Duration) -> Result<Transcript, Trouble> {
+        self.log.lock().expect("no holder panics").clear();
+        let line = serde_json::json!(request).to_string() + "\n";
+        let mut stdin = self.stdin.take().expect("it is put back after each request");
+        // A failed write means that the adapter has ended, which reading then reports.
+        let writing = async {
+            let _ = stdin.write_all(line.as_bytes()).await;
+            std::future::pending().await
+        };
+        let exchange = async {
+            tokio::select! {
+                message = self.message() => message,
+                never = writing => never,
+            }
+        };
+        let answer = timeout(patience, exchange).await;
+        self.stdin = Some(stdin);
+        Err(match answer {
+            Ok(Ok(Line::Reply(reply))) if reply.id == request.id => return Ok(reply.transcript),
+            Ok(Ok(_)) => self
+                .trouble(Reading::Crash, "breaks the protocol: its line does not have the request's `id`".to_owned()),
+            Ok(Err(what)) => self.trouble(Reading::Crash, what),
+            Err(_) => {
+                self.trouble(Reading::Timeout, format!("gives no answer within the `case` limit of {patience:?}"))
+            }
+        })
+    }
+
+    /// The next line that is a message, or what the adapter did instead.
+    async fn message(&mut self) -> Result<Line, String> {
+        let mut output = (&mut self.stdout).take(MOST_OUTPUT);
+        let mut line = Vec::new();
+        for _ in 0..MOST_NOISE {
+            line.clear();
+            let length = output.read_until(b'\n', &mut line).await.unwrap_or(0);
+            if output.limit() == 0 {
+                return Err(format!("floods its output: past the limit of {} MiB for one answer", MOST_OUTPUT >> 20));
+            }
+            if length == 0 {
+                let status = timeout(Duration::from_secs(1), self.child.wait()).await.ok().and_then(Result::ok);
+                // Its last words on stderr may still be on their way.
+                tokio::time::sleep(Duration::from_millis(20)).await;
+                return Err(
+                    status.map_or("closed its stdout".to_owned(), |status| format!("crashed or ended ({status})"))
+                );
+            }
+            match Line::parse(&line) {
+                Line::Noise if line.trim_ascii().is_empty() => {}
+                Line::Noise => {
+                    self.noise += 1;
+                    keep_tail(
+                        &self.log,
+                        &[b"(noise on stdout, not a JSON message) ", &line[..line.len().min(200)]].concat(),
+                    );
+                }
+                Line::Invalid(why) => return Err(format!("breaks the protocol: {why:.200}")),
+                message => return Ok(message),
+            }
+        }
+        Err(format!("floods its output: past the limit of {MOST_NOISE} lines that are not messages"))
+    }
+
+    fn trouble(&self, reading: Reading, what: String) -> Trouble {
+        let log = String::from_utf8_lossy(&self.log.lock().expect("no holder panics"))
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ");
+        Trouble { reading, what, log: Some(log).filter(|log| !log.is_empty()) }
+    }
+
+    pub(super) async fn stop(mut self) {
+        self.stdin = None;
+        let _ = timeout(Duration::from_secs(2), self.child.wait()).await;
+    }
+}
+
+fn objection(hello: &Hello) -> Option<String> {
+    if hello.protocol != PROTOCOL {
+        return Some(format!("speaks protocol {}, and this release speaks {PROTOCOL}", hello.protocol));
+    }
+    let unknown = hello.reports.iter().find(|member| !MEMBERS.contains(&member.as_str()))?;
+    Some(format!(
+        "reports `{unknown}`, which is no member of a transcript{}",
+        suggestion(unknown, MEMBERS.iter().copied())
+    ))
+}

@@ -1,0 +1,71 @@
+//! Known failures, so that only new ones fail a run.
+
+use std::collections::BTreeSet;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Entry, FORMAT_VERSION, Report};
+use crate::transcript::word;
+use crate::{Severity, Verdict};
+
+/// The failures that a project knows of.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Baseline {
+    pub(crate) format_version: u32,
+    failures: BTreeSet<Known>,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+struct Known {
+    dialect: String,
+    /// The case.
+    id: String,
+    /// The rules that it breaks or, for a reader, its result. Anything else in the same case is a new failure.
+    fails: BTreeSet<String>,
+}
+
+impl Known {
+    fn of(entry: &Entry) -> Self {
+        let has_errors = entry.findings.iter().any(|finding| finding.severity == Severity::Error);
+        // A case with no error fails on its warnings, under `--strict`.
+        let failing = entry.findings.iter().filter(|finding| !has_errors || finding.severity == Severity::Error);
+        let other = entry.reason.as_ref().map(|_| entry.more().result.map_or_else(|| "skipped".to_owned(), word));
+        let fails = failing.map(|finding| finding.rule.clone()).chain(other).collect();
+        Self { dialect: entry.dialect.clone(), id: entry.id.clone(), fails }
+    }
+}
+
+impl Default for Baseline {
+    fn default() -> Self {
+        Self { format_version: FORMAT_VERSION, failures: BTreeSet::new() }
+    }
+}
+
+impl Baseline {
+    fn find(&self, entry: &Entry) -> Option<&Known> {
+        let first = Known { dialect: entry.dialect.clone(), id: entry.id.clone(), fails: BTreeSet::new() };
+        self.failures.range(first..).next().filter(|known| known.dialect == entry.dialect && known.id == entry.id)
+    }
+
+    /// Marks the failures that are known, and lists those that are gone.
+    pub(crate) fn apply(&self, report: &mut Report) {
+        for entry in &mut report.cases {
+            match (self.find(entry), entry.verdict) {
+                (Some(known), Verdict::Fail) => entry.known = Known::of(entry).fails.is_subset(&known.fails),
+                (Some(_), Verdict::Pass | Verdict::Warn) => report.fixed.push(entry.id.clone()),
+                _ => {}
+            }
+        }
+    }
+
+    /// Takes on the failures of `report`. What it says of cases that were not tested stays.
+    pub(crate) fn update(&mut self, report: &Report) {
+        for entry in report.cases.iter().filter(|entry| entry.verdict != Verdict::Skip) {
+            if let Some(old) = self.find(entry).cloned() {
+                self.failures.remove(&old);
+            }
+            self.failures.extend((entry.verdict == Verdict::Fail).then(|| Known::of(entry)));
+        }
+    }
+}

@@ -1,0 +1,248 @@
+//! What a report holds.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::generate::Group;
+use crate::generate::framing::Framing;
+use crate::judge::Reading;
+use crate::rule::impact;
+use crate::{Checked, Dialect, Finding, Transcript, Verdict};
+
+pub(crate) const FORMAT_VERSION: u32 = 1;
+/// The most bytes of a stream, and the most arrivals, that a report keeps for one case.
+const SHOWN_BYTES: usize = 16 * 1024;
+pub(crate) const SHOWN_ARRIVALS: usize = 200;
+
+/// What one run found.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Report {
+    pub(crate) format_version: u32,
+    pub(crate) kit_version: String,
+    /// `check`, `server`, `reader` or `tap`.
+    pub(crate) kind: String,
+    /// What was tested.
+    pub(crate) subject: String,
+    /// The seed of the run's random choices.
+    #[serde(default)]
+    pub(crate) seed: u64,
+    /// The settings that bear on the verdicts. Of a header, only the name is kept.
+    #[serde(default)]
+    pub(crate) options: BTreeMap<String, Value>,
+    /// The run was interrupted, or shards are missing, so some cases are absent.
+    #[serde(default)]
+    pub(crate) partial: bool,
+    #[serde(default)]
+    pub(crate) summary: Summary,
+    /// The cases in the baseline that no longer fail.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) fixed: Vec<String>,
+    pub(crate) cases: Vec<Entry>,
+}
+
+/// How many cases got each verdict.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct Summary {
+    pub(crate) pass: usize,
+    pub(crate) warn: usize,
+    pub(crate) fail: usize,
+    pub(crate) skip: usize,
+    /// Of those that fail, the ones in the baseline.
+    pub(crate) known: usize,
+}
+
+/// One case of a run.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Entry {
+    /// A file's path, a probe's name, or a fixture's `<dialect>/<name>`.
+    pub(crate) id: String,
+    /// Empty when it could not be told.
+    #[serde(default)]
+    pub(crate) dialect: String,
+    pub(crate) verdict: Verdict,
+    /// Why it was skipped, or what a reader did wrong.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) reason: Option<String>,
+    #[serde(default)]
+    pub(crate) findings: Vec<Finding>,
+    /// What the stream meant or, for a reader, what the reader made of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) transcript: Option<Box<Transcript>>,
+    /// The dialect was detected, not given.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) detected: bool,
+    /// It could not be run, which makes the exit status 2.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) could_not_run: bool,
+    /// It fails as the baseline says.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) known: bool,
+    /// Legal things in the stream that real readers mishandle.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) notes: Vec<String>,
+    #[serde(flatten)]
+    pub(crate) more: Option<Box<More>>,
+}
+
+/// What only some cases have. It is apart so that a check of very many files stays small.
+#[serde_with::skip_serializing_none]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct More {
+    /// What the case shows.
+    pub(crate) description: Option<String>,
+    /// What a reader must do with the case.
+    pub(crate) group: Option<Group>,
+    /// What the reader, or the gateway, should have given.
+    pub(crate) expected: Option<Transcript>,
+    /// How the reader came out.
+    pub(crate) result: Option<Reading>,
+    /// The rules that a reader's case breaks.
+    pub(crate) rules: Option<Vec<String>>,
+    /// What the cases that fail for one reason have in common.
+    pub(crate) cause: Option<String>,
+    /// The subject's own words: a server's refusal, or the end of an adapter's log.
+    pub(crate) detail: Option<String>,
+    /// The start of the body.
+    pub(crate) stream: Option<String>,
+    /// For the first pieces of the body: milliseconds since the request, and bytes.
+    pub(crate) arrivals: Option<Vec<(u64, usize)>>,
+    /// What a load or fuzz run counted and measured.
+    pub(crate) metrics: Option<BTreeMap<String, f64>>,
+    /// A command that runs the case again.
+    pub(crate) reproduce: Option<String>,
+}
+
+impl Report {
+    pub(crate) fn new(kind: &str, subject: String) -> Self {
+        Self {
+            format_version: FORMAT_VERSION,
+            kit_version: env!("CARGO_PKG_VERSION").to_owned(),
+            kind: kind.to_owned(),
+            subject,
+            seed: 0,
+            options: BTreeMap::new(),
+            partial: false,
+            summary: Summary::default(),
+            fixed: Vec::new(),
+            cases: Vec::new(),
+        }
+    }
+
+    /// Brings the summary up to date.
+    pub(crate) fn count(&mut self) {
+        let with = |verdict| self.cases.iter().filter(|case| case.verdict == verdict).count();
+        self.summary = Summary {
+            pass: with(Verdict::Pass),
+            warn: with(Verdict::Warn),
+            fail: with(Verdict::Fail),
+            skip: with(Verdict::Skip),
+            known: self.cases.iter().filter(|case| case.known && case.verdict == Verdict::Fail).count(),
+        };
+    }
+
+    /// Why the run gives no verdict on its subject, if it gives none.
+    pub(crate) fn inconclusive(&self) -> Option<String> {
+        if self.partial {
+            return Some("this report is partial: not every case was run".to_owned());
+        }
+        let stopped = self.cases.iter().find(|case| case.could_not_run);
+        let stopped = stopped.map(|case| format!("{}: {}", case.id, case.reason.as_deref().unwrap_or_default()));
+        stopped.or_else(|| (self.summary.skip == self.cases.len()).then(|| "nothing was tested".to_owned()))
+    }
+
+    /// 0 if it conforms, 1 if it does not, and 2 if it could not be run.
+    pub(crate) fn exit_status(&self) -> u8 {
+        if self.inconclusive().is_some() { 2 } else { u8::from(self.summary.fail > self.summary.known) }
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { pass, warn, fail, skip, known } = self;
+        let known = if *known > 0 { format!(" ({known} known)") } else { String::new() };
+        write!(f, "{pass} passed, {warn} with warnings, {fail} failed{known}, {skip} skipped")
+    }
+}
+
+impl Entry {
+    pub(crate) fn new(id: impl Into<String>, dialect: Option<Dialect>, verdict: Verdict) -> Self {
+        Self {
+            id: id.into(),
+            dialect: dialect.map_or("", Dialect::id).to_owned(),
+            verdict,
+            reason: None,
+            findings: Vec::new(),
+            transcript: None,
+            detected: false,
+            could_not_run: false,
+            known: false,
+            notes: Vec::new(),
+            more: None,
+        }
+    }
+
+    pub(crate) fn skipped(id: impl Into<String>, dialect: Option<Dialect>, reason: impl Into<String>) -> Self {
+        Self { reason: Some(reason.into()), ..Self::new(id, dialect, Verdict::Skip) }
+    }
+
+    pub(crate) fn not_run(id: impl Into<String>, dialect: Option<Dialect>, reason: impl Into<String>) -> Self {
+        Self { could_not_run: true, ..Self::skipped(id, dialect, reason) }
+    }
+
+    pub(crate) fn checked(id: impl Into<String>, dialect: Dialect, checked: Checked) -> Self {
+        let mut entry = Self::new(id, Some(dialect), checked.verdict());
+        if let Some(exceeded) = checked.exceeded.filter(|_| entry.verdict == Verdict::Skip) {
+            entry.reason = Some(format!("{exceeded}; raise it with --limit"));
+            entry.could_not_run = true;
+        }
+        for (_, name, what) in
+            checked.spellings.iter().map(|spelling| Framing::ALL[Framing::showing(*spelling) as usize])
+        {
+            let broken = impact::broken_by(dialect, name);
+            entry
+                .notes
+                .extend((!broken.is_empty()).then(|| format!("{what} That is legal, but {}", broken.join("; "))));
+        }
+        Self { findings: checked.findings, transcript: Some(Box::new(checked.transcript)), ..entry }
+    }
+
+    pub(crate) fn more(&self) -> &More {
+        static NONE: std::sync::LazyLock<More> = std::sync::LazyLock::new(More::default);
+        self.more.as_deref().unwrap_or(&NONE)
+    }
+
+    pub(crate) fn more_mut(&mut self) -> &mut More {
+        self.more.get_or_insert_default()
+    }
+
+    pub(crate) fn show_stream(&mut self, body: &[u8]) {
+        self.more_mut().stream = Some(String::from_utf8_lossy(&body[..body.len().min(SHOWN_BYTES)]).into_owned());
+    }
+
+    /// Its verdict in one word, which tells a reader's ways of failing apart.
+    pub(crate) fn word(&self) -> &'static str {
+        match (self.verdict, self.more().result) {
+            (Verdict::Pass, _) => "pass",
+            (Verdict::Warn, _) => "warn",
+            (Verdict::Skip, _) => "skip",
+            _ if self.known => "known",
+            (_, Some(Reading::Silent)) => "SILENT",
+            (_, Some(Reading::Crash)) => "CRASH",
+            (_, Some(Reading::Timeout)) => "HANG",
+            _ => "FAIL",
+        }
+    }
+
+    /// Why it has its verdict, in a line.
+    pub(crate) fn gist(&self) -> String {
+        let rules = self.findings.iter().map(|finding| finding.rule.clone());
+        let metrics = self.more().metrics.iter().flatten().map(|(name, value)| format!("{name} {value}"));
+        self.reason.iter().cloned().chain(rules).chain(metrics).collect::<Vec<_>>().join(", ")
+    }
+}

@@ -1,0 +1,111 @@
+//! Which cases run, and how the user's settings change their verdicts.
+
+use std::str::FromStr;
+
+use anyhow::{Context, ensure};
+use globset::{Glob, GlobSet};
+
+use super::Entry;
+use crate::{Rule, Severity, Verdict};
+
+/// One of several equal parts of a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Shard {
+    /// From 1.
+    pub(crate) number: usize,
+    pub(crate) of: usize,
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let parsed = text
+            .split_once('/')
+            .and_then(|(number, of)| Some(Self { number: number.parse().ok()?, of: of.parse().ok()? }));
+        parsed.filter(|shard| (1..=shard.of).contains(&shard.number)).ok_or("write it as i/n, with i from 1 to n")
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Policy {
+    pub(crate) cases: Patterns,
+    pub(crate) exclude: Patterns,
+    pub(crate) shard: Option<Shard>,
+    pub(crate) allow: Patterns,
+    pub(crate) deny: Patterns,
+    pub(crate) require: Patterns,
+    pub(crate) strict: bool,
+}
+
+/// Globs that match an id, or the part of it after the last slash.
+#[derive(Default)]
+pub(crate) struct Patterns(GlobSet);
+
+impl Patterns {
+    pub(crate) fn new(globs: &[String]) -> anyhow::Result<Self> {
+        let globs: Result<Vec<_>, _> = globs.iter().map(|glob| Glob::new(glob)).collect();
+        Ok(Self(GlobSet::new(globs.context("a pattern is not a glob")?)?))
+    }
+
+    /// Globs that must each match a rule, so that a typing mistake does not pass unseen.
+    pub(crate) fn of_rules(globs: &[String]) -> anyhow::Result<Self> {
+        for glob in globs {
+            let alone = Self::new(std::slice::from_ref(glob))?;
+            ensure!(Rule::all().iter().any(|rule| alone.matches(&rule.id)), "{}", no_such_rule(glob));
+        }
+        Self::new(globs)
+    }
+
+    pub(crate) fn matches(&self, id: &str) -> bool {
+        !self.0.is_empty()
+            && (self.0.is_match(id) || id.rsplit_once('/').is_some_and(|(_, name)| self.0.is_match(name)))
+    }
+}
+
+pub(crate) fn no_such_rule(id: &str) -> String {
+    format!("no rule matches `{id}`{}", suggestion(id, Rule::all().iter().map(|rule| rule.id.as_str())))
+}
+
+/// `; did you mean …?`, if one of `known` is close to `word`.
+pub(crate) fn suggestion<'a>(word: &str, known: impl Iterator<Item = &'a str>) -> String {
+    let scored = known.map(|other| (strsim::normalized_damerau_levenshtein(word, other), other));
+    let best = scored.filter(|(score, _)| *score >= 0.5).max_by(|a, b| a.0.total_cmp(&b.0));
+    best.map(|(_, other)| format!("; did you mean `{other}`?")).unwrap_or_default()
+}
+
+impl Policy {
+    pub(crate) fn selects(&self, id: &str) -> bool {
+        (self.cases.0.is_empty() || self.cases.matches(id)) && !self.exclude.matches(id)
+    }
+
+    /// The cases to run. Shards take turns, so that they come out equal.
+    pub(crate) fn select<T>(&self, all: impl IntoIterator<Item = T>, id: impl Fn(&T) -> String) -> Vec<T> {
+        let Shard { number, of } = self.shard.unwrap_or(Shard { number: 1, of: 1 });
+        all.into_iter().filter(|case| self.selects(&id(case))).skip(number - 1).step_by(of).collect()
+    }
+
+    pub(crate) fn apply(&self, entry: &mut Entry) {
+        if !entry.findings.is_empty() {
+            entry.findings.retain(|finding| !self.allow.matches(&finding.rule) || self.deny.matches(&finding.rule));
+            for finding in entry.findings.iter_mut().filter(|finding| self.deny.matches(&finding.rule)) {
+                finding.severity = Severity::Error;
+            }
+            let verdict = Verdict::of(&entry.findings);
+            if entry.verdict != Verdict::Skip || verdict == Verdict::Fail {
+                entry.verdict = verdict;
+            }
+        }
+        let allowed = entry.more().rules.iter().flatten().find(|rule| self.allow.matches(rule));
+        if let Some(rule) = allowed.filter(|_| entry.verdict == Verdict::Fail) {
+            (entry.verdict, entry.reason) = (Verdict::Skip, Some(format!("{rule} is allowed")));
+        }
+        if entry.verdict == Verdict::Skip && self.require.matches(&entry.id) {
+            let why = entry.reason.take().unwrap_or_default();
+            (entry.verdict, entry.reason) = (Verdict::Fail, Some(format!("it is required, and was skipped: {why}")));
+        }
+        if self.strict && entry.verdict == Verdict::Warn {
+            entry.verdict = Verdict::Fail;
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! The fixtures over HTTP: `/` lists them, and any path under `/<dialect>/<case>` plays one.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
+
+use serde_json::{Value, json};
+
+use super::http::{self, Request, Response};
+use super::play::{HOLD, play};
+use crate::Dialect;
+use crate::generate::{Case, corpus};
+
+/// `index.json`, and the answer to `GET /`.
+pub(crate) fn index<'a>(cases: impl IntoIterator<Item = &'a Case>) -> Value {
+    let entry = |case: &Case| json!({"id": case.id(), "dialect": case.dialect.id(), "name": case.name, "group": case.group, "rules": case.rules});
+    json!({"format_version": 1, "cases": cases.into_iter().map(entry).collect::<Vec<_>>()})
+}
+
+pub(crate) struct Fixtures {
+    /// A user's own, by id. With none, the built-in ones are served.
+    own: BTreeMap<String, Arc<Case>>,
+    index: OnceLock<Value>,
+}
+
+impl Fixtures {
+    pub(crate) fn new(own: Vec<Case>) -> Self {
+        Self { own: own.into_iter().map(|case| (case.id(), Arc::new(case))).collect(), index: OnceLock::new() }
+    }
+
+    pub(crate) fn answer(&self, request: &Request) -> Response {
+        let mut segments = request.uri().path().split('/').filter(|segment| !segment.is_empty());
+        let case = match (segments.next(), segments.next()) {
+            (None | Some("index.json"), None) => return http::json(200, self.index.get_or_init(|| self.list())),
+            (Some(dialect), Some(name)) => self.find(dialect, name.trim_end_matches(".sse")),
+            _ => None,
+        };
+        // An application can be pointed at one saved stream without changing its paths.
+        match case.or_else(|| self.own.values().next().filter(|_| self.own.len() == 1).cloned()) {
+            Some(case) => play(case, request, HOLD, drop),
+            None => http::refusal(404, "no such case; request /<dialect>/<case>, or / for the list"),
+        }
+    }
+
+    fn find(&self, dialect: &str, name: &str) -> Option<Arc<Case>> {
+        if self.own.is_empty() {
+            Case::named(dialect.parse().ok()?, name).map(Arc::new)
+        } else {
+            self.own.get(&format!("{dialect}/{name}")).cloned()
+        }
+    }
+
+    fn list(&self) -> Value {
+        if self.own.is_empty() {
+            index(&Dialect::all().flat_map(corpus).collect::<Vec<_>>())
+        } else {
+            index(self.own.values().map(AsRef::as_ref))
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! What it takes to pass for a model's API: telling the dialect of a call, and the calls that are not streams.
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::http::{self, Request, Response};
+use crate::dialect::api::Role;
+use crate::generate::Case;
+use crate::generate::draft::{Draft, Frame};
+use crate::generate::recipe::Recipe;
+use crate::{Dialect, Outcome};
+
+/// One request to the model.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Call {
+    pub(crate) method: String,
+    /// Without its query, which may hold a key.
+    pub(crate) path: String,
+    #[serde(serialize_with = "serde_with::As::<serde_with::DisplayFromStr>::serialize")]
+    pub(crate) dialect: Dialect,
+    pub(crate) stream: bool,
+    pub(crate) body: Value,
+}
+
+impl Call {
+    /// Reads a request to a model's endpoint. With `otherwise`, any other POST or stream is a call in that dialect.
+    pub(crate) fn read(request: &Request, otherwise: Option<Dialect>) -> Option<Self> {
+        let path = request.uri().path();
+        let body: Value = serde_json::from_slice(request.body()).unwrap_or_default();
+        let model = Dialect::of_endpoint(path).filter(|_| request.method() == hyper::Method::POST);
+        let dialect = otherwise.filter(|_| model.is_some() || !path.ends_with("/models")).or(model)?;
+        let stream = body["stream"] == true || path.contains(":stream") || !dialect.spec().api.is_model();
+        Some(Self { method: request.method().to_string(), path: path.to_owned(), dialect, stream, body })
+    }
+
+    /// The response to this call: the recipe's stream or, if none was asked for, the same turn as one JSON body.
+    pub(crate) fn answer(&self, recipe: &Recipe, mut draft: Draft) -> Option<Case> {
+        if let (false, Role::Model(whole), 200) = (self.stream, self.dialect.spec().api.role, draft.status) {
+            let spec = self.dialect.spec();
+            let (status, body) = match recipe.scenario.error(spec) {
+                Some(error) => (error.status, (spec.errors.body)(&error)),
+                None => (200, whole(&draft.expected)),
+            };
+            let mut body = body.to_string().into_bytes();
+            if draft.expected.outcome == Outcome::Broken {
+                body.truncate(body.len() / 2);
+            }
+            draft.replace_body(status, "application/json", []);
+            let rest = body.split_off(body.len() / 2);
+            (draft.frames, draft.cut) = (vec![Frame::raw(body), Frame::raw(rest)], None);
+        }
+        recipe.finish(draft)
+    }
+
+    /// All that the call gives as system instructions.
+    pub(crate) fn system_prompt(&self) -> String {
+        let body = &self.body;
+        let turns = ["messages", "input"].into_iter().filter_map(|key| body[key].as_array()).flatten();
+        let system = turns.filter(|turn| turn["role"] == "system" || turn["role"] == "developer");
+        let members = ["system", "instructions", "systemInstruction", "system_instruction"].map(|key| &body[key]);
+        system.chain(members).map(Value::to_string).collect()
+    }
+
+    pub(crate) fn mentions(&self, text: &str) -> bool {
+        self.body.to_string().contains(text)
+    }
+}
+
+impl Dialect {
+    /// The model dialect whose endpoint has this path.
+    pub(crate) fn of_endpoint(path: &str) -> Option<Self> {
+        Self::all().find(|dialect| dialect.spec().api.is_model() && dialect.spec().api.is_endpoint(path))
+    }
+}
+
+/// The answer to a request that is no call: a model list that every vendor's SDK can read, or a plain "ok".
+pub(crate) fn aside(request: &Request) -> Response {
+    let id = "demo-model";
+    let model = json!({
+        "id": id, "name": format!("models/{id}"), "object": "model", "type": "model", "display_name": id, "owned_by": "streamcert",
+        "created": 1_700_000_000, "created_at": "2023-11-14T22:13:20Z",
+    });
+    match request.uri().path().trim_end_matches('/') {
+        path if path.ends_with("/models") || path.ends_with("/models/search") => {
+            let list = [model];
+            http::json(
+                200,
+                &json!({"object": "list", "data": list, "models": list, "result": list, "has_more": false, "success": true}),
+            )
+        }
+        _ if request.method() == hyper::Method::POST => http::refusal(404, "this path is no model's endpoint"),
+        path if path.contains("/models/") => http::json(200, &model),
+        _ => http::json(200, &json!({"status": "ok"})),
+    }
+}

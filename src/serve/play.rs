@@ -1,0 +1,58 @@
+//! Sending a case as a response.
+
+use std::io::Write;
+use std::sync::Arc;
+use std::time::Duration;
+
+use flate2::write::GzEncoder;
+
+use super::http::{self, Request, Response, Sink};
+use crate::generate::{Case, Ending};
+
+/// How long a connection is held open when nothing else is said.
+pub(crate) const HOLD: Duration = Duration::from_secs(60);
+
+pub(crate) fn accepts_gzip(request: &Request) -> bool {
+    http::pairs(request.headers()).any(|(name, value)| name == "accept-encoding" && value.contains("gzip"))
+}
+
+/// Plays `case`. If it ends in a hold, `held` is told whether the client left within `hold`.
+pub(crate) fn play(
+    case: Arc<Case>,
+    request: &Request,
+    hold: Duration,
+    held: impl FnOnce(bool) + Send + 'static,
+) -> Response {
+    let gzip = case.extras.gzip && accepts_gzip(request);
+    let mut headers = case.headers.clone();
+    headers.extend(gzip.then(|| ("content-encoding".to_owned(), "gzip".to_owned())));
+    http::streamed(case.status, headers, async move |sink| {
+        let sent = send(&case, gzip, &sink).await;
+        match case.ending {
+            Ending::Clean => {}
+            Ending::Reset => sink.reset().await,
+            Ending::Hold => held(sent.is_none() || sink.pause(hold).await.is_none()),
+        }
+    })
+}
+
+async fn send(case: &Case, gzip: bool, sink: &Sink) -> Option<()> {
+    let mut encoder = gzip.then(|| GzEncoder::new(Vec::new(), flate2::Compression::fast()));
+    for (index, piece) in case.pieces().enumerate() {
+        if let Some(delay) = case.extras.delays_ms.get(index).filter(|delay| **delay > 0) {
+            sink.pause(Duration::from_millis(*delay)).await?;
+        }
+        let bytes = match &mut encoder {
+            Some(encoder) => {
+                encoder.write_all(piece).and_then(|()| encoder.flush()).ok()?;
+                std::mem::take(encoder.get_mut())
+            }
+            None => piece.to_vec(),
+        };
+        sink.send(bytes).await?;
+    }
+    match encoder {
+        Some(encoder) => sink.send(encoder.finish().ok()?).await,
+        None => Some(()),
+    }
+}

@@ -1,0 +1,120 @@
+//! A pass-through proxy that hands on a copy of each event stream.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use reqwest::Url;
+
+use super::http::{self, Request, Response, Sink};
+use crate::Head;
+use crate::generate::Ending;
+use crate::harness::gunzip::Gunzip;
+use crate::report::redact::Secrets;
+
+/// Headers that concern one connection, and are not passed on.
+const HOP_BY_HOP: [&str; 9] = [
+    "connection",
+    "keep-alive",
+    "proxy-authenticate",
+    "proxy-authorization",
+    "proxy-connection",
+    "te",
+    "trailer",
+    "transfer-encoding",
+    "upgrade",
+];
+
+/// A copy of one event stream that passed.
+pub(crate) struct Copy {
+    /// The request's method and path.
+    pub(crate) request: String,
+    pub(crate) head: Head,
+    /// The body, decompressed.
+    pub(crate) body: Vec<u8>,
+    /// When each piece came, and its length.
+    pub(crate) arrivals: Vec<(Duration, usize)>,
+    pub(crate) ending: Ending,
+    /// Why it cannot be judged, if it cannot.
+    pub(crate) incomplete: Option<String>,
+}
+
+pub(crate) struct Tap {
+    pub(crate) http: reqwest::Client,
+    pub(crate) target: Url,
+    /// The most bytes of one stream that are copied.
+    pub(crate) most: usize,
+    pub(crate) secrets: Arc<Secrets>,
+    pub(crate) passed: Box<dyn Fn(Copy) + Send + Sync>,
+}
+
+impl Tap {
+    pub(crate) async fn forward(self: Arc<Self>, request: Request) -> Response {
+        let (mut parts, body) = request.into_parts();
+        let mut url = self.target.clone();
+        url.set_path(&crate::harness::endpoint::join(self.target.path(), parts.uri.path()));
+        let query: Vec<_> = self.target.query().into_iter().chain(parts.uri.query()).collect();
+        url.set_query(Some(query.join("&").as_str()).filter(|query| !query.is_empty()));
+        self.secrets.add_url(&url);
+        http::pairs(&parts.headers).for_each(|(name, value)| self.secrets.add_header(name, &value));
+        HOP_BY_HOP.iter().chain(&["host"]).for_each(|name| drop(parts.headers.remove(*name)));
+
+        let (label, started) = (format!("{} {}", parts.method, parts.uri.path()), Instant::now());
+        let response = match self.http.request(parts.method, url).headers(parts.headers).body(body).send().await {
+            Ok(response) => response,
+            Err(error) => {
+                return http::refusal(
+                    502,
+                    &format!("tap cannot reach its target: {}", crate::harness::client::cause(error)),
+                );
+            }
+        };
+        let head = Head::new(response.status().as_u16(), http::pairs(response.headers()));
+        head.values("set-cookie").for_each(|cookie| self.secrets.add_header("set-cookie", cookie));
+        let headers = response.headers().clone();
+        let passed_on = headers.iter().filter(|(name, _)| !HOP_BY_HOP.contains(&name.as_str()));
+        let copy = Copy {
+            request: label,
+            head,
+            body: Vec::new(),
+            arrivals: Vec::new(),
+            ending: Ending::Clean,
+            incomplete: None,
+        };
+        http::streamed(response.status().as_u16(), passed_on, move |sink| self.pass(response, sink, copy, started))
+    }
+
+    async fn pass(self: Arc<Self>, mut response: reqwest::Response, sink: Sink, mut copy: Copy, started: Instant) {
+        let mut gunzip = Gunzip::new(&copy.head);
+        let mut wanted = copy.head.is_event_stream();
+        loop {
+            let chunk = tokio::select! {
+                biased;
+                chunk = response.chunk() => chunk,
+                () = sink.left() => {
+                    copy.ending = Ending::Hold;
+                    break;
+                }
+            };
+            let Ok(chunk) = chunk.inspect_err(|_| copy.ending = Ending::Reset) else { break };
+            let Some(chunk) = chunk else { break };
+            let before = copy.body.len();
+            wanted |= copy.arrivals.is_empty() && (chunk.starts_with(b"data:") || chunk.starts_with(b"event:"));
+            sink.send(chunk.clone()).await;
+            if wanted && copy.incomplete.is_none() {
+                copy.incomplete = gunzip.push(&chunk, &mut copy.body, self.most).err().map(|error| error.to_string());
+                copy.arrivals.push((started.elapsed(), copy.body.len() - before));
+            } else if copy.arrivals.is_empty() {
+                copy.arrivals.push((started.elapsed(), 0));
+            }
+        }
+        drop(response);
+        if copy.ending == Ending::Reset {
+            sink.reset().await;
+        } else {
+            drop(sink);
+        }
+        if wanted {
+            (self.passed)(copy);
+        }
+    }
+}
