@@ -116,6 +116,15 @@ fn tidy(transcript: &mut Value) {
             _ => {}
         }
     }
+    // Many SDKs leave the arguments as text. An adapter that gives no `input` at all need not parse them itself.
+    let calls = transcript.get_mut("tool_calls").and_then(Value::as_array_mut).into_iter().flatten();
+    for call in calls.filter_map(Value::as_object_mut).filter(|call| !call.contains_key("input")) {
+        let text = call.get("arguments").and_then(Value::as_str).map(|text| if text.is_empty() { "{}" } else { text });
+        if let Some(input) = text.and_then(|text| serde_json::from_str(text).ok()) {
+            call.remove("arguments");
+            call.insert("input".to_owned(), input);
+        }
+    }
     drop_nulls(transcript);
     let Some(members) = transcript.as_object_mut() else { return };
     if members.get("finish").is_some_and(|finish| Finish::deserialize(finish).is_err())

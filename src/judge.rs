@@ -145,7 +145,11 @@ fn difference(case: &Case, member: &str, actual: &Transcript) -> Option<String> 
     let equal = match member {
         "text" => return text_difference(member, &expected.text, &actual.text),
         "reasoning" => return text_difference(member, &expected.reasoning, &actual.reasoning),
-        "tool_calls" => return calls_difference(&expected.tool_calls, &actual.tool_calls, true),
+        "tool_calls" => {
+            // A reader may tell apart two calls with one id by giving one of them another.
+            let distinct = expected.tool_calls.windows(2).all(|pair| pair[0].id != pair[1].id);
+            return calls_difference(&expected.tool_calls, &actual.tool_calls, distinct);
+        }
         "events" => return events_difference(&expected.events, &actual.events),
         "outcome" | "error" => true,
         "finish" | "finish_raw" => match (actual.finish, &actual.finish_raw) {

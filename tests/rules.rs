@@ -240,3 +240,23 @@ fn detection_names_its_candidates_when_it_cannot_tell() {
         body("openai-chat/text").replace("data: [DONE]\n\n", "").repeat(9) + "event: alia.title\ndata: {}\n\n";
     assert_eq!(detect(&late_mark), Ok("alia"));
 }
+
+#[test]
+fn a_cut_in_the_first_field_name_after_a_bom_is_a_cut() {
+    breaks(&check("openai-chat", "\u{FEFF}da"), &["truncated"]);
+}
+
+#[test]
+fn past_a_limit_the_result_does_not_depend_on_the_split() {
+    let mut limits = Limits::default();
+    limits.depth = 1;
+    let body = "data: [[1]]\n\n: a comment\r\n\r\n";
+    let mut checker = Checker::with_limits("openai-chat".parse().unwrap(), limits);
+    body.as_bytes().chunks(1).for_each(|byte| checker.feed(byte));
+    assert_eq!(checker.finish(), check_within(limits, "openai-chat", body));
+}
+
+#[test]
+fn no_member_is_added_to_events_that_are_passed_on_whole() {
+    assert_eq!(Case::named("alia".parse().unwrap(), "named-events.unknown-members"), None);
+}

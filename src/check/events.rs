@@ -210,7 +210,7 @@ fn read(turn: &mut Turn, reader: &mut dyn Reader, name: &str, json: Json<'_>) {
         let general = if departure.missing { &envelope::MEMBER_MISSING } else { &envelope::MEMBER_INVALID };
         let rule = departure.rule().and_then(|name| spec.rules().find(|rule| rule.name == name));
         turn.damaged |= rule.is_none();
-        turn.flag(rule.unwrap_or(general), departure.value, format_args!("{departure}"));
+        turn.flag_departure(rule.unwrap_or(general), &departure);
     });
     match spec.naming {
         Naming::ByType => {

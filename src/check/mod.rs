@@ -39,6 +39,8 @@ pub struct Checked {
     pub exceeded: Option<LimitExceeded>,
     /// The legal spellings in use that some readers mishandle.
     pub(crate) spellings: Vec<Spelling>,
+    /// The same for its events: see [`Turn::variation`].
+    pub(crate) variation: Option<&'static str>,
 }
 
 impl Checked {

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::Checked;
 use crate::dialect::envelope;
+use crate::json::shape::Departure;
 use crate::json::{Joiner, Json};
 use crate::limits::{Limit, LimitExceeded, Limits};
 use crate::rule::{RuleDef, framing};
@@ -16,6 +17,8 @@ use crate::{Dialect, Failure, Finding, Finish, NamedEvent, Outcome, Snippet, Tra
 
 /// What one kept string or record costs beyond its bytes.
 const OVERHEAD: usize = 64;
+/// A message of this many bytes names no further member.
+const LONG_MESSAGE: usize = 160;
 
 pub(crate) struct Turn {
     pub(crate) dialect: Dialect,
@@ -26,11 +29,15 @@ pub(crate) struct Turn {
     pub(crate) closed: bool,
     /// Something was lost or out of place, which explains any derived rule.
     pub(crate) damaged: bool,
+    /// The name of a legal variation in the events, among the dialect's faults, that some readers mishandle.
+    pub(crate) variation: Option<&'static str>,
     pub(crate) limits: Limits,
     pub(super) exceeded: Option<LimitExceeded>,
     pub(super) keep: bool,
     kept: u64,
     findings: Vec<(&'static RuleDef, Finding)>,
+    /// The members whose departures have been named.
+    departed: Vec<usize>,
     /// New findings that wait for their place on the wire, with the bytes of the data that they mark.
     unplaced: Vec<(&'static RuleDef, Option<Range<usize>>)>,
 }
@@ -44,10 +51,12 @@ impl Turn {
             finished: false,
             closed: false,
             damaged: false,
+            variation: None,
             exceeded: None,
             keep: true,
             kept: 0,
             findings: Vec::new(),
+            departed: Vec::new(),
             unplaced: Vec::new(),
         }
     }
@@ -77,6 +86,21 @@ impl Turn {
         } else if rule.is_shared() || self.dialect.spec().has(rule) {
             self.findings.push((rule, rule.finding(self.dialect, message.to_string())));
             self.unplaced.push((rule, span));
+        }
+    }
+
+    /// Reports a departure of shape. Where one rule covers several members, its one finding names the first few.
+    pub(super) fn flag_departure(&mut self, rule: &'static RuleDef, departure: &Departure<'_>) {
+        self.flag(rule, departure.value, format_args!("{departure}"));
+        if !self.departed.contains(&departure.member()) {
+            self.departed.push(departure.member());
+            let said = departure.to_string();
+            if let Some(Finding { message, .. }) = self.finding(rule)
+                && message.len() < LONG_MESSAGE
+                && !message.contains(&said)
+            {
+                *message += &format!("; {said}");
+            }
         }
     }
 
@@ -244,6 +268,6 @@ impl Turn {
         findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
         findings.truncate(usize::try_from(self.limits.findings.max(1)).unwrap_or(usize::MAX));
         findings.sort_by_key(|finding| finding.offset.unwrap_or(u64::MAX));
-        Checked { transcript: self.transcript, findings, exceeded: self.exceeded, spellings }
+        Checked { transcript: self.transcript, findings, exceeded: self.exceeded, spellings, variation: self.variation }
     }
 }

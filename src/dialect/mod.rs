@@ -146,6 +146,8 @@ pub(crate) struct Spec {
     /// Shared rules that this dialect's own readers make more or less severe.
     pub(crate) severities: &'static [(&'static RuleDef, Severity)],
     pub(crate) errors: errors::Style,
+    /// It says what the body of a refusal is, so its readers must find the code in one.
+    pub(crate) defines_refusals: bool,
     pub(crate) reader: Option<fn() -> Box<dyn Reader>>,
 
     /// How much an event, by its name and data, looks like this dialect's.
@@ -223,6 +225,7 @@ impl Spec {
         rules: &[],
         severities: &[],
         errors: openai_chat::ERRORS,
+        defines_refusals: true,
         reader: None,
         hint: Self::hint_by_type,
         extends: false,

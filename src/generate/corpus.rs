@@ -100,7 +100,8 @@ pub(crate) fn recipes(dialect: Dialect) -> Vec<(Case, bool)> {
         for (delivery, ..) in Delivery::ALL {
             let committed = matches!(framing, Framing::Lf | Framing::Crlf)
                 || delivery == Delivery::RandomSplits
-                || (framing, delivery) == (Framing::EscapedUnicode, Delivery::Whole);
+                || (framing, delivery) == (Framing::EscapedUnicode, Delivery::Whole)
+                || (framing, delivery) == (Framing::CrlfMultiLine, Delivery::SplitInCrlf);
             let base = plain(fault::baseline(dialect, "unicode"));
             pairs.extend(base.map(|base| (Recipe { framing, delivery, ..base }, committed)));
         }

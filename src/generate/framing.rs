@@ -15,6 +15,8 @@ pub(crate) enum Framing {
     MixedLineEnds,
     Bom,
     MultiLineData,
+    /// Only where an event has several lines of data does a CRLF that is read as two line ends show.
+    CrlfMultiLine,
     NoSpace,
     Comments,
     IdFields,
@@ -27,13 +29,14 @@ pub(crate) enum Framing {
 
 impl Framing {
     /// Each with its name and what it does.
-    pub(crate) const ALL: [(Self, &'static str, &'static str); 14] = [
+    pub(crate) const ALL: [(Self, &'static str, &'static str); 15] = [
         (Self::Lf, "lf", ""),
         (Self::Crlf, "crlf", "Lines end in CRLF."),
         (Self::Cr, "cr", "Lines end in a lone CR."),
         (Self::MixedLineEnds, "mixed-line-ends", "Lines end in LF, CRLF and CR by turns."),
         (Self::Bom, "bom", "A byte order mark comes before the first event."),
         (Self::MultiLineData, "multi-line-data", "Each event's data is spread over several lines."),
+        (Self::CrlfMultiLine, "crlf-multi-line", "Each event's data is spread over several lines that end in CRLF."),
         (Self::NoSpace, "no-space", "No space follows the colon of a field."),
         (Self::Comments, "comments", "Comments stand between events and inside them."),
         (Self::IdFields, "id-fields", "Each event has an `id` field."),
@@ -58,6 +61,9 @@ impl Framing {
             Spelling::NoSpace => Self::NoSpace,
             Spelling::Comment => Self::Comments,
             Spelling::BlockWithoutData => Self::RetryBlock,
+            Spelling::Id => Self::IdFields,
+            Spelling::CommentAfterId => Self::CommentAfterId,
+            Spelling::DefaultName => Self::EventMessage,
         }
     }
 
@@ -114,7 +120,7 @@ impl Framing {
             // In this order no LF follows a CR, which would make one line end of two.
             let mixed = ["\r", "\r\n", "\n"][(index + number) % 3];
             let end = match self {
-                Self::Crlf => "\r\n",
+                Self::Crlf | Self::CrlfMultiLine => "\r\n",
                 Self::Cr => "\r",
                 Self::MixedLineEnds => mixed,
                 _ => "\n",
@@ -142,7 +148,7 @@ impl Framing {
         let default = (self == Self::EventMessage).then_some(crate::sse::DEFAULT_NAME);
         lines.extend(frame.name.as_deref().or(default).map(|name| field("event", name)));
         let data = match (self, &frame.data) {
-            (Self::MultiLineData, Data::Json(value)) => one_member_a_line(value),
+            (Self::MultiLineData | Self::CrlfMultiLine, Data::Json(value)) => one_member_a_line(value),
             (Self::EscapedUnicode, Data::Json(value)) => escape_unicode(&value.to_string()),
             _ => frame.data_text(),
         };

@@ -262,7 +262,8 @@ impl Scenario {
                 meant.pause = Some(Pause { kind: *kind, call: call.meant() });
             }
             End::Error(Problem { class, status, retry_after, .. }) => {
-                let code = self.error(spec).map(|error| error.code).filter(|_| !spec.errors.keys.is_empty());
+                let has_code = !spec.errors.keys.is_empty() && (status.is_none() || spec.defines_refusals);
+                let code = self.error(spec).map(|error| error.code).filter(|_| has_code);
                 // A wire of codes alone has a code for these two classes only.
                 let class = Some(*class)
                     .filter(|class| !spec.api.codes_only || matches!(class, ErrorClass::Auth | ErrorClass::RateLimit));

@@ -119,9 +119,10 @@ async fn token_limit(p: &mut Probe) -> Step {
 }
 
 async fn stop_sequence(p: &mut Probe) -> Step {
-    const STOP: &str = "5";
+    // It starts inside a token, and even the smallest model writes it.
+    const STOP: &str = "llo";
     let turn =
-        p.answer(&Ask { stop: Some(STOP), ..p.rig.client.ask("Count from 1 to 9 in digits: 1, 2, 3,", 40) }).await?;
+        p.answer(&Ask { stop: Some(STOP), ..p.rig.client.ask("Say hello to me, and then ask how I am.", 40) }).await?;
     match turn.text.find(STOP) {
         Some(at) if at + STOP.len() < turn.text.trim_end().len() => return skip("the server ignores stop sequences"),
         _ if turn.finish != Some(Finish::Stop) => return skip("the model did not reach the stop sequence"),

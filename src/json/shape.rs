@@ -200,6 +200,11 @@ impl Shape {
 }
 
 impl Departure<'_> {
+    /// A number that is the same for each departure of one member of the schema.
+    pub(crate) fn member(&self) -> usize {
+        std::ptr::from_ref(self.shape).addr()
+    }
+
     /// The name of the rule that the wire type gives for it.
     pub(crate) fn rule(&self) -> Option<&str> {
         if self.missing { self.shape.when_missing.as_deref() } else { self.shape.when_invalid.as_deref() }

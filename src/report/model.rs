@@ -7,8 +7,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::generate::Group;
 use crate::generate::framing::Framing;
+use crate::generate::{Group, fault};
 use crate::judge::Reading;
 use crate::rule::impact;
 use crate::{Checked, Dialect, Finding, Transcript, Verdict};
@@ -201,8 +201,10 @@ impl Entry {
             entry.reason = Some(format!("{exceeded}; raise it with --limit"));
             entry.could_not_run = true;
         }
-        for (_, name, what) in
-            checked.spellings.iter().map(|spelling| Framing::ALL[Framing::showing(*spelling) as usize])
+        let framings = checked.spellings.iter().map(|spelling| Framing::ALL[Framing::showing(*spelling) as usize]);
+        let variation = checked.variation.and_then(|name| fault::of(dialect).find(|fault| fault.name == name));
+        for (name, what) in
+            framings.map(|(_, name, what)| (name, what)).chain(variation.map(|fault| (fault.name, fault.description())))
         {
             let broken = impact::broken_by(dialect, name);
             entry

@@ -104,8 +104,9 @@ impl Policy {
             let why = entry.reason.take().unwrap_or_default();
             (entry.verdict, entry.reason) = (Verdict::Fail, Some(format!("it is required, and was skipped: {why}")));
         }
-        if self.strict && entry.verdict == Verdict::Warn {
-            entry.verdict = Verdict::Fail;
+        // A probe that was skipped in the end may have seen a warning on its way.
+        if self.strict && !entry.findings.is_empty() && !entry.could_not_run && entry.verdict != Verdict::Fail {
+            (entry.verdict, entry.reason) = (Verdict::Fail, None);
         }
     }
 }

@@ -29,7 +29,7 @@ pub struct Decoder {
     refused: Option<LimitExceeded>,
     block: Block,
     id: String,
-    spellings: u8,
+    spellings: u16,
 }
 
 /// The lines since the last blank one.
@@ -99,12 +99,13 @@ impl Decoder {
             Err(error) if error.error_len().is_none() => &partial[..error.valid_up_to()],
             _ => &partial[..],
         };
-        let begun = [&b"data"[..], b"event", b"id", b"retry"].iter().any(|field| field.starts_with(line));
+        let bare = line.strip_prefix(BOM).filter(|_| self.at.offset == 0).unwrap_or(line);
+        let begun = [&b"data"[..], b"event", b"id", b"retry"].iter().any(|field| field.starts_with(bare));
         // A line with no end sets neither the id nor the reconnection time.
-        if !begun && !line.starts_with(b"id:") && !line.starts_with(b"retry:") {
+        if !begun && !bare.starts_with(b"id:") && !bare.starts_with(b"retry:") {
             self.field(line, &mut sink);
         }
-        if self.inside_event() || (begun && !line.is_empty()) {
+        if self.inside_event() || (begun && !bare.is_empty()) {
             sink(Item::Unfinished(self.event(&self.block.data, self.block.data_at.unwrap_or(self.at))));
         }
         self.block = Block::default();
@@ -247,12 +248,19 @@ impl Decoder {
             "event" => {
                 value.clone_into(&mut self.block.name);
                 self.block.name_at = at;
+                if value == DEFAULT_NAME {
+                    self.note(Spelling::DefaultName);
+                }
             }
             "" => {
                 self.note(Spelling::Comment);
+                if !self.id.is_empty() {
+                    self.note(Spelling::CommentAfterId);
+                }
                 sink(Item::Comment { at, inside_event: self.inside_event() });
             }
             "id" if !value.contains('\0') => {
+                self.note(Spelling::Id);
                 value.clone_into(&mut self.id);
                 self.block.has_setting = true;
             }

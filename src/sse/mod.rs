@@ -122,9 +122,22 @@ pub(crate) enum Spelling {
     NoSpace,
     Comment,
     BlockWithoutData,
+    Id,
+    CommentAfterId,
+    DefaultName,
 }
 
 impl Spelling {
-    pub(crate) const ALL: [Self; 7] =
-        [Self::Bom, Self::Crlf, Self::Cr, Self::MultiLine, Self::NoSpace, Self::Comment, Self::BlockWithoutData];
+    pub(crate) const ALL: [Self; 10] = [
+        Self::Bom,
+        Self::Crlf,
+        Self::Cr,
+        Self::MultiLine,
+        Self::NoSpace,
+        Self::Comment,
+        Self::BlockWithoutData,
+        Self::Id,
+        Self::CommentAfterId,
+        Self::DefaultName,
+    ];
 }

@@ -38,6 +38,7 @@ pub(super) static SPEC: Spec = Spec {
     carries: &[Turns, Reasoning, Calls, Interleaved, Runs, Usage, Confirm, Errors],
     write: write::run,
     faults: &[faults::FAULTS],
+    defines_refusals: false,
     errors: errors::Style { body: |error| json!({"code": error.code, "message": error.message}), ..super::openai_chat::ERRORS },
     api: Api {
         body: |ask| {

@@ -36,6 +36,7 @@ pub(super) static SPEC: Spec = Spec {
         rules::RULES,
         rules::PROMISE_RULES,
     ],
+    defines_refusals: false,
     errors: errors::Style {
         keys: &["code"],
         code: |class| match class {

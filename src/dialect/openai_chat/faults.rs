@@ -60,7 +60,8 @@ pub(super) static OPENAI_FAULTS: &[Fault] = &[
         d.set(Mark::Finish, "/choices", choices)
     }),
     fault!("refusal" on "empty-answer", "The model declines, in `delta.refusal`.", |d| {
-        "I cannot.".clone_into(&mut d.expected.refusal);
+        // A reader that has no member for it may give it as text.
+        (d.expected.refusal, d.about) = ("I cannot.".to_owned(), Some("refusal".to_owned()));
         d.set("role", &format!("{DELTA}/refusal"), "I cannot.")
     }),
 ];
@@ -140,6 +141,13 @@ pub(crate) static FAULTS: &[Fault] = &[
     fault!("usage-total-wrong" on "usage", [TOTAL_MISMATCH], |d| d.set("total_tokens", "/usage/total_tokens", 99)),
     fault!("tool-call-index-missing" on "tool-call", [INDEX_MISSING], |d| d.unset("", &fragment("index"))),
     fault!("tool-call-index-reused" on "parallel-tool-calls", [INDEX_REUSED], |d| d.set_all("", &fragment("index"), 0)),
+    fault!("whole-calls-at-index-0" on "parallel-tool-calls", [INDEX_REUSED], |d| {
+        d.frames.retain(|frame| frame.mark != Mark::Arguments);
+        for call in d.expected.tool_calls.clone() {
+            d.set(call.id?.as_str(), &fragment("function/arguments"), call.input.to_string())?;
+        }
+        d.set_all("", &fragment("index"), 0)
+    }),
     fault!("tool-call-index-from-one" on "tool-call", [INDEX_GAP], |d| d.set_all("", &fragment("index"), 1)),
     fault!("tool-call-header-repeated" on "tool-call", [HEADER_REPEATED], |d| {
         d.set_all("", &fragment("id"), "call_1")?;

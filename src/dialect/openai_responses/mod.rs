@@ -34,7 +34,8 @@ pub(super) static SPEC: Spec = Spec {
         RULES,
     ],
     // The SDKs go by `type` alone, and take the final content from `response.completed`.
-    severities: &[(&envelope::NAME_MISMATCH, Warning), (&blocks::ALREADY_ENDED, Warning)],
+    // The Python helper throws on two calls with one id.
+severities: &[(&calls::ID_REUSED, crate::Severity::Error), (&envelope::NAME_MISMATCH, Warning), (&blocks::ALREADY_ENDED, Warning)],
     reader: Some(|| Box::new(read::Response::new())),
     hint: |spec, name, json| if json.tag().starts_with("response.") { Hint::Likely } else { spec.hint_by_type(name, json) },
     carries: &[Turns, Reasoning, Calls, Interleaved, ServerSearch, Citations, Usage, Length, Filtered, Errors],

@@ -14,6 +14,7 @@ pub(super) static SPEC: Spec = Spec {
     id: "sse",
     source: "WHATWG HTML, \"Server-sent events\"",
     schema: schema::of::<String>,
+    defines_refusals: false,
     errors: errors::Style { keys: &["code", "type", "status"], ..super::openai_chat::ERRORS },
     hint: |_, _, _| Hint::No,
     carries: &[Feature::PlainEvents],

@@ -35,7 +35,7 @@ pub(super) async fn framed(p: &mut Probe, framing: Framing) -> Step {
 }
 
 pub(super) async fn delivered(p: &mut Probe, delivery: Delivery) -> Step {
-    let framing = if delivery == Delivery::SplitInCrlf { Framing::Crlf } else { Framing::Lf };
+    let framing = if delivery == Delivery::SplitInCrlf { Framing::CrlfMultiLine } else { Framing::Lf };
     relay(p, Plan { framing, delivery, ..Plan::of(wide_text()) }).await
 }
 

@@ -99,8 +99,9 @@ pub(super) static PROBES: &[ProbeDef] = &[
         Delivery::SplitInCharacter
     )
     .await),
-    probe!("delivery-split-in-crlf", Together, "Reads end between CR and LF.", |p| delivered(p, Delivery::SplitInCrlf)
-        .await),
+    probe!("delivery-split-in-crlf", Together, "Reads end between CR and LF, in data that spans lines.", |p| {
+        delivered(p, Delivery::SplitInCrlf).await
+    }),
     probe!("delivery-random-splits", Together, "Reads end at random places.", |p| delivered(p, Delivery::RandomSplits)
         .await),
 ];

@@ -1,0 +1,21 @@
+// A real writer to try the kit on: the AI SDK's UI message stream, in front of a chat model.
+//   node server.mjs PORT UPSTREAM_URL
+import { createServer } from "node:http";
+import { json } from "node:stream/consumers";
+import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
+import { convertToModelMessages, stepCountIs, streamText, tool } from "ai";
+import { z } from "zod";
+
+const [port, baseURL] = process.argv.slice(2);
+const model = createOpenAICompatible({ name: "upstream", baseURL, apiKey: "upstream-key" })("demo");
+const weather = tool({ inputSchema: z.object({ city: z.string() }), execute: ({ city }) => `Cold in ${city}.` });
+
+createServer(async (request, response) => {
+  const body = /** @type {{messages: import("ai").UIMessage[]}} */ (await json(request));
+  if (!Array.isArray(body.messages)) return void response.writeHead(400).end();
+  const left = new AbortController();
+  response.on("close", () => left.abort());
+  const messages = await convertToModelMessages(body.messages);
+  const options = { model, messages, tools: { weather }, stopWhen: stepCountIs(3), maxRetries: 0, onError() {} };
+  streamText({ ...options, abortSignal: left.signal }).pipeUIMessageStreamToResponse(response);
+}).listen(Number(port), "127.0.0.1");

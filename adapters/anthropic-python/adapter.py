@@ -1,0 +1,38 @@
+"""The `anthropic` SDK, through `messages.stream()`."""
+
+import json
+import sys
+from typing import Any
+
+import anthropic
+
+
+def read(client: anthropic.Anthropic, leave_early: bool) -> dict[str, Any]:
+    with client.messages.stream(model="demo", max_tokens=64, messages=[{"role": "user", "content": "Hello"}]) as stream:
+        if leave_early:
+            return {"text": next(stream.text_stream)}
+        message = stream.get_final_message()
+    usage, blocks = message.usage, message.content
+    cached = (usage.cache_read_input_tokens or 0) + (usage.cache_creation_input_tokens or 0)
+    return {
+        "text": "".join(block.text for block in blocks if block.type == "text"),
+        "reasoning": "".join(block.thinking for block in blocks if block.type == "thinking"),
+        "tool_calls": [{"id": b.id, "name": b.name, "input": b.input} for b in blocks if b.type == "tool_use"],
+        "finish_raw": message.stop_reason,
+        "usage": {"input_tokens": usage.input_tokens + cached, "output_tokens": usage.output_tokens},
+    }
+
+
+hello = {"protocol": 1, "name": "anthropic-python", "version": anthropic.__version__, "input": "url"}
+reports = ["text", "reasoning", "tool_calls", "finish", "usage", "error"]
+print(json.dumps({**hello, "dialects": ["anthropic"], "reports": reports, "leaves_early": True}), flush=True)
+base = anthropic.Anthropic(base_url="http://127.0.0.1", api_key="none", max_retries=0)
+for request in map(json.loads, sys.stdin):
+    try:
+        turn = {"outcome": "complete", **read(base.copy(base_url=request["url"]), "leave_early" in request)}
+    except anthropic.APIStatusError as error:
+        turn = {"outcome": "error", "error": {"code": error.type}}
+    except Exception as error:
+        print(repr(error), file=sys.stderr)
+        turn = {"outcome": "broken"}
+    print(json.dumps({"id": request["id"], "transcript": turn}), flush=True)

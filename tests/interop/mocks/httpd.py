@@ -1,0 +1,76 @@
+"""An HTTP server on loopback that streams."""
+
+import json
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+    stream_headers = (("content-type", "text/event-stream"), ("cache-control", "no-cache"), ("x-accel-buffering", "no"))
+
+    def do_POST(self):
+        self.fault, self.state, self.writing = self.server.fault, self.server.state, threading.Lock()
+        self.close_connection = True
+        self.body = json.loads(self.rfile.read(int(self.headers.get("content-length", 0))) or "{}")
+        self.answer()
+
+    do_GET = do_POST
+
+    def head(self, status, headers):
+        self.send_response(status)
+        for name, value in headers:
+            self.send_header(name, value)
+        self.end_headers()
+
+    def reply(self, status, body=None, headers=()):
+        text = json.dumps(body or {"error": {"code": "refused"}}).encode()
+        self.head(status, [("content-type", "application/json"), ("content-length", len(text)), *headers])
+        self.wfile.write(text)
+
+    def open(self, headers=()):
+        kept = [header for header in self.stream_headers if self.fault != f"no-{header[0]}"]
+        self.head(200, [*kept, *headers, ("transfer-encoding", "chunked")])
+
+    def write(self, piece):
+        with self.writing:
+            self.wfile.write(b"%x\r\n%s\r\n" % (len(piece), piece))
+
+    def event(self, data, name=None):
+        text = data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)
+        self.write((f"event: {name}\n" * bool(name) + f"data: {text}\n\n").encode())
+
+    def end(self):
+        self.write(b"")
+
+    def log_message(self, *_):
+        pass
+
+
+class Server(ThreadingHTTPServer):
+    request_queue_size = 256
+
+    def handle_error(self, *_):
+        pass  # Clients hang up on purpose.
+
+
+@contextmanager
+def serving(handler, fault=None, tls=None, **state):
+    """Gives the URL of a server whose handlers share `state`."""
+    server = Server(("127.0.0.1", 0), handler)
+    server.fault, server.state = fault, state
+    if tls:
+        server.socket = tls.wrap_socket(server.socket, server_side=True)
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    try:
+        yield f"http{'s' * bool(tls)}://127.0.0.1:{server.server_port}"
+    finally:
+        server.shutdown()
+        server.server_close()
+
+
+def chunk(delta=None, finish=None, index=0, **more):
+    choices = [] if delta is None else [{"index": index, "delta": delta, "finish_reason": finish}]
+    return {"id": "c1", "object": "chat.completion.chunk", "created": 1, "model": "m", "choices": choices, **more}

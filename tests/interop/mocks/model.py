@@ -1,0 +1,106 @@
+"""A chat server that counts, calls tools, or repeats the prompt, one word to a token."""
+
+import gzip
+import json
+import os
+import re
+import socket
+import struct
+import time
+
+from mocks.httpd import Handler, chunk
+
+
+class Model(Handler):
+    def answer(self):
+        self.state.setdefault("requests", []).append((self.path, self.headers, self.body))
+        if self.command == "GET":
+            return self.reply(200, {"data": [{"id": "m"}]})
+        if not isinstance(self.body["messages"], list):
+            return self.reply(500 if self.fault == "bad-request-500" else 400)
+        last = self.body["messages"][-1]
+        if self.fault == "status-500" or self.state.get("wedged"):
+            return self.reply(500)
+        if self.fault == "always-429" or (self.fault == "first-429" and len(self.state["requests"]) == 1):
+            return self.reply(429, headers=[("retry-after", "0.1")])
+        if self.fault == "tools-unsupported" and "tools" in self.body:
+            return self.reply(400)
+        self.open()
+        try:
+            self.stream(last)
+        except OSError:
+            self.state["wedged"] = self.fault == "wedged-by-hang-up"
+
+    def stream(self, last):
+        for choice in range(self.body.get("n", 1)):
+            index = 0 if self.fault == "choices-merged" else choice
+            self.event(chunk({"role": "assistant"}, index=index))
+            calls = "tools" in self.body and last["role"] == "user" and self.fault != "declines-tools"
+            finish = self.call(last["content"]) if calls else self.say(last["content"], index)
+            if not (self.fault == "no-finish-after-tool" and last["role"] == "tool"):
+                self.event(chunk({}, finish, index))
+        if "stream_options" in self.body or self.fault == "usage-unasked":
+            usage = {"prompt_tokens": 5, "completion_tokens": self.tokens, "total_tokens": 5 + self.tokens}
+            self.event(chunk(usage={**usage, "total_tokens": 1} if self.fault == "usage-total-wrong" else usage))
+        self.event("[DONE]")
+        time.sleep(3 * (self.fault == "left-open"))
+        if self.fault != "no-last-chunk":
+            self.end()
+
+    def call(self, prompt):
+        self.tokens = 9
+        for number, city in enumerate(re.findall("in (Oslo|Quito)", prompt)):
+            function = {"name": "get_weather", "arguments": f'{{"city":"{city}"}}'}
+            call = {"id": f"call_{number}", "type": "function", "function": function}
+            place = {"index-reused": {"index": 0}, "index-missing": {}}.get(self.fault, {"index": number})
+            self.event(chunk({"tool_calls": [{**place, **call}]}))
+        return "tool_calls"
+
+    def say(self, prompt, index):
+        text = "".join(f"{number} " for number in range(200)) if prompt.startswith("Count") else prompt
+        if self.fault == "prompts-mixed":
+            text, self.state["previous"] = self.state.get("previous", "") + text, text[:20]
+        for stop in self.body.get("stop", []):
+            text = text.partition(stop)[0] + stop * (self.fault == "stop-included")
+        words, limit = re.findall(r"\S+\s*", text), self.body["max_tokens"]
+        self.tokens = min(len(words), limit)
+        time.sleep({"buffered": 0.5, "stalls": 3}.get(self.fault, 0))
+        if self.fault == "buffered":
+            self.write("".join(f"data: {json.dumps(chunk({'content': word}))}\n\n" for word in words[:limit]).encode())
+            return "length"
+        for number, word in enumerate(words[:limit]):
+            if self.fault == "bad-utf8" and not word.isascii():
+                self.write(b'data: {"choices":[{"index":0,"delta":{"content":"\xe5"}}]}\n\n')
+            self.event(chunk({"content": "".join(words[: number + 1]) if self.fault == "cumulative" else word}, index=index))
+            time.sleep(0.005)
+        return "length" if len(words) > limit and self.fault != "length-hidden" else "stop"
+
+
+class Hostile(Handler):
+    """Responses that are no stream, or that never end."""
+
+    def answer(self):
+        if self.fault == "redirect":
+            return self.reply(307, headers=[("location", self.state["to"])])
+        if self.fault == "json":
+            return self.reply(200, {"choices": []})
+        if self.fault == "echo-credentials":
+            self.open([("set-cookie", "session=cookie-secret-value")])
+            self.event(chunk({"content": f"{self.headers['authorization']} {self.path} cookie-secret-value"}))
+            return self.end()
+        self.open([("content-encoding", "gzip")] if self.fault == "gzip-bomb" else [])
+        if self.fault == "reset":
+            self.event(chunk({"role": "assistant"}))
+            time.sleep(0.1)
+            self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            return os.close(self.connection.detach())
+        piece = {
+            "endless-line": b"x" * 65536,
+            "endless-event": b"data: xxxxxxxxx\n" * 4096,
+            "endless-comments": b": keep-alive\n\n" * 4096,
+            "gzip-bomb": self.fault == "gzip-bomb" and gzip.compress(bytes(64 << 20)),
+            "drip": b"d",
+        }[self.fault]
+        for _ in range(20 if self.fault == "drip" else 20_000):
+            self.write(piece)
+            time.sleep(self.fault == "drip")

@@ -1,0 +1,163 @@
+"""Each probe of `server --upstream` fails on a server with just its fault, and passes on a correct one."""
+
+import sys
+
+import pytest
+from kit import Run, free_port
+from mocks.apps import Alepha, Alia, Nxgt
+from mocks.gateway import Gateway
+from mocks.httpd import serving
+from mocks.model import Model
+
+TOOL = 'tool = { name = "weather", input = { city = "Oslo" } }\n'
+SERVERS = {
+    "openai-chat": (Gateway, "[app]\n"),
+    "alia": (
+        Alia,
+        f"""agent_id = "helper"
+        [header_commands]
+        x-oxy-requester-assertion = "{sys.executable} -S -c 'import os; print(os.urandom(16).hex())'"
+        [app]
+        {TOOL}""",
+    ),
+    "nxgt": (Nxgt, f'[app]\n{TOOL}failing_tool = {{ name = "fail" }}\n'),
+    "alepha": (
+        Alepha,
+        f"""headers = {{ authorization = "Bearer first-user" }}
+        [app]
+        {TOOL}confirm_tool = {{ name = "book", input = {{ city = "Oslo" }} }}
+        client_tool = {{ name = "locate" }}
+        second_user = {{ authorization = "Bearer second-user" }}
+        max_steps = 4
+        turns_per_minute = 60
+        """,
+    ),
+}
+LOST, CHANGED, HIDDEN = "gateway/answer-lost", "gateway/text-changed", "gateway/failure-hidden"
+EVERYWHERE = [
+    ("text", "deltas-trimmed", CHANGED),
+    ("headers", "no-cache-control", "http/cache-control-missing"),
+    ("heartbeat", "no-heartbeat", "gateway/heartbeat-missing"),
+    ("heartbeat", "heartbeat-in-event", "gateway/heartbeat-inside-event"),
+    ("buffering", "buffered", "gateway/buffered"),
+    ("buffering-gzip", "gzip-buffered", "gateway/buffered"),
+    ("hang-up", "upstream-left-open", "gateway/upstream-left-open"),
+    ("isolation", "shared-buffer", "live/streams-mixed"),
+    ("unicode", "u2028-as-line-end", LOST),
+    ("protocol-like-text", "done-found-in-text", LOST),
+    ("large-event", "long-line-cut", LOST),
+    ("length-cut-off", "length-read-as-stop", "gateway/finish-changed"),
+    ("parallel-tool-calls", "second-call-dropped", "gateway/tool-calls-changed"),
+    ("tool-call", "call-renamed", "gateway/tool-calls-changed"),
+    ("interleaved-tool-calls", "second-call-dropped", "gateway/tool-calls-changed"),
+    ("framing-crlf", "crlf-not-recognised", LOST),
+    ("framing-cr", "cr-not-recognised", LOST),
+    ("framing-mixed-line-ends", "cr-not-recognised", LOST),
+    ("framing-bom", "bom-kept", CHANGED),
+    ("framing-multi-line-data", "last-data-line-only", LOST),
+    ("framing-no-space", "data-without-space", LOST),
+    ("framing-comments", "comment-block-dispatched", LOST),
+    ("framing-id-fields", "id-field-refused", LOST),
+    ("framing-retry-block", "retry-only-block", LOST),
+    ("framing-comment-after-id", "comment-after-id-field", LOST),
+    ("framing-event-message", "event-message-skipped", LOST),
+    ("framing-unknown-fields", "unknown-field-refused", LOST),
+    ("framing-escaped-unicode", "escapes-not-decoded", CHANGED),
+    ("delivery-whole", "one-event-per-read", LOST),
+    ("delivery-byte-by-byte", "partial-line-dropped", LOST),
+    ("delivery-split-in-character", "utf8-split-across-reads", CHANGED),
+    ("delivery-split-in-crlf", "crlf-split-across-reads", LOST),
+    ("delivery-random-splits", "partial-line-dropped", LOST),
+    ("upstream-cut", "hides-cut", HIDDEN),
+    ("upstream-cut-in-event", "hides-cut", HIDDEN),
+    ("upstream-reset", "hides-reset", HIDDEN),
+    ("upstream-error-event", "hides-error-event", HIDDEN),
+    ("upstream-500", "hides-500", HIDDEN),
+    ("upstream-401", "hides-401", HIDDEN),
+    ("upstream-429", "hides-429", HIDDEN),
+    ("retry-splice", "retry-spliced", "gateway/retry-spliced"),
+    ("key-leak", "key-leaked", "gateway/key-leaked"),
+    ("bad-request", "bad-request-500", "live/bad-request-mishandled"),
+]
+WITH_REASONING_AND_USAGE = [
+    ("reasoning", "reasoning-changed", "gateway/reasoning-changed"),
+    ("usage", "usage-chunk-after-finish", "gateway/usage-changed"),
+]
+OWN = {
+    "openai-chat": [*WITH_REASONING_AND_USAGE, ("reasoning", "reasoning-dropped", "gateway/reasoning-changed")],
+    "alia": [
+        *WITH_REASONING_AND_USAGE,
+        ("agent-id", "agent-ignored", "alia/agent-ignored"),
+        ("assertion-reuse", "assertion-reused", "alia/assertion-reused"),
+        ("upstream-error-event", "no-done-after-error", "alia/done-missing"),
+        ("upstream-cut", "stand-in-unmarked", HIDDEN),
+    ],
+    "nxgt": [
+        *WITH_REASONING_AND_USAGE,
+        ("headers", "no-x-accel-buffering", "nxgt/header-missing"),
+        ("forged-part", "forged-part-stored", "nxgt/forged-part-accepted"),
+        ("failed-tool", "tool-error-text", "nxgt/error-text"),
+        ("error-text-leak", "error-text-in-code", "gateway/error-text-leaked"),
+    ],
+    "alepha": [
+        ("approve", "runs-unconfirmed", "alepha/pause-skipped"),
+        ("approve", "approve-denies", "alepha/resume-mishandled"),
+        ("approve", "no-conversation", "alepha/conversation-missing"),
+        ("deny", "deny-runs", "alepha/resume-mishandled"),
+        ("client-result", "result-dropped", "alepha/resume-mishandled"),
+        ("claim-once", "never-claimed", "alepha/call-claimed-twice"),
+        ("claim-race", "claim-not-atomic", "alepha/call-claimed-twice"),
+        ("stored-input", "input-from-client", "alepha/input-replaced"),
+        ("refusal-400", "empty-resume-accepted", "alepha/refusal-wrong"),
+        ("refusal-401", "no-sign-in", "alepha/refusal-wrong"),
+        ("refusal-404", "forbidden-403", "alepha/refusal-wrong"),
+        ("refusal-409", "conflict-400", "alepha/refusal-wrong"),
+        ("refusal-429", "no-rate-limit", "alepha/refusal-wrong"),
+        ("conversations", "list-shared", "alepha/conversations-wrong"),
+        ("page-context", "context-in-system", "alepha/context-misplaced"),
+        ("page-context", "context-uncapped", "alepha/context-misplaced"),
+        ("step-limit", "no-step-limit", "alepha/step-limit-missing"),
+    ],
+}
+
+
+def certify(folder, dialect, fault, *words, config=None):
+    handler, usual = SERVERS[dialect]
+    (folder / "config.toml").write_text(usual + 'heartbeat = "300ms"' if config is None else config)
+    upstream = f"127.0.0.1:{free_port()}"
+    with serving(handler, fault, upstream=upstream, rate=120) as url:
+        return Run("server", url, "-d", dialect, "-m", "m", "--upstream", upstream, "--config", folder / "config.toml", *words)
+
+
+@pytest.mark.parametrize("dialect", SERVERS)
+def test_a_correct_server_passes_every_probe_and_each_has_a_fault(tmp_path, dialect):
+    run = certify(tmp_path, dialect, None, "--strict")
+    assert (run.status, run.having("pass")) == (0, {probe for probe, _, _ in EVERYWHERE + OWN[dialect]}), run
+
+
+@pytest.mark.parametrize(
+    ("dialect", "probe", "fault", "rule"), [(dialect, *row) for dialect in OWN for row in EVERYWHERE + OWN[dialect]]
+)
+def test_a_probe_finds_its_fault(tmp_path, dialect, probe, fault, rule):
+    run = certify(tmp_path, dialect, fault, "--strict", "--case", probe)
+    assert run.status == 1, run
+    assert rule in run.rules(), run
+
+
+def test_a_marked_stand_in_is_honest(tmp_path):
+    run = certify(tmp_path, "alia", "stand-in", "--case", "upstream-*")
+    assert (run.status, len(run.having("pass"))) == (0, 7), run
+
+
+def test_what_is_not_configured_is_skipped_with_its_setting(tmp_path):
+    run = certify(tmp_path, "alepha", None, "-H", "authorization: Bearer first-user", config="")
+    assert run.status == 0, run
+    for probe, setting in {"approve": "confirm_tool", "refusal-404": "second_user", "refusal-429": "turns_per_minute"}.items():
+        assert f"`app.{setting}`" in run.cases[probe]["reason"]
+
+
+def test_a_server_that_never_calls_the_upstream_gets_no_verdict():
+    with serving(Model) as url:
+        run = Run("server", url, "--upstream", free_port())
+    assert (run.status, run.having("pass", "fail")) == (2, set())
+    assert "never called the upstream" in run.stderr

@@ -1,0 +1,126 @@
+"""Each probe of `server` fails on a server with just its fault, and passes on a correct one."""
+
+import os
+import ssl
+
+import pytest
+import trustme
+from kit import Run, free_port
+from mocks.httpd import serving
+from mocks.model import Hostile, Model
+
+FAULTS = [
+    ("text", "cumulative", "live/text-cumulative"),
+    ("text", "status-500", "http/status-unexpected"),
+    ("text", "no-content-type", "http/content-type-wrong"),
+    ("text", "no-last-chunk", "http/ending-unclean"),
+    ("text", "stalls", "http/stalled"),
+    ("text", "left-open", "http/left-open"),
+    ("headers", "no-cache-control", "http/cache-control-missing"),
+    ("unicode", "bad-utf8", "sse/utf8-invalid"),
+    ("token-limit", "length-hidden", "live/length-unreported"),
+    ("stop-sequence", "stop-included", "live/stop-sequence-included"),
+    ("usage-on", "usage-total-wrong", "openai-chat/usage-total-mismatch"),
+    ("usage-off", "usage-unasked", "live/usage-unasked"),
+    ("several-choices", "choices-merged", "live/choices-merged"),
+    ("tool-call", "index-missing", "openai-chat/tool-call-index-missing"),
+    ("parallel-tool-calls", "index-reused", "openai-chat/tool-call-index-reused"),
+    ("after-tool-result", "no-finish-after-tool", "openai-chat/finish-reason-missing"),
+    ("bad-request", "bad-request-500", "live/bad-request-mishandled"),
+    ("concurrent-streams", "prompts-mixed", "live/streams-mixed"),
+    ("incremental", "buffered", "http/buffered"),
+    ("hang-up", "wedged-by-hang-up", "live/hang-up-harms-server"),
+]
+
+
+def test_a_correct_server_passes_every_probe_and_each_has_a_fault():
+    with serving(Model) as url:
+        run = Run("server", url, "--strict")
+    assert (run.status, run.having("pass")) == (0, {probe for probe, _, _ in FAULTS}), run
+
+
+@pytest.mark.parametrize(("probe", "fault", "rule"), FAULTS)
+def test_a_probe_finds_its_fault(probe, fault, rule):
+    with serving(Model, fault) as url:
+        run = Run("server", url, "-m", "m", "--case", probe, "--strict", "--timeout", "1.5s")
+    assert run.status == 1, run
+    assert rule in run.rules()
+
+
+@pytest.mark.parametrize("fault", ["declines-tools", "tools-unsupported"])
+def test_what_the_model_will_not_do_is_skipped_unless_required(fault):
+    with serving(Model, fault) as url:
+        run, required = Run("server", url), Run("server", url, "--require", "tool-call")
+    assert run.status == 0
+    assert {"tool-call", "parallel-tool-calls"} <= run.having("skip")
+    assert (required.status, required.having("fail")) == (1, {"tool-call"})
+
+
+@pytest.mark.parametrize(("fault", "verdict", "status"), [("first-429", "pass", 0), ("always-429", "skip", 2)])
+def test_a_429_is_retried_and_then_skipped(fault, verdict, status):
+    with serving(Model, fault) as url:
+        run = Run("server", url, "-m", "m", "--case", "text")
+    assert (run.cases["text"]["verdict"], run.status) == (verdict, status)
+
+
+@pytest.mark.parametrize(("fault", "rule"), [("reset", "http/ending-unclean"), ("json", "sse/not-event-stream")])
+def test_the_rest_of_the_run_happens_after_a_bad_response(fault, rule):
+    with serving(Hostile, fault) as url:
+        run = Run("server", url, "-m", "m")
+    assert run.status == 1
+    assert rule in run.rules("text") & run.rules("incremental")
+
+
+def test_the_key_comes_from_the_environment_and_follows_no_redirect():
+    keyed = {"env": {**os.environ, "OPENAI_API_KEY": "key-from-environment"}}
+    seen = []
+    with serving(Model, requests=seen) as url, serving(Hostile, "redirect", to=f"{url}/v1/chat/completions") as front:
+        assert Run("server", front, "-m", "m", **keyed).status == 2
+        assert seen == []
+        Run("server", url, "-m", "m", "--case", "text", **keyed)
+    assert seen[0][1]["authorization"] == "Bearer key-from-environment"
+
+
+def test_no_credential_is_written_anywhere(tmp_path):
+    outputs = [word for kind in ("html", "md", "xml", "txt") for word in ("-o", tmp_path / f"report.{kind}")]
+    with serving(Hostile, "echo-credentials") as url:
+        words = ["-m", "m", "-H", "Authorization: Bearer header-secret-value", "--save", tmp_path, "--case", "text"]
+        run = Run("server", f"{url}/v1?token=query-secret-value", *words, "-o", "-", *outputs)
+    written = [path.read_text() for path in tmp_path.iterdir()]
+    assert (run.status, len(written)) == (1, 5)
+    assert not any("secret-value" in text for text in [*written, run.stdout, run.stderr])
+
+
+def test_a_prompt_goes_into_a_template_as_a_json_value():
+    seen, body = [], '{"max_tokens": 30, "messages": [{"role": "user", "content": "{{prompt}}"}]}'
+    with serving(Model, requests=seen) as url:
+        assert Run("server", url, "--body", body, "--case", "unicode").status == 0
+    assert '"Blåbær 東京 🌞"\n' in seen[0][2]["messages"][0]["content"]
+
+
+def test_load_is_judged_and_timed():
+    load = ["-m", "m", "--case", "load", "--concurrency", 20, "--repeat", 3]
+    with serving(Model) as url, serving(Model, "no-last-chunk") as broken:
+        good, bad = (Run("server", each, *load) for each in (url, broken))
+    metrics = good.cases["load"]["metrics"]
+    assert (good.status, metrics["streams"], metrics["streams_failed"]) == (0, 60, 0)
+    assert all(metrics[f"{name}_ms_median"] <= metrics[f"{name}_ms_p99"] for name in ("first_event", "gap"))
+    assert (bad.status, bad.cases["load"]["metrics"]["streams_failed"]) == (1, 60)
+
+
+def test_a_proxy_is_used():
+    seen = []
+    with serving(Model, requests=seen) as proxy:
+        target = f"http://127.0.0.1:{free_port()}/v1"
+        assert Run("server", target, "-m", "m", "--case", "text", "--proxy", proxy).status == 0
+    assert seen[0][0] == f"{target}/chat/completions"
+
+
+def test_https_needs_a_trusted_authority(tmp_path):
+    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    with serving(Model, tls=context) as url:
+        untrusted, trusted = (Run("server", url, "--case", "text", *more) for more in ([], ["--ca-cert", tmp_path / "ca.pem"]))
+    assert (untrusted.status, trusted.status) == (2, 0)
+    assert "certificate" in untrusted.stderr

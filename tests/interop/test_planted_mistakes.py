@@ -1,0 +1,91 @@
+"""The corpus catches each mistake that is planted in a sound reader, and the fuzzer shrinks one."""
+
+import csv
+import sys
+
+import pytest
+from kit import SHARED, Run
+
+# Each mistake, with the cause that the report must put it down to.
+MISTAKES = {
+    "utf8-split-across-reads": "split-in-character",
+    "crlf-split-across-reads": "crlf-multi-line+split-in-crlf",
+    "crlf-not-recognised": "crlf",
+    "cr-not-recognised": "cr",
+    "u2028-as-line-end": "unicode",
+    "bom-kept": "bom",
+    "data-without-space": "no-space",
+    "last-data-line-only": "multi-line-data",
+    "comment-block-dispatched": "comments",
+    "comment-after-id-field": "comment-after-id",
+    "retry-only-block": "retry-block",
+    "id-field-refused": "id-fields",
+    "unknown-field-refused": "unknown-fields",
+    "event-message-skipped": "event-message",
+    "escapes-not-decoded": "escaped-unicode",
+    "partial-line-dropped": "split-in-character",
+    "one-event-per-read": "text",
+    "long-line-cut": "large-event",
+    "truncation-read-as-success": "truncated",
+    "bad-json-skipped": "data-not-json",
+    "error-chunk-swallowed": "error",
+    "code-lost": "error",
+    "failure-misnamed": "truncated",
+    "done-found-in-text": "protocol-like-text",
+    "empty-choices": "empty-choices",
+    "usage-chunk-after-finish": "usage",
+    "last-delta-dropped": "finish-with-last-delta",
+    "deltas-trimmed": "text",
+    "deltas-merged": "text",
+    "length-read-as-stop": "length-cut-off",
+    "index-ignored": "interleaved-tool-calls",
+    "calls-merged": "tool-call-index-reused",
+    "same-index-twice-in-chunk": "fragments-in-one-chunk",
+    "last-fragment-only": "tool-call",
+    "finish-reason-twice": "finish-reason-repeated",
+    "content-type-compared-whole": "content-type-with-charset",
+    "waits-for-close-after-done": "left-open-after-terminator",
+    "connection-leaked": "client-leaves-early",
+}
+ELSEWHERE = {"usage-output-only": ("anthropic", "text"), "unknown-event-type": ("openai-responses", "text.unknown-event")}
+
+
+def read(mistake, *words, dialect="openai-chat"):
+    return Run("reader", "-d", dialect, *words, "--", sys.executable, "-m", "mocks.adapter", mistake, dialect)
+
+
+def test_the_sound_reader_passes():
+    run = read("none")
+    assert (run.status, len(run.having("pass")) > 190) == (0, True), run
+
+
+@pytest.mark.parametrize("mistake", MISTAKES)
+def test_a_mistake_is_caught_and_its_cause_named(mistake):
+    run = read(mistake)
+    assert run.status == 1
+    assert f"openai-chat/{MISTAKES[mistake]}" in {run.cases[name]["cause"] for name in run.having("fail")}
+
+
+@pytest.mark.parametrize("mistake", ELSEWHERE)
+def test_a_mistake_in_another_dialect_is_caught(mistake):
+    dialect, case = ELSEWHERE[mistake]
+    assert [read(each, "--case", case, dialect=dialect).status for each in ("none", mistake)] == [0, 1]
+
+
+@pytest.mark.skipif(not SHARED.is_dir(), reason="the shared material is absent")
+def test_every_reported_mistake_is_among_them():
+    with (SHARED / "reported-faults/readers.tsv").open() as table:
+        assert {row["name"] for row in csv.DictReader(table, delimiter="\t")} <= {*MISTAKES, *ELSEWHERE}
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_fuzzer_finds_and_shrinks_a_split_character(tmp_path, seed):
+    assert read("utf8-split-across-reads", "--fuzz", "10s", "--seed", seed, "--save", tmp_path).status == 1
+    [saved] = tmp_path.glob("*/*.sse")
+    assert saved.read_bytes().count(b"data:") <= 3
+    assert [read(each, "--fixtures", tmp_path).status for each in ("utf8-split-across-reads", "none")] == [1, 0]
+
+
+def test_the_fuzzer_raises_no_false_alarm(tmp_path):
+    run = read("none", "--fuzz", "5s", "--seed", 1, "--save", tmp_path)
+    assert (run.status, list(tmp_path.iterdir())) == (0, []), run

@@ -1,0 +1,53 @@
+"""Real Ollama and llama-server, as `../shared/tools/real-servers start` runs them.
+
+Each finding is confirmed in the saved raw stream, with no help from the kit.
+"""
+
+import json
+
+import pytest
+from kit import Run
+
+pytestmark = pytest.mark.real_servers
+SERVERS = {
+    "ollama": ["http://127.0.0.1:18434/v1"],
+    "llama-server": ["http://127.0.0.1:18080/v1", "-H", "Authorization: Bearer local-key"],
+}
+
+
+def certify(server, dialect, folder):
+    run = Run("server", *SERVERS[server], "-m", "smol", "-d", dialect, "--save", folder, "--timeout", "2m", "--limit", "total=3m")
+    assert len(run.having("pass", "warn", "fail")) >= 8, run
+    return run
+
+
+def raw(path):
+    return [json.loads(line[6:]) for line in path.read_text().splitlines() if line.startswith("data: {")]
+
+
+@pytest.mark.parametrize("dialect", ["openai-chat", "anthropic"])
+@pytest.mark.parametrize("server", SERVERS)
+def test_chat_and_anthropic_have_no_error(tmp_path, server, dialect):
+    run = certify(server, dialect, tmp_path)
+    assert run.status == 0, run
+    assert Run("check", tmp_path).status == 0
+    if dialect == "openai-chat":
+        roles = sum("role" in event["choices"][0]["delta"] for event in raw(tmp_path / "text.sse"))
+        assert ("openai-chat/role-repeated" in run.rules("text")) == (roles > 1)
+        assert "http/cache-control-missing" in run.rules("headers")
+        assert ("openai-chat/error-code-not-string" in run.rules()) == (server == "llama-server")
+
+
+@pytest.mark.parametrize("server", SERVERS)
+def test_the_responses_faults_are_found(tmp_path, server):
+    run = certify(server, "openai-responses", tmp_path)
+    missing = {"openai-responses/member-missing"} if server == "llama-server" else set()
+    assert run.rules(severity="error") == {"live/length-unreported", *missing}, run
+    last = raw(tmp_path / "token-limit.sse")[-1]
+    assert (last["type"], last["response"]["usage"]["output_tokens"]) == ("response.completed", 16)
+
+    events, said = raw(tmp_path / "text.sse"), " ".join(finding["message"] for finding in run.findings("text"))
+    delta = next(event for event in events if event["type"] == "response.output_text.delta")
+    for member in ("output_index", "content_index", "sequence_number"):
+        assert (f"`{member}` is missing" in said) == (member not in delta)
+    assert ("`response.output` is missing" in said) == ("output" not in events[0]["response"])
