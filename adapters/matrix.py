@@ -89,7 +89,9 @@ def impact(reports: list[Report]) -> str:
             plain = case["group"] == "legal" and scenario in ("text", "events")
             causes = case["rules"] or (traits if plain else [])
             if len(traits) == 1 and len(causes) == 1 and (what := effect(case)):
-                found[case["dialect"]][causes[0]][title(report)] = what
+                # A rule that covers many members was measured on one of them.
+                broad = causes[0].split("/")[-1].startswith(("member-", "metadata-"))
+                found[case["dialect"]][causes[0]][title(report)] = f"{what} on `{traits[0]}`" if broad else what
     dialects = {
         dialect: {cause: [{"reader": r, "effect": e} for r, e in causes[cause].items()] for cause in sorted(causes)}
         for dialect, causes in sorted(found.items())

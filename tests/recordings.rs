@@ -47,10 +47,14 @@ fn main() -> ExitCode {
             assert_eq!(Dialect::detect(&fs::read(&path).unwrap()), Ok(dialect));
             let checked = check(dialect, &path);
             assert_ne!(checked.transcript.outcome, Outcome::Broken, "{:#?}", checked.findings);
-            // Only some third parties' chat streams are known to lose content.
-            if OWNERS.contains(&host.as_str()) || dialect.id() != "openai-chat" {
-                assert_ne!(checked.verdict(), Verdict::Fail, "{:#?}", checked.findings);
-            }
+            // The census counts the errors in chat. Elsewhere there is one kind, on which the Python SDK throws.
+            let is_gap = |rule: &str| rule == "openai-responses/block-index-gap";
+            let mut errors = checked.findings.iter().filter(|found| found.severity == streamcert::Severity::Error);
+            assert!(
+                dialect.id() == "openai-chat" || errors.all(|found| is_gap(&found.rule)),
+                "{:#?}",
+                checked.findings
+            );
             if OWNERS.contains(&host.as_str()) {
                 assert!(
                     checked.findings.iter().all(|found| found.message.contains("sequence_number")),

@@ -17,5 +17,6 @@ createServer(async (request, response) => {
   response.on("close", () => left.abort());
   const messages = await convertToModelMessages(body.messages);
   const options = { model, messages, tools: { weather }, stopWhen: stepCountIs(3), maxRetries: 0, onError() {} };
-  streamText({ ...options, abortSignal: left.signal }).pipeUIMessageStreamToResponse(response);
+  const result = streamText({ ...options, abortSignal: left.signal });
+  await result.pipeUIMessageStreamToResponse(response).catch(() => response.destroy());
 }).listen(Number(port), "127.0.0.1");

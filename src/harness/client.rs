@@ -244,7 +244,9 @@ impl Client {
                 Ok(open)
             }
             Ok(Err(error)) if error.is_connect() || error.is_builder() => {
-                Err(NoResponse::Unreachable(format!("cannot connect: {}", cause(error))))
+                let hint =
+                    if self.learned.found.load(Relaxed) { "; it answered earlier, so it may have crashed" } else { "" };
+                Err(NoResponse::Unreachable(format!("cannot connect: {}{hint}", cause(error))))
             }
             Ok(Err(error)) => Err(NoResponse::Broken(cause(error))),
             Err(_) => Err(NoResponse::Stalled(self.bounds.idle)),

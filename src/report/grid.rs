@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use super::{Entry, Report};
 use crate::generate::Group;
 use crate::judge::Reading;
+use crate::rule::gateway;
 use crate::{Finding, Severity, Verdict};
 
 /// One case, with its entry in each report.
@@ -95,7 +96,8 @@ pub(super) fn problems(report: &Report) -> Vec<Problem<'_>> {
     }
     problems.sort_by_key(|problem| {
         let more = problem.cases[0].more();
-        let harm = (more.result == Some(Reading::Silent), more.group != Some(Group::Quirk));
+        let unseen = more.result == Some(Reading::Silent) || problem.title == gateway::FAILURE_HIDDEN.name;
+        let harm = (unseen, more.group != Some(Group::Quirk));
         Reverse((!problem.is_known(), problem.is_error(), harm, problem.cases.len()))
     });
     problems

@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 import subprocess
 from urllib.parse import urlsplit
 
@@ -21,9 +22,10 @@ def test_litellm_is_certified_and_its_invented_stop_found(tmp_path, provider):
     model = {"model": f"{provider}/demo-model", "api_base": base, "api_key": "upstream-key-0123456789"}
     (tmp_path / "config.yaml").write_text(json.dumps({"model_list": [{"model_name": "demo", "litellm_params": model}]}))
     command = [os.environ.get("LITELLM", "litellm"), "--config", tmp_path / "config.yaml", "--host", "127.0.0.1", "--port", port]
-    quiet = {"env": {**os.environ, "LITELLM_LOCAL_MODEL_COST_MAP": "True"}, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with listening(port, *command, **quiet) as url:
-        run = Run("server", url, "-m", "demo", "--upstream", upstream)
+    key = f"sk-{secrets.token_hex(32)}"
+    env = {**os.environ, "LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_MASTER_KEY": key}
+    with listening(port, *command, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as url:
+        run = Run("server", url, "-m", "demo", "--upstream", upstream, "-H", f"Authorization: Bearer {key}")
     assert {"text", "tool-call", "parallel-tool-calls", "usage", "buffering", "upstream-500"} <= run.having("pass", "warn"), run
     assert "gateway/failure-hidden" in run.rules("upstream-cut")
     cut = run.cases["upstream-cut"]["stream"]

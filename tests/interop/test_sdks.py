@@ -82,6 +82,10 @@ def test_a_recording_reads_as_the_official_sdk_assembles_it(tmp_path, dialect):
         fixture = {"format_version": 1, "dialect": dialect, "group": "quirk", "transcript": {}}
         (tmp_path / f"{number}.json").write_text(json.dumps(fixture))
     assembled = Run("reader", "--fixtures", tmp_path, *ASSEMBLERS[dialect]).cases
+    if dialect == "openai-chat":
+        # The helper throws on an extension that is a list, such as `annotations`. The iterator still gives the text.
+        iterated = Run("reader", "--fixtures", tmp_path, *CHAT_READERS[0]).cases
+        assembled = {n: c if c["transcript"]["outcome"] == "complete" else iterated[n] for n, c in assembled.items()}
 
     def meaning(case):
         turn = case["transcript"]
@@ -90,7 +94,7 @@ def test_a_recording_reads_as_the_official_sdk_assembles_it(tmp_path, dialect):
 
     differing = [case for name, case in checked.items() if meaning(case) != meaning(assembled[name])]
     # Where the checker reports an error, an SDK that loses content is the evidence for it.
-    assert [(case["id"]) for case in differing if case["verdict"] != "fail"] == []
+    assert [case["id"] for case in differing if case["verdict"] != "fail"] == []
     print(f"{len(checked) - len(differing)} of {len(checked)} agree")
 
 

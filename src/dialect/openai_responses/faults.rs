@@ -13,6 +13,7 @@ fn renumber(draft: &mut Draft) -> Option<()> {
 }
 
 pub(super) static FAULTS: &[Fault] = &[
+    fault!("content-index-from-one" on "text", [blocks::INDEX_GAP], |d| d.set_all("content_index", "/content_index", 1)),
     fault!("unknown-event" on "text", "An event of a type that was added later.", |d| {
         d.add_after(Mark::Text, json!({"type": "keepalive"}))?;
         renumber(d)

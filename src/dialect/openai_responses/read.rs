@@ -126,9 +126,14 @@ impl Response {
     /// The key of a part in the `list` of its item. In an item that was never added, no part need be.
     fn part_key(&mut self, turn: &mut Turn, event: Json<'_>, list: &str, content: Content) -> String {
         let index = self.item(turn, event, event.get("item_id"));
-        let key = format!("{index}/{list}/{}", event.count(&format!("{list}_index")).unwrap_or(0));
+        let place = event.count(&format!("{list}_index")).unwrap_or(0);
+        let key = format!("{index}/{list}/{place}");
         let item = self.items.entry(index).or_default();
         if self.blocks.content(&key).is_none() {
+            // Readers keep a message's parts in a list, and look them up by this number.
+            if item.tag == "message" && place > 0 && item.parts.is_empty() {
+                turn.flag(&blocks::INDEX_GAP, event, format_args!("the first part of item {index} has index {place}"));
+            }
             item.parts.push(key.clone());
             // Raw reasoning has no agreed event that adds its part.
             let implied = item.assumed || (list, content) == ("content", Content::Reasoning);

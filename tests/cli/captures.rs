@@ -1,0 +1,89 @@
+//! `check` on captures as people save them, and on files that are none.
+
+use std::io::Write;
+use std::process::Stdio;
+
+use serde_json::{Value, json};
+
+use crate::{Folder, Ran, chat};
+
+const HEADERS: &str = "Content-Type: text/event-stream\r\nCache-Control: no-cache\r\n\r\n";
+
+fn har(body: &str) -> String {
+    let entry = |kind: &str, text: &str| {
+        let headers = json!([{"name": "content-type", "value": kind}, {"name": "cache-control", "value": "no-cache"}]);
+        let request = json!({"headers": [{"name": "Cookie", "value": "session=degrees"}]});
+        json!({"request": if kind == "text/html" { request } else { json!({}) }, "response": {"status": 200, "headers": headers, "content": {"text": text}}})
+    };
+    format!("{:#}", json!({"log": {"entries": [entry("text/html", "<html>"), entry("text/event-stream", body)]}}))
+}
+
+fn utf16(text: &str) -> Vec<u8> {
+    format!("\u{FEFF}{}", text.replace("\r\n", "\n").replace('\n', "\r\n"))
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect()
+}
+
+#[test]
+fn every_way_of_saving_gives_the_result_of_the_clean_body() {
+    for body in [chat("unicode"), chat("text.role-missing")] {
+        let result = |bytes: &[u8]| {
+            let case = Folder::new().write("capture", bytes).run("check capture -f json").json()["cases"][0].take();
+            let rules: Vec<Value> = case["findings"].as_array().unwrap().iter().map(|f| f["rule"].clone()).collect();
+            (case["dialect"].clone(), case["verdict"].clone(), case["transcript"].clone(), rules)
+        };
+        let with_head = format!("HTTP/1.1 200 OK\r\n{HEADERS}{body}");
+        let saved = [
+            format!("HTTP/2 200 \r\n{HEADERS}{body}").into_bytes(),
+            format!("HTTP/1.1 100 Continue\r\n\r\n{with_head}").into_bytes(),
+            har(&body).into_bytes(),
+            utf16(&har(&body)),
+            utf16(&body),
+            utf16(&with_head),
+            with_head.into_bytes(),
+        ];
+        let clean = result(body.as_bytes());
+        assert_eq!(clean.0, "openai-chat");
+        saved.iter().for_each(|bytes| assert_eq!(result(bytes), clean, "{}", String::from_utf8_lossy(bytes)));
+    }
+}
+
+#[test]
+fn headers_are_judged_where_there_are_some() {
+    let saved = format!("HTTP/1.1 200 OK\r\ncontent-type: text/plain\r\n\r\n{}", chat("text"));
+    Folder::new().write("a", saved).run("check a").says(1, &["content-type-wrong", "cache-control-missing"]);
+}
+
+#[test]
+fn a_pipe_is_read_to_its_end() {
+    let folder = Folder::new();
+    let mut child = folder.command("check -").stdin(Stdio::piped()).spawn().unwrap();
+    let mut pipe = child.stdin.take().unwrap();
+    chat("unicode").as_bytes().chunks(7).for_each(|piece| pipe.write_all(piece).unwrap());
+    drop(pipe);
+    Ran::from(child.wait_with_output().unwrap()).says(0, &["openai-chat (detected)", "1 passed"]);
+}
+
+#[test]
+fn a_paste_without_its_final_blank_line_is_told_so() {
+    Folder::new().write("a", chat("text").trim_end()).run("check a").says(1, &["only its final blank line is missing"]);
+}
+
+#[test]
+fn each_bad_file_is_named_and_the_rest_are_checked() {
+    let folder = Folder::new();
+    folder.write("all/empty.sse", "").write("all/binary.sse", b"\0\xFF").write("all/page.sse", "<html>");
+    folder.write("all/plain.sse", "{}").write("all/deep/good.txt", chat("text")).write("all/NOTES.txt", "Some notes.");
+    let causes = ["is empty", "is binary", "an HTML", "plain JSON", "cannot be read"];
+    let ran = folder.run("check all missing.sse -f json").says(2, &causes);
+    assert_eq!(ran.json()["summary"], json!({"pass": 1, "warn": 0, "fail": 4, "skip": 2, "known": 0}));
+    folder.run("check all/NOTES.txt").says(1, &["no `data:` line"]);
+}
+
+#[test]
+fn an_unclear_dialect_names_its_candidates() {
+    let folder = Folder::new();
+    folder.write("a", "data: [DONE]\n\n").run("check a").says(2, &["cannot tell the dialect", "vercel-ui"]);
+    folder.run("check a -d sse").says(0, &[]);
+}

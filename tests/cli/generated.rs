@@ -1,0 +1,99 @@
+//! The committed files that the kit generates, and their agreement with each other.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+use streamcert::generate::{Case, Ending};
+use streamcert::{Rule, Severity};
+
+use crate::{Folder, chat, project};
+
+fn files(root: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+    let found = walkdir::WalkDir::new(root).into_iter().map(|entry| entry.unwrap().into_path());
+    let read = |path: PathBuf| (path.strip_prefix(root).unwrap().to_owned(), fs::read(&path).unwrap());
+    found.filter(|path| path.is_file() && !path.ends_with("impact.json")).map(read).collect()
+}
+
+fn read_json(path: &Path) -> Value {
+    serde_json::from_slice(&fs::read(path).unwrap()).unwrap()
+}
+
+#[test]
+fn the_committed_files_are_what_the_code_generates() {
+    let folder = Folder::new();
+    for (name, words) in [("fixtures", "generate --out fixtures"), ("spec", "schema --out spec")] {
+        folder.run(words).says(0, &[]);
+        let (made, committed) = (files(&folder.0.path().join(name)), files(&project(name)));
+        let differing: Vec<_> =
+            made.keys().chain(committed.keys()).filter(|path| made.get(*path) != committed.get(*path)).collect();
+        assert!(differing.is_empty(), "run `streamcert {words}`: {differing:?}");
+    }
+    for (page, words) in [("docs/rules.md", "rules --format markdown"), ("docs/formats.md", "schema --reference")] {
+        assert!(
+            folder.run(words).stdout == fs::read_to_string(project(page)).unwrap(),
+            "run `streamcert {words} > {page}`"
+        );
+    }
+}
+
+#[test]
+fn a_seed_gives_the_same_fixtures_and_another_seed_others() {
+    let folder = Folder::new();
+    let generate = |out: &str, seed: u8| {
+        folder.run(&format!("generate --out {out} -d anthropic --seed {seed} --count 20")).says(0, &["wrote 20"]);
+        files(&folder.0.path().join(out))
+    };
+    assert!(generate("a", 1) == generate("b", 1) && generate("a", 1) != generate("c", 2));
+    folder.run("reader --fixtures c -- KIT adapter").says(0, &["20 passed"]);
+}
+
+#[test]
+fn what_the_kit_reads_and_writes_fits_its_schemas() {
+    let fits = |name: &str, documents: Vec<Value>| {
+        let schema = jsonschema::validator_for(&read_json(&project(&format!("spec/{name}.schema.json")))).unwrap();
+        assert!(!documents.is_empty() && !schema.is_valid(&17.into()));
+        documents.iter().for_each(|document| schema.validate(document).unwrap());
+    };
+    let all_json = |folder: &str| {
+        let is_wanted =
+            |path: &PathBuf| path.extension().is_some_and(|it| it == "json") && !path.ends_with("index.json");
+        files(&project(folder))
+            .into_keys()
+            .filter(is_wanted)
+            .map(|path| read_json(&project(folder).join(path)))
+            .collect()
+    };
+    fits("fixture", all_json("fixtures"));
+    fits("scenario", all_json("generators"));
+    let folder = Folder::new();
+    folder.write("a", chat("text.role-missing"));
+    let runs = ["check a -f json --baseline known.json --write-baseline", "reader -d sse -f json -- KIT adapter"];
+    fits("report", runs.map(|words| folder.run(words).json()).into());
+    fits("baseline", vec![serde_json::from_str(&folder.read("known.json")).unwrap()]);
+    fits("adapter", vec![folder.run("adapter").json()]);
+}
+
+#[test]
+fn severities_and_notes_follow_the_measured_impact() {
+    let impact = read_json(&project("spec/impact.json"));
+    for (dialect, causes) in impact["dialects"].as_object().unwrap() {
+        for (cause, effects) in causes.as_object().unwrap() {
+            let readers: Vec<_> = effects.as_array().unwrap().iter().map(|it| it["reader"].as_str().unwrap()).collect();
+            if let Some(rule) = Rule::find(cause) {
+                // A community SDK does not set a severity. Nor does what WHATWG tells readers to ignore.
+                let official = readers.iter().any(|reader| !reader.starts_with("async-openai"));
+                assert!(rule.severity == Severity::Error || !official || cause.starts_with("sse/"), "{cause}");
+                Folder::new().run(&format!("rules {cause}")).says(0, &readers);
+                continue;
+            }
+            let scenario = if dialect == "sse" { "events" } else { "text" };
+            let case = Case::named(dialect.parse().unwrap(), &format!("{scenario}.{cause}")).unwrap();
+            if case.ending == Ending::Clean {
+                let ran = Folder::new().write("a", case.body).run(&format!("check a -d {dialect}"));
+                ran.says(0, &["That is legal, but"]).says(0, &readers);
+            }
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! Adapters that misbehave, Ctrl-C and closed pipes.
+
+use std::io::{BufRead, BufReader};
+
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::json;
+
+use crate::{Folder, KIT, Ran};
+
+const HELLO: &str = r#"echo '{"protocol":1,"name":"a","dialects":["sse"],"input":"chunks","reports":["events"]}'"#;
+
+#[test]
+fn a_crash_or_a_hang_fails_one_case_and_the_run_goes_on() {
+    for (trouble, result, said) in [("echo oops >&2; exit 3", "crash", "oops"), ("sleep 60", "timeout", "`case` limit")]
+    {
+        let script =
+            format!("[ -e again ] && exec '{KIT}' adapter --input chunks\ntouch again\n{HELLO}\nread line\n{trouble}");
+        let ran = Folder::new().write("a.sh", script).run("reader --case 'events.cr*' --timeout 1s -f json -- sh a.sh");
+        let report = ran.says(1, &[said]).json();
+        assert_eq!([&report["cases"][0]["result"], &report["summary"]["fail"]], [&json!(result), &json!(1)]);
+        assert_eq!(report["cases"][1]["verdict"], "pass");
+    }
+}
+
+#[test]
+fn noise_is_named_and_ignored() {
+    let script = format!("echo Starting up; exec '{KIT}' adapter");
+    Folder::new().write("a.sh", script).run("reader --case events -- sh a.sh").says(0, &["noise on stdout"]);
+}
+
+#[test]
+fn a_wrong_greeting_is_named() {
+    let run = |script: &str| Folder::new().write("a.sh", script).run("reader -- sh a.sh");
+    run("echo 'No module named openai' >&2").says(2, &["gave no greeting", "No module named openai"]);
+    run(&HELLO.replace(":1", ":2")).says(2, &["speaks protocol 2"]);
+    run(&HELLO.replace("events", "tool_call")).says(2, &["did you mean `tool_calls`"]);
+}
+
+#[test]
+fn ctrl_c_writes_a_partial_report_and_leaves_no_child() {
+    let folder = Folder::new();
+    let reply = r#"echo '{"id":1,"transcript":{"outcome":"broken"}}'"#;
+    // The grandchild holds a pipe open, whose end shows that it has gone.
+    folder.write("a.sh", format!("{HELLO}\nread line\n{reply}\nread line\n(echo started; sleep 600) > pipe &\nwait"));
+    let pipe = folder.0.path().join("pipe");
+    assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    let kit = folder.command("reader --timeout 5m -f json -- sh a.sh").spawn().unwrap();
+    let mut lines = BufReader::new(std::fs::File::open(pipe).unwrap()).lines();
+    assert_eq!(lines.next().unwrap().unwrap(), "started");
+    kill_process(Pid::from_child(&kit), Signal::INT).unwrap();
+    let report = Ran::from(kit.wait_with_output().unwrap()).says(2, &["partial"]).json();
+    assert_eq!((&report["partial"], report["cases"].as_array().unwrap().len()), (&json!(true), 1));
+    assert!(lines.next().is_none());
+}
+
+#[test]
+fn a_closed_pipe_is_no_panic() {
+    let folder = Folder::new();
+    for words in ["rules", "schema nxgt", "demo", "completions zsh"] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        Ran::from(folder.command(words).stdout(writer).output().unwrap()).says(0, &[]);
+    }
+}

@@ -1,0 +1,120 @@
+//! `serve` and `tap`, with a bare HTTP client.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::process::Child;
+
+use serde_json::{Value, json};
+
+use crate::{Folder, chat};
+
+/// The kit while it listens. It is killed when dropped.
+struct Listening {
+    child: Child,
+    address: String,
+    said: Box<dyn BufRead>,
+}
+
+impl Listening {
+    fn start(folder: &Folder, words: &str) -> Self {
+        let (reader, writer) = std::io::pipe().unwrap();
+        let mut command = folder.command(&format!("{words} --listen 0"));
+        let child = command.stdout(writer.try_clone().unwrap()).stderr(writer).spawn().unwrap();
+        let mut listening = Self { child, address: String::new(), said: Box::new(BufReader::new(reader)) };
+        drop(command);
+        listening.address =
+            listening.line().split([' ', ';', '\n']).find_map(|word| word.strip_prefix("http://")).unwrap().to_owned();
+        assert!(listening.address.starts_with("127.0.0.1:"));
+        listening
+    }
+
+    fn line(&mut self) -> String {
+        let mut line = String::new();
+        self.said.read_line(&mut line).unwrap();
+        line
+    }
+
+    /// Sends a request in HTTP/1.0, whose response is not chunked, and reads past its head.
+    fn open(&self, request: &str, body: &str) -> (String, BufReader<TcpStream>) {
+        let mut socket = TcpStream::connect(&self.address).unwrap();
+        let headers = format!("authorization: Bearer the-secret-key\r\ncontent-length: {}", body.len());
+        write!(socket, "{request} HTTP/1.0\r\n{headers}\r\n\r\n{body}").unwrap();
+        let (mut response, mut head) = (BufReader::new(socket), String::new());
+        while !head.ends_with("\r\n\r\n") {
+            assert!(response.read_line(&mut head).unwrap() > 0);
+        }
+        (head, response)
+    }
+
+    fn fetch(&self, request: &str, body: &str) -> (String, String) {
+        let (head, response) = self.open(request, body);
+        (head[9..12].to_owned(), std::io::read_to_string(response).unwrap())
+    }
+}
+
+impl Drop for Listening {
+    fn drop(&mut self) {
+        self.child.kill().unwrap();
+        self.child.wait().unwrap();
+    }
+}
+
+#[test]
+fn serve_offers_the_committed_fixtures() {
+    let server = Listening::start(&Folder::new(), "serve");
+    let played = server.fetch("POST /openai-chat/unicode.crlf.byte-by-byte/v1/chat/completions", "{}");
+    assert_eq!(played, ("200".to_owned(), chat("unicode.crlf")));
+    assert_eq!(server.fetch("GET /anthropic/refused-rate-limited", "").0, "429");
+    assert_eq!(server.fetch("GET /anthropic/nothing", "").0, "404");
+}
+
+#[test]
+fn a_script_answers_in_order_and_in_the_dialect_of_each_call() {
+    let folder = Folder::new();
+    folder.write("script.json", r#"{"responses": [{"case": "text"}, {"case": "text", "with": ["cut-in-data"]}]}"#);
+    let server = Listening::start(&folder, "serve --scenario script.json");
+    assert_eq!(server.fetch("GET /v1/models", "").0, "200");
+    assert_eq!(server.fetch("POST /v1/chat/completions", r#"{"stream":true}"#).1, chat("text"));
+    let cut = server.fetch("POST /v1/messages", r#"{"stream":true,"model":"m"}"#).1;
+    folder.write("cut", cut).run("check cut").says(1, &["anthropic/truncated"]);
+    assert_eq!(server.fetch("POST /v1/messages", "{}").0, "400");
+    let requests: Value = serde_json::from_str(&server.fetch("GET /_streamcert/requests", "").1).unwrap();
+    assert_eq!(requests[1]["body"], json!({"stream": true, "model": "m"}));
+    folder
+        .write("typo.json", r#"{"parts": [{"txt": []}]}"#)
+        .run("serve --scenario typo.json")
+        .says(2, &["did you mean `text`"]);
+}
+
+#[test]
+fn tap_forwards_at_once_checks_and_saves_a_fixture() {
+    let (folder, origin) = (Folder::new(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let mut tap = Listening::start(&folder, &format!("tap http://{} --save saved", origin.local_addr().unwrap()));
+    let body = chat("text.role-repeated").replace("Oslo", "the-secret-key");
+    let (first, rest) = body.split_at(100);
+    let (go_on, told) = std::sync::mpsc::channel();
+    let passed = std::thread::scope(|scope| {
+        scope.spawn(move || {
+            let mut socket = origin.accept().unwrap().0;
+            BufReader::new(&socket).lines().find(|line| line.as_ref().unwrap().is_empty());
+            write!(socket, "HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\nconnection: close\r\n\r\n{first}")
+                .unwrap();
+            told.recv().unwrap();
+            std::thread::sleep(std::time::Duration::from_millis(50));
+            socket.write_all(rest.as_bytes()).unwrap();
+        });
+        let (mut response, mut start) = (tap.open("GET /chat", "").1, [0; 100]);
+        // The origin sends the rest only once the start has come through.
+        response.read_exact(&mut start).unwrap();
+        go_on.send(()).unwrap();
+        std::io::read_to_string(start.chain(response)).unwrap()
+    });
+    assert_eq!(passed, body);
+    assert!(tap.line().contains("openai-chat/role-repeated"));
+
+    let fixture: Value = serde_json::from_str(&folder.read("saved/openai-chat/tap-0001.json")).unwrap();
+    assert!(fixture["delays_ms"].as_array().unwrap().iter().any(|delay| delay.as_u64() >= Some(49)));
+    assert!(!fixture.to_string().contains("secret"));
+    let replayed = Listening::start(&folder, "serve --fixtures saved").fetch("GET /chat", "").1;
+    assert_eq!(replayed, body.replace("the-secret-key", "**************"));
+}
