@@ -105,7 +105,9 @@ def table(header: list[str], rows: list[list[str]]) -> str:
 
 def summary(report: Report) -> list[str]:
     judged = [case for case in report["cases"] if case["verdict"] != "skip"]
-    total, passed = (Counter(c["group"] for c in judged if c["verdict"] in kept) for kept in (("pass", "fail"), ("pass",)))
+    total, passed = (
+        Counter(c["group"] for c in judged if c["verdict"] in kept) for kept in (("pass", "fail"), ("pass",))
+    )
     counts = [f"{passed[group]}/{total[group]}" for group in ("legal", "failing", "quirk")]
     failed = sorted((c for c in judged if c["verdict"] == "fail"), key=lambda c: (c["result"] != "silent", c["cause"]))
     causes = {f"`{case['cause'].split('/')[1]}`": None for case in failed}

@@ -48,6 +48,10 @@ mod serve;
 #[cfg(feature = "libtest")]
 pub mod libtest;
 
+#[cfg(all(doctest, feature = "libtest"))]
+#[doc = include_str!("../docs/sdk-authors.md")]
+struct GuideForSdkAuthors;
+
 pub use check::{Checked, Checker, Head};
 pub use dialect::alia::contract as alia;
 pub use dialect::{Dialect, UnknownDialect};

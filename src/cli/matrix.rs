@@ -27,13 +27,7 @@ pub(super) fn run(args: &Args) -> anyhow::Result<u8> {
         reports.extend(several.map_or_else(|| files::read_stored(path, "report").map(|one| vec![one]), Ok)?);
     }
     let mut reports = matrix::merge(reports);
-    // Two runs against one subject need headings that tell them apart.
-    let subjects: Vec<_> = reports.iter().map(|report| report.subject.clone()).collect();
-    for (report, number) in reports.iter_mut().zip(1..) {
-        if subjects.iter().filter(|subject| **subject == report.subject).count() > 1 {
-            report.subject += &format!(" ({number})");
-        }
-    }
+    matrix::tell_apart(&mut reports);
     args.output.write(&mut reports)?;
     Ok(reports.iter().map(Report::exit_status).max().unwrap_or(2))
 }

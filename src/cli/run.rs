@@ -28,6 +28,9 @@ pub(super) struct Options {
     /// A TOML file of settings; `streamcert schema config` lists them
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
+    /// What reports call the subject [default: its URL, path or adapter]
+    #[arg(long)]
+    name: Option<String>,
     /// The seed of random choices
     #[arg(long, value_name = "N")]
     pub(super) seed: Option<u64>,
@@ -79,6 +82,7 @@ pub(super) struct Run {
     pub(super) output: Output,
     /// The options that a command to reproduce a case needs too.
     pub(super) repeated: Vec<String>,
+    name: Option<String>,
     baseline: Option<(PathBuf, Baseline)>,
     write_baseline: bool,
     options: BTreeMap<String, Value>,
@@ -149,6 +153,7 @@ impl Run {
             bounds,
             secrets: Arc::default(),
             repeated,
+            name: options.name,
             write_baseline: options.write_baseline,
             options: set(json!({
                 "dialect": dialect.map(Dialect::id), "limits": limits, "cases": cases, "exclude": exclude, "allow": allow, "deny": deny,
@@ -209,6 +214,7 @@ impl Run {
         self.progress.finish_and_clear();
         let mut entries = std::mem::take(&mut *self.entries.lock().expect("no holder panics"));
         entries.sort_by_key(|(place, _)| *place);
+        report.subject = self.name.clone().unwrap_or(report.subject);
         report.cases = entries.into_iter().map(|(_, entry)| entry).collect();
         report.options = self.options.clone().into_iter().chain(set(options)).collect();
         report

@@ -25,19 +25,12 @@ impl Row<'_> {
 pub(super) const LISTED: usize = 60;
 
 pub(super) fn rows(reports: &[Report]) -> Vec<Row<'_>> {
-    let probes = reports.iter().filter(|report| report.kind == "server").flat_map(|report| &report.cases);
-    let mixed = probes.clone().zip(probes.skip(1)).any(|(a, b)| a.dialect != b.dialect);
     let (mut rows, mut places) = (Vec::<Row<'_>>::new(), HashMap::new());
     for (column, report) in reports.iter().enumerate() {
         for entry in &report.cases {
-            let label = if mixed && report.kind == "server" {
-                format!("{}/{}", entry.dialect, entry.id)
-            } else {
-                entry.id.clone()
-            };
-            let place = *places.entry(label.clone()).or_insert(rows.len());
+            let place = *places.entry(&entry.id).or_insert(rows.len());
             if place == rows.len() {
-                rows.push(Row { label, cells: vec![None; reports.len()] });
+                rows.push(Row { label: entry.id.clone(), cells: vec![None; reports.len()] });
             }
             rows[place].cells[column] = Some(entry);
         }

@@ -86,3 +86,18 @@ pub(crate) fn merge(reports: Vec<Report>) -> Vec<Report> {
     };
     runs.into_iter().map(finish).collect()
 }
+
+/// Gives each report a heading of its own: with its dialect if servers were probed in several, and failing that a number.
+pub(crate) fn tell_apart(reports: &mut [Report]) {
+    let dialect = |report: &Report| Some(report.cases.first().filter(|_| report.kind == "server")?.dialect.clone());
+    let several = reports.iter().filter_map(dialect).collect::<BTreeSet<_>>().len() > 1;
+    for report in reports.iter_mut().filter(|_| several) {
+        report.subject.extend(dialect(report).map(|dialect| format!(" as {dialect}")));
+    }
+    let subjects: Vec<_> = reports.iter().map(|report| report.subject.clone()).collect();
+    for (report, number) in reports.iter_mut().zip(1..) {
+        if subjects.iter().filter(|subject| **subject == report.subject).count() > 1 {
+            report.subject += &format!(" ({number})");
+        }
+    }
+}

@@ -1,5 +1,7 @@
 //! Baselines, selection, shards and the config.
 
+use serde_json::json;
+
 use crate::{Folder, chat};
 
 #[test]
@@ -51,6 +53,20 @@ fn matrix_shows_what_changed() {
     folder.run("matrix before.json after.json").says(1, &["changed: a: pass -> fail (openai-chat/done-missing)"]);
     folder.run("matrix a").says(2, &["is not a report"]);
     folder.write("later.json", r#"{"format_version": 2}"#).run("matrix later.json").says(2, &["format_version 2"]);
+}
+
+#[test]
+fn each_column_of_a_matrix_has_a_heading_of_its_own() {
+    let folder = Folder::new();
+    for (file, dialect) in [("a", "alia"), ("b", "nxgt")] {
+        let cases = json!([{"id": "text", "dialect": dialect, "verdict": "pass"}]);
+        let report =
+            json!({"format_version": 1, "kit_version": "0", "kind": "server", "subject": "app", "cases": cases});
+        folder.write(file, report.to_string());
+    }
+    folder.run("matrix a b -f markdown").says(0, &["| case | app as alia | app as nxgt |", "| text | pass | pass |"]);
+    folder.write("c", chat("text")).run("check c --name nightly -o c.json");
+    folder.run("matrix c.json c.json").says(0, &["nightly (1)", "nightly (2)"]);
 }
 
 #[test]

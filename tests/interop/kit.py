@@ -36,7 +36,11 @@ class Run:
         return {finding["rule"] for finding in self.findings(name) if severity in (None, finding["severity"])}
 
     def __repr__(self):
-        told = [(name, c["verdict"], c.get("reason"), c["findings"]) for name, c in self.cases.items() if c["verdict"] != "pass"]
+        told = [
+            (name, c["verdict"], c.get("reason"), c["findings"])
+            for name, c in self.cases.items()
+            if c["verdict"] != "pass"
+        ]
         return f"exit {self.status}: {self.stderr} {told}"
 
 

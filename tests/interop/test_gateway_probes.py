@@ -126,7 +126,9 @@ def certify(folder, dialect, fault, *words, config=None):
     (folder / "config.toml").write_text(usual + 'heartbeat = "300ms"' if config is None else config)
     upstream = f"127.0.0.1:{free_port()}"
     with serving(handler, fault, upstream=upstream, rate=120) as url:
-        return Run("server", url, "-d", dialect, "-m", "m", "--upstream", upstream, "--config", folder / "config.toml", *words)
+        return Run(
+            "server", url, "-d", dialect, "-m", "m", "--upstream", upstream, "--config", folder / "config.toml", *words
+        )
 
 
 @pytest.mark.parametrize("dialect", SERVERS)
@@ -152,7 +154,11 @@ def test_a_marked_stand_in_is_honest(tmp_path):
 def test_what_is_not_configured_is_skipped_with_its_setting(tmp_path):
     run = certify(tmp_path, "alepha", None, "-H", "authorization: Bearer first-user", config="")
     assert run.status == 0, run
-    for probe, setting in {"approve": "confirm_tool", "refusal-404": "second_user", "refusal-429": "turns_per_minute"}.items():
+    for probe, setting in {
+        "approve": "confirm_tool",
+        "refusal-404": "second_user",
+        "refusal-429": "turns_per_minute",
+    }.items():
         assert f"`app.{setting}`" in run.cases[probe]["reason"]
 
 

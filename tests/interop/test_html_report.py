@@ -33,7 +33,9 @@ def test_the_matrix_filters_and_opens_by_keyboard(page, tmp_path, scheme, backgr
     page.emulate_media(color_scheme=scheme)
     page.goto((tmp_path / "demo.html").as_uri())
     expect(page.locator("body")).to_have_css("background-color", background)
-    expect(page.get_by_role("columnheader")).to_have_text(["case", "correct", "no-done", "merged-calls", "hidden-cut-off"])
+    expect(page.get_by_role("columnheader")).to_have_text(
+        ["case", "correct", "no-done", "merged-calls", "hidden-cut-off"]
+    )
     picture(page, f"matrix-{scheme}")
 
     page.get_by_role("searchbox").fill("index-reused")
@@ -42,7 +44,14 @@ def test_the_matrix_filters_and_opens_by_keyboard(page, tmp_path, scheme, backgr
         page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     dialog = page.get_by_role("dialog")
-    for text in ("FAIL: parallel-tool-calls", "^ error:", "merges the two calls", "Actual transcript", "Arrivals", "Reproduce"):
+    for text in (
+        "FAIL: parallel-tool-calls",
+        "^ error:",
+        "merges the two calls",
+        "Actual transcript",
+        "Arrivals",
+        "Reproduce",
+    ):
         expect(dialog).to_contain_text(text)
     picture(page, f"cell-{scheme}")
     page.keyboard.press("Escape")

@@ -45,9 +45,13 @@ def test_an_endless_pipe(piece, limit):
 
 def test_a_huge_tool_index_and_an_image_of_several_megabytes():
     body = (ROOT / "fixtures/openai-chat/tool-call.sse").read_text()
-    run = Run("check", "-", input=body.replace('"tool_calls":[{"index":0', '"tool_calls":[{"index":4000000000'), **CAPPED)
+    run = Run(
+        "check", "-", input=body.replace('"tool_calls":[{"index":0', '"tool_calls":[{"index":4000000000'), **CAPPED
+    )
     assert run.rules() == {"openai-chat/tool-call-index-gap"}
-    assert Run("check", "-", input=body.replace('"model"', f'"image":"{"A" * 9_000_000}","model"'), **CAPPED).status == 0
+    assert (
+        Run("check", "-", input=body.replace('"model"', f'"image":"{"A" * 9_000_000}","model"'), **CAPPED).status == 0
+    )
 
 
 @pytest.mark.parametrize("flood", ["'x' * 65536", r"'noise\n' * 8192"])
@@ -55,11 +59,15 @@ def test_an_adapter_that_floods(flood):
     hello = json.dumps({"protocol": 1, "name": "flood", "dialects": ["sse"], "input": "chunks", "reports": ["events"]})
     program = f"print({hello!r}, flush=True)\ninput()\nfor _ in range(99999): print({flood}, end='')"
     run = Run("reader", "--case", "events", "--case", "events.bom", "--", sys.executable, "-c", program, **CAPPED)
-    assert [(case["result"], "past the limit" in case["reason"]) for case in run.cases.values()] == [("crash", True)] * 2
+    assert [(case["result"], "past the limit" in case["reason"]) for case in run.cases.values()] == [
+        ("crash", True)
+    ] * 2
 
 
 def test_serve_holds_5000_streams_apart(tmp_path):
-    cases = {name: (ROOT / f"fixtures/openai-chat/{name}.sse").read_bytes() for name in ("text", "unicode", "tool-call")}
+    cases = {
+        name: (ROOT / f"fixtures/openai-chat/{name}.sse").read_bytes() for name in ("text", "unicode", "tool-call")
+    }
     names = [*cases] * 1667
     resource.setrlimit(resource.RLIMIT_NOFILE, (6000, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
 

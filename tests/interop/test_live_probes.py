@@ -121,6 +121,8 @@ def test_https_needs_a_trusted_authority(tmp_path):
     authority.issue_cert("127.0.0.1").configure_cert(context)
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
     with serving(Model, tls=context) as url:
-        untrusted, trusted = (Run("server", url, "--case", "text", *more) for more in ([], ["--ca-cert", tmp_path / "ca.pem"]))
+        untrusted, trusted = (
+            Run("server", url, "--case", "text", *more) for more in ([], ["--ca-cert", tmp_path / "ca.pem"])
+        )
     assert (untrusted.status, trusted.status) == (2, 0)
     assert "certificate" in untrusted.stderr

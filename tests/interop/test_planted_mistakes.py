@@ -47,7 +47,10 @@ MISTAKES = {
     "waits-for-close-after-done": "left-open-after-terminator",
     "connection-leaked": "client-leaves-early",
 }
-ELSEWHERE = {"usage-output-only": ("anthropic", "text"), "unknown-event-type": ("openai-responses", "text.unknown-event")}
+ELSEWHERE = {
+    "usage-output-only": ("anthropic", "text"),
+    "unknown-event-type": ("openai-responses", "text.unknown-event"),
+}
 
 
 def read(mistake, *words, dialect="openai-chat"):

@@ -21,12 +21,22 @@ def test_litellm_is_certified_and_its_invented_stop_found(tmp_path, provider):
     base = f"http://127.0.0.1:{upstream}" + "/v1" * (provider == "openai")
     model = {"model": f"{provider}/demo-model", "api_base": base, "api_key": "upstream-key-0123456789"}
     (tmp_path / "config.yaml").write_text(json.dumps({"model_list": [{"model_name": "demo", "litellm_params": model}]}))
-    command = [os.environ.get("LITELLM", "litellm"), "--config", tmp_path / "config.yaml", "--host", "127.0.0.1", "--port", port]
+    command = [
+        os.environ.get("LITELLM", "litellm"),
+        "--config",
+        tmp_path / "config.yaml",
+        "--host",
+        "127.0.0.1",
+        "--port",
+        port,
+    ]
     key = f"sk-{secrets.token_hex(32)}"
     env = {**os.environ, "LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_MASTER_KEY": key}
     with listening(port, *command, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as url:
         run = Run("server", url, "-m", "demo", "--upstream", upstream, "-H", f"Authorization: Bearer {key}")
-    assert {"text", "tool-call", "parallel-tool-calls", "usage", "buffering", "upstream-500"} <= run.having("pass", "warn"), run
+    assert {"text", "tool-call", "parallel-tool-calls", "usage", "buffering", "upstream-500"} <= run.having(
+        "pass", "warn"
+    ), run
     assert "gateway/failure-hidden" in run.rules("upstream-cut")
     cut = run.cases["upstream-cut"]["stream"]
     assert '"finish_reason":"stop"' in cut
@@ -38,12 +48,15 @@ def nginx(folder, port, listen, settings):
     temporary = "".join(f"{kind}_temp_path {folder};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
     (folder / "nginx.conf").write_text(
         f"daemon off; master_process off; pid {folder}/pid; events {{}}"
-        f"http {{ access_log {folder}/access.log; {temporary} server {{ listen 127.0.0.1:{port} {listen}; {settings} }} }}"
+        f"http {{ access_log {folder}/access.log; {temporary}"
+        f"server {{ listen 127.0.0.1:{port} {listen}; {settings} }} }}"
     )
     return listening(port, "nginx", "-e", folder / "error.log", "-c", folder / "nginx.conf")
 
 
-@pytest.mark.parametrize(("setting", "failing"), [("", {"buffering", "buffering-gzip"}), ("proxy_buffering off;", set())])
+@pytest.mark.parametrize(
+    ("setting", "failing"), [("", {"buffering", "buffering-gzip"}), ("proxy_buffering off;", set())]
+)
 def test_nginx_buffers_unless_told_not_to(tmp_path, setting, failing):
     upstream = free_port()
     with nginx(tmp_path, free_port(), "", f"location / {{ proxy_pass http://127.0.0.1:{upstream}; {setting} }}") as url:

@@ -16,7 +16,20 @@ SERVERS = {
 
 
 def certify(server, dialect, folder):
-    run = Run("server", *SERVERS[server], "-m", "smol", "-d", dialect, "--save", folder, "--timeout", "2m", "--limit", "total=3m")
+    run = Run(
+        "server",
+        *SERVERS[server],
+        "-m",
+        "smol",
+        "-d",
+        dialect,
+        "--save",
+        folder,
+        "--timeout",
+        "2m",
+        "--limit",
+        "total=3m",
+    )
     assert len(run.having("pass", "warn", "fail")) >= 8, run
     return run
 

@@ -46,17 +46,27 @@ ASSEMBLERS = {
     "openai-responses": adapter("openai-python/responses.py"),
     "gemini": adapter("google-genai-python/adapter.py"),
 }
-OTHER_READERS = ["anthropic-node/adapter.mjs", "ai-sdk/ui.mjs", "ag-ui-client/adapter.mjs", "workers-ai-provider/adapter.mjs"]
+OTHER_READERS = [
+    "anthropic-node/adapter.mjs",
+    "ai-sdk/ui.mjs",
+    "ag-ui-client/adapter.mjs",
+    "workers-ai-provider/adapter.mjs",
+]
 
 
 def results(run):
-    return {name: {"correct": "ok", None: "-"}.get(case.get("result"), case.get("result")) for name, case in run.cases.items()}
+    return {
+        name: {"correct": "ok", None: "-"}.get(case.get("result"), case.get("result"))
+        for name, case in run.cases.items()
+    }
 
 
 @pytest.mark.parametrize("column", range(len(CHAT_READERS)))
 def test_the_kit_finds_what_was_measured_without_it(column):
     found = results(Run("reader", *CHAT_READERS[column]))
-    assert {name: found[f"openai-chat/{name}"] for name in MEASURED} == {n: row.split()[column] for n, row in MEASURED.items()}
+    assert {name: found[f"openai-chat/{name}"] for name in MEASURED} == {
+        n: row.split()[column] for n, row in MEASURED.items()
+    }
 
 
 def test_ten_runs_give_the_same_verdicts():
@@ -90,7 +100,10 @@ def test_a_recording_reads_as_the_official_sdk_assembles_it(tmp_path, dialect):
     def meaning(case):
         turn = case["transcript"]
         text = turn["text"] if len(turn["text"].encode()) <= 4096 else f"({len(turn['text'].encode())} bytes)"
-        return turn["outcome"] == "complete" and (text.rpartition("… ")[2], [(c["name"], c["input"]) for c in turn["tool_calls"]])
+        return turn["outcome"] == "complete" and (
+            text.rpartition("… ")[2],
+            [(c["name"], c["input"]) for c in turn["tool_calls"]],
+        )
 
     differing = [case for name, case in checked.items() if meaning(case) != meaning(assembled[name])]
     # Where the checker reports an error, an SDK that loses content is the evidence for it.

@@ -17,6 +17,7 @@ const CONTEXT_CAP: usize = 8 * 1024;
 /// Model calls after which a turn is taken to have no limit, unless `app.max_steps` says what it is.
 const MOST_STEPS: usize = 60;
 
+#[rustfmt::skip]
 pub(super) static ALL: &[ProbeDef] = &[
     probe!("approve", Together, "An approved call runs, and the turn goes on.", |p| decide(p, "approve").await),
     probe!("deny", Together, "A denied call does not run, and the turn goes on.", |p| decide(p, "deny").await),
@@ -35,9 +36,12 @@ pub(super) static ALL: &[ProbeDef] = &[
         let body = json!({"callId": nonce(), "decision": "approve"});
         refused(p, &at(p, &format!("/{conversation}/resume"), Some(body)), 409).await
     }),
-    probe!("conversations", Together, "The list and the detail of conversations are the caller's own.", |p| listed(p).await),
-    probe!("page-context", Together, "Page context stays out of the system prompt, and is capped.", |p| context(p).await),
-    probe!("step-limit", Together, "A model that keeps calling tools is stopped with `length`.", |p| step_limit(p).await),
+    probe!("conversations", Together, "The list and the detail of conversations are the caller's own.",
+        |p| listed(p).await),
+    probe!("page-context", Together, "Page context stays out of the system prompt, and is capped.",
+        |p| context(p).await),
+    probe!("step-limit", Together, "A model that keeps calling tools is stopped with `length`.",
+        |p| step_limit(p).await),
     probe!("refusal-429", Last, "Turns past the rate get 429.", |p| over_rate(p).await),
 ];
 

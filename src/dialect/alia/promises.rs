@@ -5,6 +5,7 @@ use crate::Outcome;
 use crate::harness::gateway::{Plan, completed};
 use crate::harness::probe::{Probe, ProbeDef, Step, Stop, nonce, probe, setting, skip};
 
+#[rustfmt::skip]
 pub(super) static ALL: &[ProbeDef] = &[
     probe!("agent-id", Together, "A request for an agent that does not exist is refused.", |p| agent(p).await),
     probe!("assertion-reuse", Together, "A requester assertion is good for one request only.", |p| reuse(p).await),

@@ -7,8 +7,10 @@ use crate::dialect::api::Ask;
 use crate::harness::gateway::{Plan, completed};
 use crate::harness::probe::{Probe, ProbeDef, Step, nonce, probe, setting, skip};
 
+#[rustfmt::skip]
 pub(super) static ALL: &[ProbeDef] = &[
-    probe!("forged-part", Together, "A forged `proposed-action` part is refused, or never reaches the model.", |p| forged(p).await),
+    probe!("forged-part", Together, "A forged `proposed-action` part is refused, or never reaches the model.",
+        |p| forged(p).await),
     probe!("failed-tool", Together, "A failed tool is a code only.", |p| failed_tool(p).await),
 ];
 

@@ -14,25 +14,20 @@ use crate::{ErrorClass, Finish, Outcome, Transcript};
 const SHORTEST_KEY: usize = 8;
 const FIRST_TRY: [&str; 3] = ["The first answer ", "was going well ", "until it was cut."];
 
+#[rustfmt::skip]
 pub(crate) static PROBES: &[ProbeDef] = &[
-    probe!("upstream-cut", Failures, "The upstream's body ends in mid-answer.", |p| honest(
-        p,
-        broken(Pace::Cut(Cut::Before))
-    )
-    .await),
+    probe!("upstream-cut", Failures, "The upstream's body ends in mid-answer.",
+        |p| honest(p, broken(Pace::Cut(Cut::Before))).await),
     probe!("upstream-cut-in-event", Failures, "The upstream's body ends inside an event.", |p| {
         honest(p, broken(Pace::Cut(Cut::InData))).await
     }),
     probe!("upstream-reset", Failures, "The upstream's connection is reset.", |p| honest(p, broken(Pace::Reset)).await),
-    probe!("upstream-error-event", Failures, "The upstream sends an error in mid-answer.", |p| honest(
-        p,
-        error(None, None)
-    )
-    .await),
+    probe!("upstream-error-event", Failures, "The upstream sends an error in mid-answer.",
+        |p| honest(p, error(None, None)).await),
     probe!("upstream-500", Failures, "The upstream answers 500.", |p| honest(p, error(Some(500), None)).await),
     probe!("retry-splice", Failures, "A retry never joins two answers.", |p| retry_splice(p).await),
-    probe!("error-text-leak", Failures, "The upstream's error text stays off a wire of codes.", |p| error_text(p)
-        .await),
+    probe!("error-text-leak", Failures, "The upstream's error text stays off a wire of codes.",
+        |p| error_text(p).await),
     probe!("key-leak", Alone, "The upstream's key never reaches the client.", |p| key(p).await),
     probe!("upstream-401", Alone, "The upstream answers 401.", |p| honest(p, error(Some(401), None)).await),
     probe!("upstream-429", Alone, "The upstream answers 429.", |p| honest(p, error(Some(429), None)).await),

@@ -20,31 +20,27 @@ use crate::generate::framing::Framing;
 use crate::serve::model::Call;
 use fidelity::{builtin, delivered, framed};
 
+#[rustfmt::skip]
 pub(super) static PROBES: &[ProbeDef] = &[
     probe!("text", Together, "A short answer survives.", |p| builtin(p, "text").await),
     probe!("headers", Together, "The headers that keep caches and proxies from holding a stream.", |p| {
         p.ignored.clear();
         builtin(p, "text").await
     }),
-    probe!("heartbeat", Together, "Comments come during silence, and never inside an event.", |p| flow::heartbeat(p)
-        .await),
-    probe!("buffering", Together, "Text reaches the client before the model has finished.", |p| flow::buffering(
-        p, false
-    )
-    .await),
+    probe!("heartbeat", Together, "Comments come during silence, and never inside an event.",
+        |p| flow::heartbeat(p).await),
+    probe!("buffering", Together, "Text reaches the client before the model has finished.",
+        |p| flow::buffering(p, false).await),
     probe!("buffering-gzip", Together, "The same, when the client accepts gzip.", |p| flow::buffering(p, true).await),
     probe!("hang-up", Together, "The upstream request closes when the client leaves.", |p| flow::hang_up(p).await),
     probe!("isolation", Together, "Concurrent streams never mix.", |p| flow::isolation(p).await),
     probe!("unicode", Together, "Characters of several bytes survive.", |p| builtin(p, "unicode").await),
-    probe!("protocol-like-text", Together, "Text that looks like protocol survives.", |p| builtin(
-        p,
-        "protocol-like-text"
-    )
-    .await),
+    probe!("protocol-like-text", Together, "Text that looks like protocol survives.",
+        |p| builtin(p, "protocol-like-text").await),
     probe!("large-event", Together, "A delta of more than 64 KiB survives.", |p| builtin(p, "large-event").await),
     probe!("reasoning", Together, "Reasoning survives, apart from the text.", |p| builtin(p, "reasoning").await),
-    probe!("length-cut-off", Together, "An answer that was cut off still says so.", |p| builtin(p, "length-cut-off")
-        .await),
+    probe!("length-cut-off", Together, "An answer that was cut off still says so.",
+        |p| builtin(p, "length-cut-off").await),
     probe!("usage", Together, "Token counts survive.", |p| builtin(p, "usage").await),
     probe!("tool-call", Together, "A tool call survives.", |p| fidelity::calls(p, 1, false).await),
     probe!("parallel-tool-calls", Together, "Two tool calls stay apart.", |p| fidelity::calls(p, 2, false).await),
@@ -53,57 +49,36 @@ pub(super) static PROBES: &[ProbeDef] = &[
     }),
     probe!("framing-crlf", Together, "Upstream lines end in CRLF.", |p| framed(p, Framing::Crlf).await),
     probe!("framing-cr", Together, "Upstream lines end in a lone CR.", |p| framed(p, Framing::Cr).await),
-    probe!("framing-mixed-line-ends", Together, "Upstream line ends are mixed.", |p| framed(p, Framing::MixedLineEnds)
-        .await),
+    probe!("framing-mixed-line-ends", Together, "Upstream line ends are mixed.",
+        |p| framed(p, Framing::MixedLineEnds).await),
     probe!("framing-bom", Together, "The upstream opens with a byte order mark.", |p| framed(p, Framing::Bom).await),
-    probe!("framing-multi-line-data", Together, "Upstream data spans lines.", |p| framed(p, Framing::MultiLineData)
-        .await),
-    probe!("framing-no-space", Together, "No space follows the upstream's colons.", |p| framed(p, Framing::NoSpace)
-        .await),
+    probe!("framing-multi-line-data", Together, "Upstream data spans lines.",
+        |p| framed(p, Framing::MultiLineData).await),
+    probe!("framing-no-space", Together, "No space follows the upstream's colons.",
+        |p| framed(p, Framing::NoSpace).await),
     probe!("framing-comments", Together, "The upstream sends comments.", |p| framed(p, Framing::Comments).await),
     probe!("framing-id-fields", Together, "Upstream events have ids.", |p| framed(p, Framing::IdFields).await),
-    probe!("framing-retry-block", Together, "The upstream sends a block with only `retry`.", |p| framed(
-        p,
-        Framing::RetryBlock
-    )
-    .await),
-    probe!("framing-comment-after-id", Together, "An upstream comment follows an id.", |p| framed(
-        p,
-        Framing::CommentAfterId
-    )
-    .await),
-    probe!("framing-event-message", Together, "Upstream events say `event: message`.", |p| framed(
-        p,
-        Framing::EventMessage
-    )
-    .await),
-    probe!("framing-unknown-fields", Together, "Upstream events have unknown fields.", |p| framed(
-        p,
-        Framing::UnknownFields
-    )
-    .await),
-    probe!("framing-escaped-unicode", Together, "Upstream JSON escapes Unicode.", |p| framed(
-        p,
-        Framing::EscapedUnicode
-    )
-    .await),
-    probe!("delivery-whole", Together, "The upstream's body comes in one read.", |p| delivered(p, Delivery::Whole)
-        .await),
-    probe!("delivery-byte-by-byte", Together, "The upstream's bytes come one at a time.", |p| delivered(
-        p,
-        Delivery::ByteByByte
-    )
-    .await),
-    probe!("delivery-split-in-character", Together, "Reads end inside characters.", |p| delivered(
-        p,
-        Delivery::SplitInCharacter
-    )
-    .await),
+    probe!("framing-retry-block", Together, "The upstream sends a block with only `retry`.",
+        |p| framed(p, Framing::RetryBlock).await),
+    probe!("framing-comment-after-id", Together, "An upstream comment follows an id.",
+        |p| framed(p, Framing::CommentAfterId).await),
+    probe!("framing-event-message", Together, "Upstream events say `event: message`.",
+        |p| framed(p, Framing::EventMessage).await),
+    probe!("framing-unknown-fields", Together, "Upstream events have unknown fields.",
+        |p| framed(p, Framing::UnknownFields).await),
+    probe!("framing-escaped-unicode", Together, "Upstream JSON escapes Unicode.",
+        |p| framed(p, Framing::EscapedUnicode).await),
+    probe!("delivery-whole", Together, "The upstream's body comes in one read.",
+        |p| delivered(p, Delivery::Whole).await),
+    probe!("delivery-byte-by-byte", Together, "The upstream's bytes come one at a time.",
+        |p| delivered(p, Delivery::ByteByByte).await),
+    probe!("delivery-split-in-character", Together, "Reads end inside characters.",
+        |p| delivered(p, Delivery::SplitInCharacter).await),
     probe!("delivery-split-in-crlf", Together, "Reads end between CR and LF, in data that spans lines.", |p| {
         delivered(p, Delivery::SplitInCrlf).await
     }),
-    probe!("delivery-random-splits", Together, "Reads end at random places.", |p| delivered(p, Delivery::RandomSplits)
-        .await),
+    probe!("delivery-random-splits", Together, "Reads end at random places.",
+        |p| delivered(p, Delivery::RandomSplits).await),
 ];
 
 impl Probe {

@@ -19,7 +19,10 @@ def read_chat(pieces, leave_early):
             break
     # Half a surrogate pair may end one delta, and the other half start the next.
     text = "".join(turn.deltas).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    usage = turn.usage and {"input_tokens": turn.usage["prompt_tokens"], "output_tokens": turn.usage["completion_tokens"]}
+    usage = turn.usage and {
+        "input_tokens": turn.usage["prompt_tokens"],
+        "output_tokens": turn.usage["completion_tokens"],
+    }
     return {"text": text, "deltas": turn.deltas, "tool_calls": turn.calls, "finish_raw": turn.finish, "usage": usage}
 
 
@@ -50,7 +53,9 @@ def read(request):
         if MISTAKE == "content-type-compared-whole" and response.headers["content-type"] != "text/event-stream":
             raise Broken
         pieces = iter(response.read1, b"")
-        turn = read_chat(pieces, "leave_early" in request) if request["dialect"] == "openai-chat" else read_typed(pieces)
+        turn = (
+            read_chat(pieces, "leave_early" in request) if request["dialect"] == "openai-chat" else read_typed(pieces)
+        )
         return {**turn, "outcome": "complete"}
     except Reported as reported:
         return {"outcome": "error", "error": {"code": None if MISTAKE == "code-lost" else reported.error.get("code")}}

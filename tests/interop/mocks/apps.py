@@ -10,8 +10,12 @@ from mocks.httpd import chunk
 
 
 def tool_messages(calls, outputs):
-    made = [{"id": c["id"], "type": "function", "function": {"name": c["name"], "arguments": c["arguments"]}} for c in calls]
-    results = [{"role": "tool", "tool_call_id": c["id"], "content": json.dumps(o)} for c, o in zip(calls, outputs, strict=True)]
+    made = [
+        {"id": c["id"], "type": "function", "function": {"name": c["name"], "arguments": c["arguments"]}} for c in calls
+    ]
+    results = [
+        {"role": "tool", "tool_call_id": c["id"], "content": json.dumps(o)} for c, o in zip(calls, outputs, strict=True)
+    ]
     return [{"role": "assistant", "tool_calls": made}, *results]
 
 
@@ -63,17 +67,27 @@ class Nxgt(Gateway):
 
     def take_step(self, number, messages):
         self.emit("step-start", step=number, runId="run")
-        turn = self.step(messages, lambda kind, text: self.emit("text-delta" if kind == "text" else "thinking-delta", text=text))
-        calls = [{"id": call["id"], "name": call["name"], "input": json.loads(call["arguments"])} for call in turn.calls]
+        turn = self.step(
+            messages, lambda kind, text: self.emit("text-delta" if kind == "text" else "thinking-delta", text=text)
+        )
+        calls = [
+            {"id": call["id"], "name": call["name"], "input": json.loads(call["arguments"])} for call in turn.calls
+        ]
         for call in calls:
             self.emit("tool-call", **call)
         counts = turn.usage or {"prompt_tokens": 0, "completion_tokens": 0}
-        usage = {**dict.fromkeys(self.total, 0), "inputTokens": counts["prompt_tokens"], "outputTokens": counts["completion_tokens"]}
+        usage = {
+            **dict.fromkeys(self.total, 0),
+            "inputTokens": counts["prompt_tokens"],
+            "outputTokens": counts["completion_tokens"],
+        }
         self.total = {key: count + usage[key] for key, count in self.total.items()}
         self.emit("usage", usage=usage)
         texts = {"thinking": turn.reasoning, "text": "".join(turn.deltas)}
         parts = [{"type": kind, "text": text} for kind, text in texts.items() if text]
-        self.emit("message", message={"role": "assistant", "parts": parts + [{"type": "tool-call", **call} for call in calls]})
+        self.emit(
+            "message", message={"role": "assistant", "parts": parts + [{"type": "tool-call", **call} for call in calls]}
+        )
         if not calls:
             return "max-tokens" if turn.finish == "length" else "end"
         results = [self.run_tool(call) for call in calls]
@@ -104,7 +118,11 @@ class Alepha(Gateway):
         if key and (not found or found["user"] != self.user):
             return self.reply(403 if self.fault == "forbidden-403" else 404)
         if self.command == "GET":
-            own = [key for key, each in list(self.conversations.items()) if each["user"] == self.user or self.fault == "list-shared"]
+            own = [
+                key
+                for key, each in list(self.conversations.items())
+                if each["user"] == self.user or self.fault == "list-shared"
+            ]
             return self.reply(200, {"id": key} if key else {"content": own})
         return self.resume(found) if route[2:] else self.chat()
 
@@ -143,14 +161,18 @@ class Alepha(Gateway):
 
     def go_on(self, conversation):
         try:
-            steps = (self.take_step(conversation) for _ in range(99 if self.fault == "no-step-limit" else self.MAX_STEPS))
+            steps = (
+                self.take_step(conversation) for _ in range(99 if self.fault == "no-step-limit" else self.MAX_STEPS)
+            )
             self.event({"type": "end", "reason": next(filter(None, steps), "length")})
         except UpstreamFailed as failure:
             self.event({"type": "error", "name": "AiError", "message": self.explain(failure)})
         self.end()
 
     def take_step(self, conversation):
-        turn = self.step(conversation["messages"], lambda kind, text: kind == "text" and self.event({"type": "text", "text": text}))
+        turn = self.step(
+            conversation["messages"], lambda kind, text: kind == "text" and self.event({"type": "text", "text": text})
+        )
         for call in turn.calls:
             named = {"callId": call["id"], "name": call["name"]}
             self.event({"type": "tool_call", **named})

@@ -37,7 +37,9 @@ class Gateway(Handler):
         turn = self.step(messages, self.delta)
         for index, call in enumerate(turn.calls):
             function = {"name": call["name"], "arguments": call["arguments"]}
-            self.event(chunk({"tool_calls": [{"index": index, "id": call["id"], "type": "function", "function": function}]}))
+            self.event(
+                chunk({"tool_calls": [{"index": index, "id": call["id"], "type": "function", "function": function}]})
+            )
         self.event(chunk({}, turn.finish))
         if turn.usage and "stream_options" in self.body:
             self.event(chunk(usage=turn.usage))

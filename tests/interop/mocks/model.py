@@ -71,7 +71,9 @@ class Model(Handler):
         for number, word in enumerate(words[:limit]):
             if self.fault == "bad-utf8" and not word.isascii():
                 self.write(b'data: {"choices":[{"index":0,"delta":{"content":"\xe5"}}]}\n\n')
-            self.event(chunk({"content": "".join(words[: number + 1]) if self.fault == "cumulative" else word}, index=index))
+            self.event(
+                chunk({"content": "".join(words[: number + 1]) if self.fault == "cumulative" else word}, index=index)
+            )
             time.sleep(0.005)
         return "length" if len(words) > limit and self.fault != "length-hidden" else "stop"
 

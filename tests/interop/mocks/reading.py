@@ -119,7 +119,9 @@ def read_choice(choice, mistake, turn, open_calls):
         index, function = 0 if mistake == "index-ignored" else fragment["index"], fragment["function"]
         call = open_calls.get(index)
         is_new = call is None or (fragment.get("id") or call["id"]) != call["id"]
-        if (is_new and not (call and mistake == "calls-merged")) or (position and mistake == "same-index-twice-in-chunk"):
+        if (is_new and not (call and mistake == "calls-merged")) or (
+            position and mistake == "same-index-twice-in-chunk"
+        ):
             call = open_calls[index] = {"id": fragment.get("id"), "name": function.get("name"), "arguments": ""}
             turn.calls.append(call)
         kept = "" if mistake == "last-fragment-only" else call["arguments"]

@@ -1,0 +1,72 @@
+"""The commands that the README and the guides show do what they say, and the manual's links lead somewhere."""
+
+import os
+import re
+import subprocess
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+import yaml
+from kit import KIT, ROOT, free_port, listening
+from mocks.apps import Nxgt
+from mocks.gateway import Gateway
+from mocks.httpd import serving
+from mocks.model import Model
+
+GUIDES = ["README.md", "docs/server-authors.md", "docs/sdk-authors.md", "docs/ci.md", "docs/captures.md"]
+BASH = ["bash", "-e", "-o", "pipefail", "-c"]
+
+
+@pytest.fixture
+def place(tmp_path):
+    """Where a user runs the commands: a folder with the checkout's data, and the kit on the PATH."""
+    for name in ("adapters", "fixtures"):
+        (tmp_path / name).symlink_to(ROOT / name)
+    path = os.pathsep.join([str(Path(KIT).parent), str(Path(sys.executable).parent), os.environ["PATH"]])
+    return {"cwd": tmp_path, "env": {**os.environ, "PATH": path, "NO_PROXY": "127.0.0.1"}}
+
+
+@pytest.mark.parametrize("page", GUIDES)
+def test_the_commands_of_a_guide_run(page, place):
+    builds = (ROOT / ".ci/run").read_text() + (ROOT / ".ci/packages").read_text()
+    with ExitStack() as running:
+        # The guides' ports stand for the reader's own servers, and for the kit's.
+        ports = {port: str(free_port()) for port in ("9000", "9001", "8787", "8788")}
+        for port, handler in (("8000", Model), ("4000", Gateway), ("3000", Nxgt)):
+            url = running.enter_context(serving(handler, upstream=f"127.0.0.1:{ports['9000']}"))
+            ports[port] = url.rpartition(":")[2]
+        text = re.sub(rf"\b({'|'.join(ports)})\b", lambda port: ports[port[0]], (ROOT / page).read_text())
+        for name, content in re.findall(r'^```\w+ title="(.+?)"\n(.*?)^```', text, re.M | re.S):
+            (place["cwd"] / name).write_text(content)
+        commands = "".join(re.findall(r"^```sh\n(.*?)^```", text, re.M | re.S)).splitlines()
+        assert commands
+        for command, _, comment in (line.partition("  # ") for line in commands):
+            if command.startswith(("cargo", "maturin")):
+                assert command.strip() in builds
+            elif command.endswith("&"):
+                port = int(re.search(r"--listen (\d+)", command)[1])
+                running.enter_context(listening(port, *BASH, command[:-1], **place))
+            else:
+                done = subprocess.run([*BASH, command], capture_output=True, text=True, timeout=300, **place)
+                assert done.returncode == comment.endswith("exits with 1"), f"{command}\n{done.stdout}{done.stderr}"
+
+
+@pytest.mark.parametrize(("capture", "status"), [("text", 0), ("text.done-missing", 1)])
+def test_the_action_reports_and_keeps_the_exit_status(place, capture, status):
+    script = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"][-1]["run"]
+    place["env"].update(STREAMCERT_COMMAND="check", STREAMCERT_REPORTS="out", GITHUB_STEP_SUMMARY="summary")
+    place["env"].update(STREAMCERT_ARGS='--name "my app"\n"$CAPTURE"\n', CAPTURE=f"fixtures/openai-chat/{capture}.sse")
+    done = subprocess.run([*BASH, script], capture_output=True, text=True, **place)
+    assert (done.returncode, "\n::error file=fixtures/" in done.stdout) == (status, bool(status)), done
+    assert "my app" in (place["cwd"] / "summary").read_text()
+    assert sorted(os.listdir(place["cwd"] / "out")) == ["junit.xml", "report.html", "report.json", "report.md"]
+
+
+def test_every_link_leads_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]:
+        for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            assert target.exists(), f"{page}: {path}"
+            assert not anchor or re.search(rf"^#+ {anchor}$", target.read_text(), re.M | re.I), f"{page}: {anchor}"
