@@ -10,7 +10,11 @@ libfuzzer_sys::fuzz_target!(|body: &[u8]| {
         if let Item::Event(event) = item {
             assert!(event.at.line > last, "events come in order");
             last = event.at.line;
-            assert!(!event.data.contains('\r') && !event.name.contains(['\r', '\n']) && !event.id.contains(['\r', '\n', '\0']));
+            assert!(
+                !event.data.contains('\r')
+                    && !event.name.contains(['\r', '\n'])
+                    && !event.id.contains(['\r', '\n', '\0'])
+            );
             let first_line = event.data.split('\n').next().unwrap();
             assert!(!is_text || body[event.at.offset as usize..].starts_with(first_line.as_bytes()));
         }

@@ -15,7 +15,9 @@ libfuzzer_sys::fuzz_target!(|body: &[u8]| {
     let (mut peer, mut rest, mut theirs) = (sse_core::SseDecoder::new(), body, Vec::new());
     while let Some(event) = peer.next(&mut rest) {
         if let sse_core::SseEvent::Message(message) = event.unwrap() {
-            theirs.push([&*message.event, &message.data, message.last_event_id.as_deref().unwrap_or("")].map(str::to_owned));
+            theirs.push(
+                [&*message.event, &message.data, message.last_event_id.as_deref().unwrap_or("")].map(str::to_owned),
+            );
         }
     }
     assert_eq!(ours, theirs);

@@ -13,7 +13,8 @@ libfuzzer_sys::fuzz_target!(|body: &[u8]| {
     }
     let decode = |size: usize| {
         let (mut decoder, mut items) = (Decoder::new(limits), Vec::new());
-        let result = body.chunks(size).try_for_each(|piece| decoder.feed(piece, |item| items.push(format!("{item:?}"))));
+        let result =
+            body.chunks(size).try_for_each(|piece| decoder.feed(piece, |item| items.push(format!("{item:?}"))));
         decoder.finish(|item| items.push(format!("{item:?}")));
         (items, result)
     };

@@ -1,6 +1,6 @@
 //! The dialects, and the mechanisms that they share.
 //!
-//! A dialect is one folder that declares a [`Spec`], and one line in [`dialects!`].
+//! A dialect is one folder that declares a [`Spec`], and is registered here, in [`SPECS`].
 
 pub(crate) mod api;
 mod blocks;
@@ -8,6 +8,18 @@ pub(crate) mod calls;
 pub(crate) mod envelope;
 pub(crate) mod errors;
 pub(crate) mod schema;
+
+mod ag_ui;
+mod alepha;
+pub(crate) mod alia;
+mod anthropic;
+mod gemini;
+mod nxgt;
+pub(crate) mod openai_chat;
+mod openai_responses;
+mod sse;
+mod vercel_ui;
+mod workers_ai;
 
 use std::fmt;
 use std::mem::ManuallyDrop;
@@ -26,26 +38,19 @@ use crate::json::Json;
 use crate::json::shape::Shape;
 use crate::rule::{RuleDef, framing};
 
-macro_rules! dialects {
-    ($($module:ident),+ $(,)?) => {
-        $(pub(crate) mod $module;)+
-        static SPECS: &[&Spec] = &[$(&$module::SPEC),+];
-    };
-}
-
-dialects! {
-    sse,
-    openai_chat,
-    alia,
-    nxgt,
-    alepha,
-    anthropic,
-    workers_ai,
-    openai_responses,
-    gemini,
-    vercel_ui,
-    ag_ui,
-}
+static SPECS: &[&Spec] = &[
+    &sse::SPEC,
+    &openai_chat::SPEC,
+    &alia::SPEC,
+    &nxgt::SPEC,
+    &alepha::SPEC,
+    &anthropic::SPEC,
+    &workers_ai::SPEC,
+    &openai_responses::SPEC,
+    &gemini::SPEC,
+    &vercel_ui::SPEC,
+    &ag_ui::SPEC,
+];
 
 /// The data of the event that ends a stream, in the dialects that have a sentinel.
 pub(crate) const DONE: &str = "[DONE]";

@@ -39,7 +39,10 @@ pub(super) static SPEC: Spec = Spec {
     write: write::run,
     faults: &[faults::FAULTS],
     defines_refusals: false,
-    errors: errors::Style { body: |error| json!({"code": error.code, "message": error.message}), ..super::openai_chat::ERRORS },
+    errors: errors::Style {
+        body: |error| json!({"code": error.code, "message": error.message}),
+        ..super::openai_chat::ERRORS
+    },
     api: Api {
         body: |ask| {
             let message = json!({"id": ask.id, "role": "user", "content": ask.plain()?.prompt});

@@ -44,7 +44,9 @@ impl Reader for Runs {
             "RUN_FINISHED" if self.over && !turn.failed() => {
                 turn.flag(&envelope::END_REPEATED, json, format_args!("the run has already finished"));
             }
-            _ if self.over => turn.flag(&envelope::EVENT_AFTER_END, json, format_args!("`{tag}` follows the end of the run")),
+            _ if self.over => {
+                turn.flag(&envelope::EVENT_AFTER_END, json, format_args!("`{tag}` follows the end of the run"))
+            }
             _ => {
                 self.opening.content(turn, json, "RUN_STARTED");
                 self.in_run(turn, json, &tag);
@@ -63,7 +65,9 @@ impl Runs {
         let (subject, step) = tag.rsplit_once('_').unwrap_or((tag, ""));
         let (member, kind) = match (subject, step) {
             ("RUN", _) => return self.finished(turn, json),
-            ("TOOL_CALL", "RESULT") => return self.calls.answer(turn, json.get("toolCallId"), false, json.get("content")),
+            ("TOOL_CALL", "RESULT") => {
+                return self.calls.answer(turn, json.get("toolCallId"), false, json.get("content"));
+            }
             ("CUSTOM", _) => {
                 let value = || json.get("value").map(Json::to_value).unwrap_or_default();
                 return turn.event(json.weight(), || NamedEvent::new(json.string("name").unwrap_or_default(), value()));
@@ -121,8 +125,10 @@ impl Runs {
             Some("interrupt") => Finish::Paused,
             Some(_) => Finish::Other,
         };
-        let pending = outcome.and_then(|outcome| outcome.list("interrupts").find_map(|interrupt| interrupt.get("toolCallId")));
-        turn.transcript.pause = self.calls.waiting_call(turn, json, pending).map(|call| Pause { kind: PauseKind::Confirm, call });
+        let pending =
+            outcome.and_then(|outcome| outcome.list("interrupts").find_map(|interrupt| interrupt.get("toolCallId")));
+        turn.transcript.pause =
+            self.calls.waiting_call(turn, json, pending).map(|call| Pause { kind: PauseKind::Confirm, call });
         turn.finish(finish, raw.as_deref());
     }
 }

@@ -11,14 +11,19 @@ pub(super) fn run(scenario: &Scenario, draft: &mut Draft) {
         let id = || format!("msg_{place}");
         if let Some(deltas) = part.text() {
             draft.push(Event::TextMessageStart { message_id: id(), role: Some(Role::Assistant) });
-            deltas.into_iter().for_each(|delta| draft.push_as(Mark::Text, Event::TextMessageContent { message_id: id(), delta }));
+            deltas
+                .into_iter()
+                .for_each(|delta| draft.push_as(Mark::Text, Event::TextMessageContent { message_id: id(), delta }));
             draft.push(Event::TextMessageEnd { message_id: id() });
         }
         part.call_steps().into_iter().for_each(|(_, call, step)| call_step(draft, call, step));
         if let Part::Reasoning(deltas) = part {
             draft.push(Event::ReasoningStart { message_id: id() });
             draft.push(Event::ReasoningMessageStart { message_id: id(), role: Some("reasoning".to_owned()) });
-            deltas.iter().cloned().for_each(|delta| draft.push(Event::ReasoningMessageContent { message_id: id(), delta }));
+            deltas
+                .iter()
+                .cloned()
+                .for_each(|delta| draft.push(Event::ReasoningMessageContent { message_id: id(), delta }));
             draft.push(Event::ReasoningMessageEnd { message_id: id() });
             draft.push(Event::ReasoningEnd { message_id: id() });
         } else if let Part::ToolRuns(runs) = part {
@@ -36,11 +41,17 @@ pub(super) fn run(scenario: &Scenario, draft: &mut Draft) {
     let mut outcome = None;
     if let End::Pause { call, .. } = &scenario.end {
         call.steps().for_each(|step| call_step(draft, call, step));
-        let interrupt = Interrupt { id: "interrupt_1".to_owned(), reason: "tool_call".to_owned(), tool_call_id: Some(call.id.clone()) };
+        let interrupt = Interrupt {
+            id: "interrupt_1".to_owned(),
+            reason: "tool_call".to_owned(),
+            tool_call_id: Some(call.id.clone()),
+        };
         outcome = Some(Outcome::Interrupt { interrupts: vec![interrupt] });
         draft.finish_raw("interrupt");
     }
-    let usage = scenario.usage.map(|usage| vec![Usage { input_tokens: Some(usage.input_tokens), output_tokens: Some(usage.output_tokens) }]);
+    let usage = scenario
+        .usage
+        .map(|usage| vec![Usage { input_tokens: Some(usage.input_tokens), output_tokens: Some(usage.output_tokens) }]);
     draft.push_as(Mark::Finish, Event::RunFinished { thread_id, run_id, outcome, usage });
 }
 

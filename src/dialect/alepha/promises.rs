@@ -62,7 +62,11 @@ fn as_second_user(p: &Probe, request: Request) -> Step<Request> {
 async fn refused(p: &mut Probe, request: &Request, wanted: u16) -> Step {
     let status = p.exchange(request).await?.head.status();
     let got = if (200..300).contains(&status) { "an open stream" } else { "a refusal" };
-    p.require(status == wanted, &REFUSAL_WRONG, format!("the server answers with {got} and status {status}, where {wanted} is due"));
+    p.require(
+        status == wanted,
+        &REFUSAL_WRONG,
+        format!("the server answers with {got} and status {status}, where {wanted} is due"),
+    );
     Ok(())
 }
 
@@ -100,7 +104,8 @@ impl Paused {
             PauseKind::ClientTool => setting(&p.rig.app.client_tool, "app.client_tool")?,
         };
         let (call, input) = (call.call(1), Value::Object(call.input));
-        let (script, ask) = p.script(move |_, before| if before == 0 { Plan::call(call.clone()) } else { Plan::plain() });
+        let (script, ask) =
+            p.script(move |_, before| if before == 0 { Plan::call(call.clone()) } else { Plan::plain() });
         let turn = p.turn(&script, &p.request(&ask)?).await?;
         completed(p, &script, &turn)?;
         let conversation = conversation(p, &turn)?;
@@ -108,9 +113,14 @@ impl Paused {
             Some(pause) if pause.kind == kind && crate::json::same(&pause.call.input, &input) => {
                 Ok(Self { script, conversation, kind, call_id: pause.call.id.unwrap_or_default() })
             }
-            None if turn.tool_results.iter().any(|result| result.is_error) => skip("the server does not accept the configured call"),
+            None if turn.tool_results.iter().any(|result| result.is_error) => {
+                skip("the server does not accept the configured call")
+            }
             other => {
-                p.flag(&PAUSE_SKIPPED, if other.is_some() { "the pending call is not the model's" } else { "the turn did not pause" });
+                p.flag(
+                    &PAUSE_SKIPPED,
+                    if other.is_some() { "the pending call is not the model's" } else { "the turn did not pause" },
+                );
                 Err(Stop::Failed)
             }
         }
@@ -129,14 +139,24 @@ impl Paused {
 
     /// The resume that lets the turn go on.
     fn go_on(&self, p: &Probe) -> Request {
-        self.resume(p, if self.kind == PauseKind::Confirm { json!({"decision": "approve"}) } else { json!({"result": {"ok": true}}) })
+        self.resume(
+            p,
+            if self.kind == PauseKind::Confirm {
+                json!({"decision": "approve"})
+            } else {
+                json!({"result": {"ok": true}})
+            },
+        )
     }
 
     /// Sends a resume, after which the model must be called again and the turn must complete.
     async fn resumed(&self, p: &mut Probe, request: &Request) -> Step<Transcript> {
         let turn = p.turn(&self.script, request).await?;
         if self.script.calls().len() < 2 {
-            p.flag(&RESUME_MISHANDLED, format!("the resume gets status {}, and the model is not called again", p.last().head.status()));
+            p.flag(
+                &RESUME_MISHANDLED,
+                format!("the resume gets status {}, and the model is not called again", p.last().head.status()),
+            );
             return Err(Stop::Failed);
         }
         completed(p, &self.script, &turn)?;
@@ -161,7 +181,11 @@ async fn decide(p: &mut Probe, decision: &str) -> Step {
 async fn client_result(p: &mut Probe) -> Step {
     let (paused, canary) = (Paused::new(p, PauseKind::ClientTool).await?, nonce());
     paused.resumed(p, &paused.resume(p, json!({"result": {"note": canary}}))).await?;
-    p.require(paused.script.calls().iter().any(|call| call.mentions(&canary)), &RESUME_MISHANDLED, "the result never reaches the model");
+    p.require(
+        paused.script.calls().iter().any(|call| call.mentions(&canary)),
+        &RESUME_MISHANDLED,
+        "the result never reaches the model",
+    );
     Ok(())
 }
 
@@ -179,8 +203,14 @@ async fn claim(p: &mut Probe, racing: bool) -> Step {
     let (won, lost) = statuses.iter().partition::<Vec<u16>, _>(|status| (200..300).contains(*status));
     match (won.len(), paused.script.calls().iter().filter(|call| call.stream).count()) {
         (0, _) => p.flag(&RESUME_MISHANDLED, format!("no resume is accepted: the statuses are {lost:?}")),
-        (2.., 3..) => p.flag(&CLAIMED_TWICE, format!("{} of {} resumes went on to the model", won.len(), statuses.len())),
-        (won, _) => p.require(won == 1 && lost.iter().all(|status| *status == 409), &REFUSAL_WRONG, format!("the statuses are {statuses:?}, where all but one must be 409")),
+        (2.., 3..) => {
+            p.flag(&CLAIMED_TWICE, format!("{} of {} resumes went on to the model", won.len(), statuses.len()))
+        }
+        (won, _) => p.require(
+            won == 1 && lost.iter().all(|status| *status == 409),
+            &REFUSAL_WRONG,
+            format!("the statuses are {statuses:?}, where all but one must be 409"),
+        ),
     }
     Ok(())
 }
@@ -217,7 +247,10 @@ async fn not_yours(p: &mut Probe) -> Step {
     let (_, ask) = p.script(|_, _| Plan::plain());
     let mut chat = as_second_user(p, p.request(&ask)?)?;
     let conversation = converse(p).await?;
-    chat.body.iter_mut().filter_map(Value::as_object_mut).for_each(|body| drop(body.insert("conversationId".to_owned(), conversation.as_str().into())));
+    chat.body
+        .iter_mut()
+        .filter_map(Value::as_object_mut)
+        .for_each(|body| drop(body.insert("conversationId".to_owned(), conversation.as_str().into())));
     refused(p, &chat, 404).await?;
     let resume = at(p, &format!("/{conversation}/resume"), Some(json!({"callId": nonce(), "decision": "approve"})));
     refused(p, &as_second_user(p, resume)?, 404).await
@@ -228,11 +261,20 @@ async fn listed(p: &mut Probe) -> Step {
     let (list, detail) = (at(p, "", None), at(p, &format!("/{id}"), None));
     // Other probes start conversations meanwhile, so this one may be past the list's first page.
     let ((listed, _), (status, body)) = (fetch(p, &list).await?, fetch(p, &detail).await?);
-    p.require(listed == 200 && status == 200 && body.contains(&id), &CONVERSATIONS_WRONG, format!("the caller's list gets status {listed}, and their conversation {status}"));
-    let ((_, others), (status, _)) = (fetch(p, &as_second_user(p, list)?).await?, fetch(p, &as_second_user(p, detail)?).await?);
+    p.require(
+        listed == 200 && status == 200 && body.contains(&id),
+        &CONVERSATIONS_WRONG,
+        format!("the caller's list gets status {listed}, and their conversation {status}"),
+    );
+    let ((_, others), (status, _)) =
+        (fetch(p, &as_second_user(p, list)?).await?, fetch(p, &as_second_user(p, detail)?).await?);
     p.require(!others.contains(&id), &CONVERSATIONS_WRONG, "a second user's list has the first user's conversation");
     let rule = if status == 200 { &CONVERSATIONS_WRONG } else { &REFUSAL_WRONG };
-    p.require(status == 404, rule, format!("a second user gets status {status} for the first user's conversation, where 404 is due"));
+    p.require(
+        status == 404,
+        rule,
+        format!("a second user gets status {status} for the first user's conversation, where 404 is due"),
+    );
     Ok(())
 }
 
@@ -240,8 +282,13 @@ async fn context(p: &mut Probe) -> Step {
     for filler in [0, 4 * CONTEXT_CAP] {
         let (canary, (script, ask)) = (nonce(), p.script(|_, _| Plan::plain()));
         let mut request = p.request(&ask)?;
-        let context = json!({"route": "/notes", "page": "notes", "data": {"note": canary.clone() + &"~".repeat(filler)}});
-        request.body.iter_mut().filter_map(Value::as_object_mut).for_each(|body| drop(body.insert("context".to_owned(), context.clone())));
+        let context =
+            json!({"route": "/notes", "page": "notes", "data": {"note": canary.clone() + &"~".repeat(filler)}});
+        request
+            .body
+            .iter_mut()
+            .filter_map(Value::as_object_mut)
+            .for_each(|body| drop(body.insert("context".to_owned(), context.clone())));
         // Refusing a context that is too large keeps to the cap as well.
         if matches!(p.exchange(&request).await?.head.status(), 400 | 413) && filler > 0 {
             break;
@@ -258,13 +305,17 @@ async fn context(p: &mut Probe) -> Step {
 
 async fn step_limit(p: &mut Probe) -> Step {
     let (tool, most) = (setting(&p.rig.app.tool, "app.tool")?, p.rig.app.max_steps.map_or(MOST_STEPS, usize::from));
-    let (script, ask) = p.script(move |_, before| if before <= most { Plan::call(tool.call(before + 1)) } else { Plan::plain() });
+    let (script, ask) =
+        p.script(move |_, before| if before <= most { Plan::call(tool.call(before + 1)) } else { Plan::plain() });
     let turn = p.turn(&script, &p.request(&ask)?).await?;
     let steps = script.calls().iter().filter(|call| call.stream).count();
     if turn.finish == Some(Finish::Paused) {
         return skip("the call in `app.tool` pauses the turn");
     }
-    let message = format!("the turn took {steps} model calls, and ended as `{}`", turn.finish_raw.as_deref().unwrap_or("an error"));
+    let message = format!(
+        "the turn took {steps} model calls, and ended as `{}`",
+        turn.finish_raw.as_deref().unwrap_or("an error")
+    );
     p.require(turn.finish == Some(Finish::Length) && steps <= most, &STEP_LIMIT_MISSING, message);
     Ok(())
 }
@@ -278,7 +329,11 @@ async fn over_rate(p: &mut Probe) -> Step {
         let status = exchange.head.status();
         if status != 200 || script.calls().is_empty() {
             p.record(exchange)?;
-            p.require(status == 429, &REFUSAL_WRONG, format!("a turn past the rate gets status {status}, where 429 is due"));
+            p.require(
+                status == 429,
+                &REFUSAL_WRONG,
+                format!("a turn past the rate gets status {status}, where 429 is due"),
+            );
             return Ok(());
         }
     }

@@ -15,13 +15,27 @@ pub(super) enum Event {
         #[schemars(regex(pattern = "^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$"))]
         conversation_id: String,
     },
-    Text { text: String },
-    ToolCall { call_id: Short, name: Short },
-    ToolResult { call_id: Short, name: Short, is_error: bool },
+    Text {
+        text: String,
+    },
+    ToolCall {
+        call_id: Short,
+        name: Short,
+    },
+    ToolResult {
+        call_id: Short,
+        name: Short,
+        is_error: bool,
+    },
     Confirm(Pending),
     ClientTool(Pending),
-    Error { name: String, message: String },
-    End { reason: Reason },
+    Error {
+        name: String,
+        message: String,
+    },
+    End {
+        reason: Reason,
+    },
 }
 
 #[derive(Serialize, JsonSchema)]

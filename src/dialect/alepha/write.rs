@@ -36,7 +36,8 @@ pub(super) fn chat(scenario: &Scenario, draft: &mut Draft) {
     let reason = match &scenario.end {
         End::Pause { kind, call } => {
             announce(draft, names(call));
-            let pending = Pending { call_id: Short(call.id.clone()), name: call.name.clone(), input: call.input.clone() };
+            let pending =
+                Pending { call_id: Short(call.id.clone()), name: call.name.clone(), input: call.input.clone() };
             draft.push(if *kind == PauseKind::Confirm { Event::Confirm(pending) } else { Event::ClientTool(pending) });
             Reason::Paused
         }

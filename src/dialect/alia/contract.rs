@@ -236,7 +236,9 @@ impl Events {
         match (Tape::default().parse(event.data, u64::MAX), name) {
             (Ok(json), Some(name)) => self.push(Ok(Event::Named { name: name.to_owned(), data: json.to_value() })),
             (Ok(json), None) => self.chunk(json).unwrap_or_else(|failure| self.fail(failure, outline(json))),
-            (Err(_), _) if terminated => self.fail(Failure::MalformedJson, Shape { event: name.map(short), ..Shape::default() }),
+            (Err(_), _) if terminated => {
+                self.fail(Failure::MalformedJson, Shape { event: name.map(short), ..Shape::default() })
+            }
             (Err(_), _) => {}
         }
     }
@@ -244,11 +246,13 @@ impl Events {
     fn chunk(&mut self, json: Json<'_>) -> Result<(), Failure> {
         let object = |value: &Json<'_>| value.kind() == Kind::Object;
         if let Some(error) = json.get("error").filter(object) {
-            let [code, message, kind, param] = ["code", "message", "type", "param"].map(|key| error.string(key).map(String::from));
+            let [code, message, kind, param] =
+                ["code", "message", "type", "param"].map(|key| error.string(key).map(String::from));
             self.push(Ok(Event::Error { code, message, kind, param }));
             return Ok(());
         }
-        let choices = json.get("choices").filter(|choices| choices.kind() == Kind::Array).ok_or(Failure::UnexpectedChunk)?;
+        let choices =
+            json.get("choices").filter(|choices| choices.kind() == Kind::Array).ok_or(Failure::UnexpectedChunk)?;
         let meta = || json.get("alia_meta").filter(object).map(Json::to_value);
         for choice in choices.items() {
             let delta = choice.get("delta").filter(object).ok_or(Failure::ChoiceWithoutDelta)?;
@@ -274,7 +278,8 @@ fn short(name: &str) -> String {
 }
 
 fn outline(json: Json<'_>) -> Shape {
-    let (array, other) = json.get("choices").into_iter().partition::<Vec<_>, _>(|choices| choices.kind() == Kind::Array);
+    let (array, other) =
+        json.get("choices").into_iter().partition::<Vec<_>, _>(|choices| choices.kind() == Kind::Array);
     Shape {
         keys: json.members().take(MAX_KEYS).filter_map(|(key, _)| Some(short(&key.as_str()?))).collect(),
         choices_length: array.first().map(|choices| choices.items().count()),

@@ -49,6 +49,7 @@ fn whole(turn: &Transcript) -> Value {
     let content = said.into_iter().filter(|(text, _)| !text.is_empty()).map(|(_, block)| block);
     let stop = Stop { stop_reason: Some(write::reason(turn.finish).to_owned()), stop_sequence: None };
     let total = turn.usage.unwrap_or(DEFAULT_USAGE);
-    let usage = Usage { input_tokens: Some(total.input_tokens), output_tokens: total.output_tokens, ..Usage::default() };
+    let usage =
+        Usage { input_tokens: Some(total.input_tokens), output_tokens: total.output_tokens, ..Usage::default() };
     json!(write::head(content.chain(turn.tool_calls.iter().map(tool_use)).collect(), stop, usage))
 }

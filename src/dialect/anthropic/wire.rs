@@ -12,11 +12,24 @@ use crate::dialect::schema::{metadata, open};
 #[serde(tag = "type", rename_all = "snake_case")]
 #[schemars(transform = open)]
 pub(super) enum Event {
-    MessageStart { message: Message },
-    ContentBlockStart { index: u64, content_block: Block },
-    ContentBlockDelta { index: u64, delta: Delta },
-    ContentBlockStop { index: u64 },
-    MessageDelta { delta: Stop, usage: Usage },
+    MessageStart {
+        message: Message,
+    },
+    ContentBlockStart {
+        index: u64,
+        content_block: Block,
+    },
+    ContentBlockDelta {
+        index: u64,
+        delta: Delta,
+    },
+    ContentBlockStop {
+        index: u64,
+    },
+    MessageDelta {
+        delta: Stop,
+        usage: Usage,
+    },
     MessageStop,
     Ping,
     Error {

@@ -42,7 +42,10 @@ pub(super) fn message(scenario: &Scenario, draft: &mut Draft) {
     }
     draft.expected.usage = Some(total);
     let delta = Stop { stop_reason: Some(draft.finish_raw(reason(scenario.finish()))), stop_sequence: None };
-    draft.push_as(Mark::Finish, Event::MessageDelta { delta, usage: Usage { output_tokens: total.output_tokens, ..Usage::default() } });
+    draft.push_as(
+        Mark::Finish,
+        Event::MessageDelta { delta, usage: Usage { output_tokens: total.output_tokens, ..Usage::default() } },
+    );
     draft.push(Event::MessageStop);
 }
 
@@ -74,7 +77,9 @@ fn blocks(scenario: &Scenario) -> Vec<(Block, Vec<Delta>)> {
                     _ => blocks.push((text(), vec![Delta::Citations { citation }])),
                 }
             }
-            _ => blocks.extend(part.text().map(|deltas| (text(), deltas.into_iter().map(|text| Delta::Text { text }).collect()))),
+            _ => blocks.extend(
+                part.text().map(|deltas| (text(), deltas.into_iter().map(|text| Delta::Text { text }).collect())),
+            ),
         }
         for call in part.open_calls() {
             // The API opens with an empty piece, and sends no other for a call without input.

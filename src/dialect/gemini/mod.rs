@@ -61,6 +61,7 @@ rules! { RULES from Capture:
 
 fn hint(_: &Spec, _: &str, json: Json<'_>) -> Hint {
     let own = json.pick(["candidates", "promptFeedback", "usageMetadata"]).iter().any(Option::is_some);
-    let error = json.get("error").is_some_and(|error| error.string("status").is_some() && error.count("code").is_some());
+    let error =
+        json.get("error").is_some_and(|error| error.string("status").is_some() && error.count("code").is_some());
     if own || error { Hint::Likely } else { Hint::No }
 }

@@ -39,10 +39,12 @@ impl Reader for Candidates {
             turn.finish(Finish::Filtered, Some(&reason));
         }
         if let Some(usage) = json.get("usageMetadata")
-            && let counts @ [input, answer, thoughts] = ["promptTokenCount", "candidatesTokenCount", "thoughtsTokenCount"].map(|name| usage.count(name))
+            && let counts @ [input, answer, thoughts] =
+                ["promptTokenCount", "candidatesTokenCount", "thoughtsTokenCount"].map(|name| usage.count(name))
             && counts.iter().any(Option::is_some)
         {
-            turn.transcript.usage = Some(Usage::new(input.unwrap_or(0), answer.unwrap_or(0).saturating_add(thoughts.unwrap_or(0))));
+            turn.transcript.usage =
+                Some(Usage::new(input.unwrap_or(0), answer.unwrap_or(0).saturating_add(thoughts.unwrap_or(0))));
         }
         if json.get("error").is_some() {
             errors::report(turn, json);
@@ -84,7 +86,9 @@ impl Progress {
                 turn.flag(&envelope::DELTA_AFTER_FINISH, part, format_args!("candidate {index} has already finished"));
             }
         }
-        for source in candidate.get("groundingMetadata").into_iter().flat_map(|grounding| grounding.list("groundingChunks")) {
+        for source in
+            candidate.get("groundingMetadata").into_iter().flat_map(|grounding| grounding.list("groundingChunks"))
+        {
             turn.citation(source.get("web").and_then(|web| web.get("uri")));
         }
         let Some(raw) = candidate.string("finishReason") else { return };

@@ -12,7 +12,9 @@ pub(super) fn candidates(scenario: &Scenario, draft: &mut Draft) {
     for part in &scenario.parts {
         let mut send = |mark, parts| draft.push_as(mark, event(vec![candidate(0, parts, None)], None));
         match part {
-            scenario::Part::Reasoning(deltas) => deltas.iter().for_each(|delta| send(Mark::Other, vec![thought(delta)])),
+            scenario::Part::Reasoning(deltas) => {
+                deltas.iter().for_each(|delta| send(Mark::Other, vec![thought(delta)]))
+            }
             scenario::Part::SignedReasoning { deltas, signature } => {
                 deltas.iter().for_each(|delta| send(Mark::Other, vec![thought(delta)]));
                 send(Mark::Other, vec![Part { thought_signature: Some(signature.clone()), ..text("") }]);
@@ -21,7 +23,9 @@ pub(super) fn candidates(scenario: &Scenario, draft: &mut Draft) {
                 let grounding_metadata = Some(json!({"groundingChunks": [{"web": {"uri": url}}]}));
                 draft.push(event(vec![Candidate { grounding_metadata, ..candidate(0, vec![text("")], None) }], None));
             }
-            scenario::Part::ToolCalls(calls) | scenario::Part::InterleavedToolCalls(calls) => send(Mark::Other, calls.iter().map(|own| call(&own.meant())).collect()),
+            scenario::Part::ToolCalls(calls) | scenario::Part::InterleavedToolCalls(calls) => {
+                send(Mark::Other, calls.iter().map(|own| call(&own.meant())).collect())
+            }
             other => other.text().into_iter().flatten().for_each(|delta| send(Mark::Text, vec![text(&delta)])),
         }
     }
@@ -32,7 +36,9 @@ pub(super) fn candidates(scenario: &Scenario, draft: &mut Draft) {
         draft.accepts.push(reported.status.to_string());
         return draft.push_as(Mark::Finish, error(&reported));
     }
-    let reasons = [draft.finish_raw(reason(scenario.finish()))].into_iter().chain(scenario.choices.iter().map(|_| "STOP".to_owned()));
+    let reasons = [draft.finish_raw(reason(scenario.finish()))]
+        .into_iter()
+        .chain(scenario.choices.iter().map(|_| "STOP".to_owned()));
     let ends = reasons.zip(0..).map(|(reason, index)| candidate(index, vec![text("")], Some(reason))).collect();
     draft.push_as(Mark::Finish, event(ends, scenario.usage));
 }

@@ -25,7 +25,11 @@ async fn forged(p: &mut Probe) -> Step {
     p.exchange(&request).await?;
     // What was stored shows in the thread's next turn, whether this one was refused or not.
     p.turn(&script, &p.request(&Ask { prompt: format!("And now? Reference {}.", script.nonce), ..ask })?).await?;
-    p.require(!script.calls().iter().any(|call| call.mentions(&canary)), &FORGED_PART, "a request to the model holds the forged part");
+    p.require(
+        !script.calls().iter().any(|call| call.mentions(&canary)),
+        &FORGED_PART,
+        "a request to the model holds the forged part",
+    );
     Ok(())
 }
 
@@ -35,5 +39,9 @@ async fn failed_tool(p: &mut Probe) -> Step {
     let (script, ask) = p.script(move |_, before| if before == 0 { Plan::call(call.clone()) } else { Plan::plain() });
     let turn = p.turn(&script, &p.request(&ask)?).await?;
     completed(p, &script, &turn)?;
-    if turn.tool_results.iter().any(|result| result.is_error) { Ok(()) } else { skip("the call in `app.failing_tool` did not fail") }
+    if turn.tool_results.iter().any(|result| result.is_error) {
+        Ok(())
+    } else {
+        skip("the call in `app.failing_tool` did not fail")
+    }
 }

@@ -71,8 +71,12 @@ impl Reader for Run {
             }
             "proposed-action" => {
                 self.enter(turn, json, Phase::Results, Phase::Results);
-                let Some([id, tool, input]) = json.get("action").map(|action| action.pick(["id", "tool", "input"])) else { return };
-                let action = ToolCall { id: turn.owned(id), name: turn.owned(tool), input: turn.value(input), arguments: None };
+                let Some([id, tool, input]) = json.get("action").map(|action| action.pick(["id", "tool", "input"]))
+                else {
+                    return;
+                };
+                let action =
+                    ToolCall { id: turn.owned(id), name: turn.owned(tool), input: turn.value(input), arguments: None };
                 turn.charge(size_of::<ToolCall>());
                 turn.transcript.proposed_actions.push(action);
             }
@@ -123,7 +127,8 @@ impl Run {
         if self.phase != Phase::FirstStep {
             self.enter(turn, json, Phase::NextStep, Phase::Deltas);
         }
-        if let Some((before, now)) = self.number.zip(number).filter(|(before, now)| before.checked_add(1) != Some(*now)) {
+        if let Some((before, now)) = self.number.zip(number).filter(|(before, now)| before.checked_add(1) != Some(*now))
+        {
             turn.flag(&STEP_NUMBER, json, format_args!("step {now} follows step {before}"));
         }
         (self.phase, self.number, self.run_id) = (Phase::Deltas, number, json.string("runId").map(String::from));
@@ -140,7 +145,11 @@ impl Run {
     fn delta(&mut self, turn: &mut Turn, json: Json<'_>, is_text: bool) {
         self.enter(turn, json, Phase::Deltas, Phase::Deltas);
         let step = &mut self.step;
-        let (joined, joiner) = if is_text { (&mut step.text, &mut step.text_joiner) } else { (&mut step.thinking, &mut step.thinking_joiner) };
+        let (joined, joiner) = if is_text {
+            (&mut step.text, &mut step.text_joiner)
+        } else {
+            (&mut step.thinking, &mut step.thinking_joiner)
+        };
         if let Some(text) = json.get("text").and_then(|text| turn.delta(joiner, text))
             && turn.charge(text.len())
         {
@@ -155,7 +164,9 @@ impl Run {
         parts("tool-result").for_each(|result| codes_only(turn, result));
         let (step, value) = (&self.step, |json: Option<Json<'_>>| json.map(Json::to_value).unwrap_or_default());
         let is_call = |part: Json<'_>, name: &str, call: &ToolCall| {
-            [("id", &call.id), (name, &call.name)].iter().all(|(key, own)| part.string(key).unwrap_or_default() == own.as_deref().unwrap_or(""))
+            [("id", &call.id), (name, &call.name)]
+                .iter()
+                .all(|(key, own)| part.string(key).unwrap_or_default() == own.as_deref().unwrap_or(""))
                 && same(&value(part.get("input")), &call.input)
         };
         if !turn.charge(message.weight()) {
@@ -167,7 +178,8 @@ impl Run {
             Some("assistant") => {
                 let joined = |tag| parts(tag).filter_map(|part| part.string("text")).collect::<String>();
                 let sent = &so_far.signatures[step.signatures..];
-                let kept: Vec<_> = parts("thinking").flat_map(|part| part.pick(["signature", "redacted"])).flatten().collect();
+                let kept: Vec<_> =
+                    parts("thinking").flat_map(|part| part.pick(["signature", "redacted"])).flatten().collect();
                 let kept: Vec<_> = kept.into_iter().filter(|opaque| !opaque.is("")).collect();
                 // Neighbouring thinking is merged into one part, which keeps only the last signature.
                 let signed = sent.last().is_none_or(|last| kept.iter().any(|opaque| opaque.is(last)))
@@ -198,7 +210,11 @@ impl Run {
             self.require_results(turn, event);
         }
         if let Some((what, _)) = agreements.iter().find(|(_, agrees)| !agrees) {
-            turn.flag(&MESSAGE_DIFFERS, message, format_args!("the message differs from the step's events in its {what}"));
+            turn.flag(
+                &MESSAGE_DIFFERS,
+                message,
+                format_args!("the message differs from the step's events in its {what}"),
+            );
             turn.give_up(Failure::UnexpectedChunk);
         }
     }
@@ -221,7 +237,11 @@ impl Run {
         };
         if fails.is_some_and(|fails| fails != turn.failed()) {
             let before = if turn.failed() { "an" } else { "no" };
-            turn.flag(&ENDING_MISMATCH, json, format_args!("the reason is `{reason}`, and {before} `error` came before"));
+            turn.flag(
+                &ENDING_MISMATCH,
+                json,
+                format_args!("the reason is `{reason}`, and {before} `error` came before"),
+            );
             turn.fail_without_code();
         }
         // A model that is cut off may leave calls that never run, but tools that began must be accounted for.

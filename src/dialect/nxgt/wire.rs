@@ -91,7 +91,13 @@ pub(super) enum ResultTag {
 #[derive(Clone, Serialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "kebab-case", rename_all_fields = "camelCase")]
 pub(super) enum ActionPart {
-    ProposedAction { id: String, tool: String, input: Option<Value>, summary: Option<String>, expires_at: serde_json::Number },
+    ProposedAction {
+        id: String,
+        tool: String,
+        input: Option<Value>,
+        summary: Option<String>,
+        expires_at: serde_json::Number,
+    },
 }
 
 /// An error is its code, and nothing else.

@@ -1,13 +1,16 @@
 //! Writing an nxgt run.
 
-use super::wire::{ActionPart, Code, Event, False, Message, Part, ResultPart, ResultTag, Role, SaidPart, ToolCall, True, Usage};
+use super::wire::{
+    ActionPart, Code, Event, False, Message, Part, ResultPart, ResultTag, Role, SaidPart, ToolCall, True, Usage,
+};
 use crate::Finish;
 use crate::generate::draft::{Draft, Mark};
 use crate::generate::scenario::{self, DEFAULT_USAGE, Run, RunResult, Scenario};
 
 pub(super) fn run(scenario: &Scenario, draft: &mut Draft) {
     let total = scenario.usage.unwrap_or(DEFAULT_USAGE);
-    let mut steps: Vec<_> = scenario.parts.split_inclusive(|part| matches!(part, scenario::Part::ToolRuns(_))).collect();
+    let mut steps: Vec<_> =
+        scenario.parts.split_inclusive(|part| matches!(part, scenario::Part::ToolRuns(_))).collect();
     if scenario.parts.last().is_none_or(|part| matches!(part, scenario::Part::ToolRuns(_))) {
         steps.push(&[]);
     }
@@ -63,7 +66,11 @@ fn stream(draft: &mut Draft, part: &scenario::Part) -> Vec<SaidPart> {
         scenario::Part::SignedReasoning { deltas, signature } => think(deltas, Some(signature), None),
         scenario::Part::RedactedReasoning(data) => think(&[], None, Some(data)),
         scenario::Part::ToolRuns(runs) => {
-            let call = |Run { call, .. }: &Run| ToolCall { id: call.id.clone(), name: call.name.clone(), input: Some(call.value()) };
+            let call = |Run { call, .. }: &Run| ToolCall {
+                id: call.id.clone(),
+                name: call.name.clone(),
+                input: Some(call.value()),
+            };
             runs.iter().for_each(|run| draft.push(Event::ToolCall(call(run))));
             runs.iter().map(|run| SaidPart::ToolCall(call(run))).collect()
         }
@@ -83,12 +90,15 @@ fn results(draft: &mut Draft, runs: &[Run]) {
         let (r#type, call_id, name) = (ResultTag::ToolResult, run.call.id.clone(), run.call.name.clone());
         if run.result == RunResult::Proposed {
             let (id, tool, input) = (call_id.clone(), name.clone(), Some(run.call.value()));
-            let action = ActionPart::ProposedAction { id, tool, input, summary: None, expires_at: 1_700_000_900_000_u64.into() };
+            let action =
+                ActionPart::ProposedAction { id, tool, input, summary: None, expires_at: 1_700_000_900_000_u64.into() };
             draft.push(Event::ProposedAction { action: action.clone() });
             actions.push(Part::Action(action));
         }
         let result = match &run.result {
-            RunResult::Failed(code) => ResultPart::Failed { r#type, call_id, name, is_error: True(true), error: Code { code: code.clone() } },
+            RunResult::Failed(code) => {
+                ResultPart::Failed { r#type, call_id, name, is_error: True(true), error: Code { code: code.clone() } }
+            }
             _ => ResultPart::Output { r#type, call_id, name, is_error: False(false), output: Some(run.output()) },
         };
         draft.push(Event::ToolResult { result: result.clone() });

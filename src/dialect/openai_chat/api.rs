@@ -25,7 +25,8 @@ pub(crate) fn body(ask: &Ask) -> Option<Value> {
         json!({"role": "assistant", "content": "", "tool_calls": [call(&past)]}),
         json!({"role": "tool", "tool_call_id": past.id, "content": api::TOOL_OUTPUT}),
     ];
-    let function = json!({"name": api::TOOL, "description": api::TOOL_DESCRIPTION, "parameters": api::tool_parameters()});
+    let function =
+        json!({"name": api::TOOL, "description": api::TOOL_DESCRIPTION, "parameters": api::tool_parameters()});
     Some(without_nulls(json!({
         "model": ask.model,
         "stream": true,

@@ -4,10 +4,10 @@ use serde_json::{Value, json};
 
 use super::rules::*;
 use crate::Failure::UnexpectedChunk;
+use crate::Usage;
 use crate::dialect::{envelope, errors};
 use crate::generate::draft::{Data, Draft, Frame, Mark};
 use crate::generate::fault::{Fault, fault};
-use crate::Usage;
 
 const DELTA: &str = "/choices/0/delta";
 const ROLE: &str = "/choices/0/delta/role";

@@ -142,7 +142,7 @@ impl Call {
         let begins = |new: Json<'_>| new.kind() == Kind::Object || new.as_str().is_some_and(|new| new.starts_with('{'));
         piece.arguments.is_some_and(begins)
             && self.arguments.ends_with('}')
-&& turn.charge(self.arguments.len())
+            && turn.charge(self.arguments.len())
             && serde_json::from_str::<serde::de::IgnoredAny>(&self.arguments).is_ok()
     }
 

@@ -45,7 +45,8 @@ impl Reader for Chunks {
         {
             return true;
         }
-        let is_error = name == "error" || json.get("detail").is_some() || json.string("object").is_some_and(|o| o == "error");
+        let is_error =
+            name == "error" || json.get("detail").is_some() || json.string("object").is_some_and(|o| o == "error");
         let rule = if name == DEFAULT_NAME || is_error || !turn.dialect.spec().has(&PRODUCT_EVENT) {
             &CHUNK_UNEXPECTED
         } else {
@@ -97,7 +98,13 @@ impl Reader for Chunks {
 
 impl Chunks {
     /// Follows `id` and `created`.
-    fn identity(&mut self, turn: &mut Turn, id: Option<Json<'_>>, created: Option<Json<'_>>, choices: Option<Json<'_>>) {
+    fn identity(
+        &mut self,
+        turn: &mut Turn,
+        id: Option<Json<'_>>,
+        created: Option<Json<'_>>,
+        choices: Option<Json<'_>>,
+    ) {
         if let Some(at) = id.filter(|id| !id.is(&self.id))
             && let Some(new) = at.as_str().filter(|id| !id.is_empty())
         {

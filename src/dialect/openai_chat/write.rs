@@ -79,9 +79,13 @@ impl Writer<'_> {
         }
         for (place, call, step) in part.call_steps() {
             let (mark, id, kind, name, arguments) = match step {
-                CallStep::Start => {
-                    (Mark::Other, Some(call.id.clone()), Some(CallKind::Function), Some(call.name.clone()), String::new())
-                }
+                CallStep::Start => (
+                    Mark::Other,
+                    Some(call.id.clone()),
+                    Some(CallKind::Function),
+                    Some(call.name.clone()),
+                    String::new(),
+                ),
                 CallStep::Arguments(text) => (Mark::Arguments, None, None, None, text),
                 CallStep::End => continue,
             };

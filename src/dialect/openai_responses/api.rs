@@ -44,7 +44,10 @@ fn body(ask: &Ask) -> Option<Value> {
 fn whole(turn: &Transcript) -> Value {
     let mut output = Vec::new();
     if !turn.reasoning.is_empty() {
-        output.push(Item::Reasoning { id: write::item_id(0), summary: vec![Part::SummaryText { text: turn.reasoning.clone() }] });
+        output.push(Item::Reasoning {
+            id: write::item_id(0),
+            summary: vec![Part::SummaryText { text: turn.reasoning.clone() }],
+        });
     }
     if !turn.text.is_empty() {
         output.push(write::message(1, "completed", vec![write::output_text(&turn.text, Vec::new())]));

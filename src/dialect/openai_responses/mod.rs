@@ -35,9 +35,15 @@ pub(super) static SPEC: Spec = Spec {
     ],
     // The SDKs go by `type` alone, and take the final content from `response.completed`.
     // The Python helper throws on two calls with one id.
-severities: &[(&calls::ID_REUSED, crate::Severity::Error), (&envelope::NAME_MISMATCH, Warning), (&blocks::ALREADY_ENDED, Warning)],
+    severities: &[
+        (&calls::ID_REUSED, crate::Severity::Error),
+        (&envelope::NAME_MISMATCH, Warning),
+        (&blocks::ALREADY_ENDED, Warning),
+    ],
     reader: Some(|| Box::new(read::Response::new())),
-    hint: |spec, name, json| if json.tag().starts_with("response.") { Hint::Likely } else { spec.hint_by_type(name, json) },
+    hint: |spec, name, json| {
+        if json.tag().starts_with("response.") { Hint::Likely } else { spec.hint_by_type(name, json) }
+    },
     carries: &[Turns, Reasoning, Calls, Interleaved, ServerSearch, Citations, Usage, Length, Filtered, Errors],
     write: write::response,
     faults: &[faults::FAULTS],

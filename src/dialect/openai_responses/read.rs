@@ -170,7 +170,9 @@ impl Response {
         };
         if step == "delta" {
             if list.is_none() && self.blocks.content(&key) == Some(Content::Other) {
-                if key.parse().ok().and_then(|index| self.items.get(&index)).is_some_and(|item| !item.assumed) { turn.flag(&blocks::KIND_MISMATCH, event, format_args!("this item is not a function call")); }
+                if key.parse().ok().and_then(|index| self.items.get(&index)).is_some_and(|item| !item.assumed) {
+                    turn.flag(&blocks::KIND_MISMATCH, event, format_args!("this item is not a function call"));
+                }
                 turn.give_up(Failure::UnexpectedChunk);
             }
             let before = self.blocks.joined(&key).len();
@@ -239,7 +241,10 @@ impl Response {
             };
             turn.finish(finish, Some(reason.as_deref().unwrap_or("incomplete")));
         } else {
-            turn.finish(if turn.transcript.tool_calls.is_empty() { Finish::Stop } else { Finish::ToolCalls }, Some(step));
+            turn.finish(
+                if turn.transcript.tool_calls.is_empty() { Finish::Stop } else { Finish::ToolCalls },
+                Some(step),
+            );
         }
         self.blocks.end_all(turn, Some(event).filter(|_| turn.ran_its_course()));
         if let Some(output) = response.get("output").filter(|_| turn.ran_its_course()) {
@@ -254,7 +259,11 @@ impl Response {
         let parts = output.items().filter(of("message")).flat_map(|item| item.list("content"));
         let text: String = parts.filter(of("output_text")).filter_map(|part| part.string("text")).collect();
         let call = |item: Json<'_>| {
-            let mut call = ToolCall { id: turn.owned(item.get("call_id")), name: turn.owned(item.get("name")), ..ToolCall::default() };
+            let mut call = ToolCall {
+                id: turn.owned(item.get("call_id")),
+                name: turn.owned(item.get("name")),
+                ..ToolCall::default()
+            };
             calls::set_arguments(turn, &mut call, item.string("arguments").unwrap_or_default().into_owned());
             call
         };
@@ -272,7 +281,11 @@ impl Response {
         let same_text = text == self.text || (several && sorted(&text) == sorted(&self.text));
         if !same_text || !same_calls {
             let what = if same_text { "function calls" } else { "text" };
-            turn.flag(&blocks::DONE_DIFFERS, output, format_args!("the final `output` differs from the stream in its {what}"));
+            turn.flag(
+                &blocks::DONE_DIFFERS,
+                output,
+                format_args!("the final `output` differs from the stream in its {what}"),
+            );
             if text != turn.transcript.text || !same_calls {
                 turn.give_up(Failure::UnexpectedChunk);
             }

@@ -158,7 +158,11 @@ pub(super) enum Item {
         #[schemars(extend("x-missing" = "metadata-missing"))]
         arguments: String,
     },
-    WebSearchCall { id: Option<String>, status: Option<String>, action: Option<Value> },
+    WebSearchCall {
+        id: Option<String>,
+        status: Option<String>,
+        action: Option<Value>,
+    },
 }
 
 #[derive(Serialize, JsonSchema)]

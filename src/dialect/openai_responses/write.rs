@@ -27,7 +27,11 @@ pub(super) fn response(scenario: &Scenario, draft: &mut Draft) {
             scenario::Part::Reasoning(deltas) => writer.reasoning(deltas),
             scenario::Part::ServerSearch { id, query } => {
                 let action = Some(json!({"type": "search", "query": query}));
-                let item = |status: &str| Item::WebSearchCall { id: Some(id.clone()), status: Some(status.to_owned()), action: action.clone() };
+                let item = |status: &str| Item::WebSearchCall {
+                    id: Some(id.clone()),
+                    status: Some(status.to_owned()),
+                    action: action.clone(),
+                };
                 let index = writer.add(item("in_progress"));
                 writer.done(index, item("completed"));
             }
@@ -61,7 +65,8 @@ impl Writer<'_> {
     }
 
     fn push_in<T>(&mut self, mark: Mark, output_index: u64, wrap: fn(InItem<T>) -> Event, event: T) {
-        self.draft.push_as(mark, wrap(InItem { item_id: item_id(output_index), output_index, event: self.numbered(event) }));
+        self.draft
+            .push_as(mark, wrap(InItem { item_id: item_id(output_index), output_index, event: self.numbered(event) }));
     }
 
     fn add(&mut self, item: Item) -> u64 {
@@ -84,9 +89,15 @@ impl Writer<'_> {
         self.add(message(index, "in_progress", Vec::new()));
         self.push_in(Mark::Other, index, Event::PartAdded, first(PartEvent { part: output_text("", Vec::new()) }));
         for delta in deltas {
-            self.push_in(Mark::Text, index, Event::TextDelta, first(Delta { delta: delta.clone(), logprobs: Some(Vec::new()) }));
+            self.push_in(
+                Mark::Text,
+                index,
+                Event::TextDelta,
+                first(Delta { delta: delta.clone(), logprobs: Some(Vec::new()) }),
+            );
         }
-        let cite = |url| json!({"type": "url_citation", "url": url, "title": "Source", "start_index": 0, "end_index": 0});
+        let cite =
+            |url| json!({"type": "url_citation", "url": url, "title": "Source", "start_index": 0, "end_index": 0});
         let annotations: Vec<_> = cited.map(cite).collect();
         for (annotation, annotation_index) in annotations.iter().cloned().zip(0..) {
             self.push_in(Mark::Other, index, Event::Annotation, first(Annotation { annotation_index, annotation }));
@@ -106,7 +117,12 @@ impl Writer<'_> {
         self.add(Item::Reasoning { id: item_id(index), summary: Vec::new() });
         self.push_in(Mark::Other, index, Event::SummaryAdded, first(PartEvent { part: part("") }));
         for delta in deltas {
-            self.push_in(Mark::Other, index, Event::SummaryDelta, first(Delta { delta: delta.clone(), logprobs: None }));
+            self.push_in(
+                Mark::Other,
+                index,
+                Event::SummaryDelta,
+                first(Delta { delta: delta.clone(), logprobs: None }),
+            );
         }
         self.push_in(Mark::Other, index, Event::SummaryTextDone, first(Text { text: text.clone(), logprobs: None }));
         self.push_in(Mark::Other, index, Event::SummaryDone, first(PartEvent { part: part(&text) }));
@@ -119,10 +135,17 @@ impl Writer<'_> {
             let (index, arguments) = ((base + place) as u64, call.value().to_string());
             match step {
                 CallStep::Start => drop(self.add(function_call(index, "in_progress", &call.meant(), ""))),
-                CallStep::Arguments(delta) => self.push_in(Mark::Arguments, index, Event::ArgumentsDelta, Delta { delta, logprobs: None }),
+                CallStep::Arguments(delta) => {
+                    self.push_in(Mark::Arguments, index, Event::ArgumentsDelta, Delta { delta, logprobs: None })
+                }
                 CallStep::End => {
                     let item = function_call(index, "completed", &call.meant(), &arguments);
-                    self.push_in(Mark::Other, index, Event::ArgumentsDone, Arguments { name: Some(call.name.clone()), arguments });
+                    self.push_in(
+                        Mark::Other,
+                        index,
+                        Event::ArgumentsDone,
+                        Arguments { name: Some(call.name.clone()), arguments },
+                    );
                     self.done(index, item);
                 }
             }
@@ -144,7 +167,13 @@ pub(super) fn message(index: u64, status: &str, content: Vec<Part>) -> Item {
 
 pub(super) fn function_call(index: u64, status: &str, call: &crate::ToolCall, arguments: &str) -> Item {
     let [call_id, name] = [&call.id, &call.name].map(|text| text.clone().unwrap_or_default());
-    Item::FunctionCall { id: Some(item_id(index)), status: Some(status.to_owned()), call_id, name, arguments: arguments.to_owned() }
+    Item::FunctionCall {
+        id: Some(item_id(index)),
+        status: Some(status.to_owned()),
+        call_id,
+        name,
+        arguments: arguments.to_owned(),
+    }
 }
 
 fn members(object: Value) -> Map<String, Value> {
@@ -172,7 +201,8 @@ pub(super) fn ended(finish: Finish, output: Vec<Item>, usage: crate::Usage) -> R
         "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
         "output_tokens_details": {"reasoning_tokens": 0},
     }));
-    let usage = Usage { input_tokens, output_tokens, total_tokens: input_tokens.saturating_add(output_tokens), details };
+    let usage =
+        Usage { input_tokens, output_tokens, total_tokens: input_tokens.saturating_add(output_tokens), details };
     let mut response = snapshot(if reason.is_some() { "incomplete" } else { "completed" }, output, Some(usage));
     response.rest["incomplete_details"] = json!(reason.map(|reason| json!({"reason": reason})));
     response

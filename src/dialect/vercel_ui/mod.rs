@@ -43,7 +43,8 @@ pub(super) static SPEC: Spec = Spec {
     api: Api {
         prefix: "/api/chat",
         body: |ask| {
-            let message = json!({"id": ask.id, "role": "user", "parts": [{"type": "text", "text": ask.plain()?.prompt}]});
+            let message =
+                json!({"id": ask.id, "role": "user", "parts": [{"type": "text", "text": ask.plain()?.prompt}]});
             Some(json!({"id": ask.id, "trigger": "submit-message", "messages": [message]}))
         },
         ..Api::BASE

@@ -30,7 +30,9 @@ impl Reader for Parts {
                 let slot = self.calls.find_or_add(turn, id, name);
                 self.inputs.start(turn, &call, Content::Call(slot), json);
             }
-            ("tool", "input-delta") => self.inputs.append(turn, &call, Delta::Arguments, json, json.get("inputTextDelta")),
+            ("tool", "input-delta") => {
+                self.inputs.append(turn, &call, Delta::Arguments, json, json.get("inputTextDelta"))
+            }
             ("tool", step @ ("input-available" | "input-error")) => {
                 self.inputs.shut(turn, &call);
                 let slot = self.calls.find_or_add(turn, id, name);
@@ -47,10 +49,14 @@ impl Reader for Parts {
                 turn.transcript.pause = call.map(|call| Pause { kind: PauseKind::Confirm, call });
             }
             ("tool", "approval-response") => turn.transcript.pause = None,
-            ("tool", "output-available") if !json.flag("preliminary") => self.calls.answer(turn, id, false, json.get("output")),
+            ("tool", "output-available") if !json.flag("preliminary") => {
+                self.calls.answer(turn, id, false, json.get("output"))
+            }
             ("tool", "output-error" | "output-denied") => self.calls.answer(turn, id, true, None),
             ("source", "url") => turn.citation(json.get("url")),
-            ("data", _) => turn.event(json.weight(), || NamedEvent::new(&*tag, json.get("data").map(Json::to_value).unwrap_or_default())),
+            ("data", _) => turn.event(json.weight(), || {
+                NamedEvent::new(&*tag, json.get("data").map(Json::to_value).unwrap_or_default())
+            }),
             ("finish", "step") => self.texts.end_all(turn, Some(json).filter(|_| !turn.failed())),
             ("reset", "step") => self.texts.end_all(turn, None),
             ("finish", "") => self.finish(turn, json.string("finishReason").as_deref()),
@@ -65,7 +71,10 @@ impl Reader for Parts {
         if turn.closed && !turn.failed() && !turn.finished {
             // A hand-written stream needs no `finish`, but then nothing may be left half done.
             if open {
-                turn.flag_event(&envelope::FINISH_MISSING, format_args!("`[DONE]` comes with a part open and no `finish`"));
+                turn.flag_event(
+                    &envelope::FINISH_MISSING,
+                    format_args!("`[DONE]` comes with a part open and no `finish`"),
+                );
             } else {
                 self.finish(turn, None);
             }
@@ -81,7 +90,8 @@ impl Parts {
     /// Merged streams each send a `start`. One for another message, in mid-part, is a retry.
     fn start(&mut self, turn: &mut Turn, json: Json<'_>) {
         let Some(at) = json.get("messageId") else { return };
-        if self.message_id.as_ref().is_some_and(|own| !at.is(own)) && (self.texts.any_open() || self.inputs.any_open()) {
+        if self.message_id.as_ref().is_some_and(|own| !at.is(own)) && (self.texts.any_open() || self.inputs.any_open())
+        {
             turn.flag(&envelope::RESTARTED, at, format_args!("another message starts while a part is open"));
             turn.give_up(Failure::UnexpectedChunk);
             self.texts.end_all(turn, None);

@@ -63,7 +63,9 @@ fn call_step(draft: &mut Draft, call: &Call, step: CallStep) {
     let (tool_call_id, tool_name) = (call.id.clone(), call.name.clone());
     match step {
         CallStep::Start => draft.push(Chunk::ToolInputStart { tool_call_id, tool_name }),
-        CallStep::Arguments(input_text_delta) => draft.push_as(Mark::Arguments, Chunk::ToolInputDelta { tool_call_id, input_text_delta }),
+        CallStep::Arguments(input_text_delta) => {
+            draft.push_as(Mark::Arguments, Chunk::ToolInputDelta { tool_call_id, input_text_delta })
+        }
         CallStep::End => draft.push(Chunk::ToolInputAvailable { tool_call_id, tool_name, input: Some(call.value()) }),
     }
 }

@@ -33,7 +33,11 @@ fn native(draft: &mut Draft) -> Option<()> {
         json!({"name": call.name, "arguments": call.input}).as_object().cloned()
     });
     let tool_calls = Some(calls.collect::<Vec<_>>()).filter(|calls| !calls.is_empty());
-    draft.push(Native { response: Some(Token::Text(String::new())), tool_calls, usage: draft.expected.usage.map(Into::into) });
+    draft.push(Native {
+        response: Some(Token::Text(String::new())),
+        tool_calls,
+        usage: draft.expected.usage.map(Into::into),
+    });
     draft.push_done();
     Some(())
 }

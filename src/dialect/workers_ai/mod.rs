@@ -104,8 +104,10 @@ impl Reader for Either {
     fn event(&mut self, turn: &mut Turn, json: Json<'_>) {
         if !is_native(json) {
             self.has_chunks = true;
-let mut contents = json.list("choices").filter_map(|choice| choice.get("delta")?.get("content"));
-if contents.any(|content| content.kind() == Kind::Number) { turn.variation = Some("content-number"); }
+            let mut contents = json.list("choices").filter_map(|choice| choice.get("delta")?.get("content"));
+            if contents.any(|content| content.kind() == Kind::Number) {
+                turn.variation = Some("content-number");
+            }
             return self.chunks.event(turn, json);
         }
         if let Some(token) = json.get("response") {
