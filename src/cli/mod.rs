@@ -8,11 +8,13 @@ mod generate;
 mod matrix;
 mod output;
 mod reader;
-mod reference;
+mod rules;
 mod run;
+mod schema;
 mod serve;
 mod server;
 mod tap;
+mod transport;
 
 use std::process::ExitCode;
 
@@ -46,9 +48,9 @@ enum Command {
     /// Show reports side by side, merge shards, and see what changed
     Matrix(matrix::Args),
     /// Print the JSON Schema of a dialect or a format
-    Schema(reference::SchemaArgs),
+    Schema(schema::Args),
     /// List the rules, or explain one
-    Rules(reference::RulesArgs),
+    Rules(rules::Args),
     /// Certify a built-in correct server and a few broken ones
     Demo(output::Output),
     /// Act as the adapter of the kit's own reader
@@ -99,8 +101,8 @@ async fn dispatch(command: Command) -> anyhow::Result<u8> {
         Command::Serve(args) => serve::run(args).await.map(|()| 0),
         Command::Tap(args) => tap::run(args).await,
         Command::Matrix(args) => matrix::run(&args),
-        Command::Schema(args) => reference::schema(&args).map(|()| 0),
-        Command::Rules(args) => reference::rules(&args).map(|()| 0),
+        Command::Schema(args) => schema::run(&args).map(|()| 0),
+        Command::Rules(args) => rules::run(&args).map(|()| 0),
         Command::Demo(output) => demo::run(&output).await,
         Command::Adapter { input } => crate::harness::reader::own::serve(input).await.map(|()| 0),
         Command::Completions { shell } => {

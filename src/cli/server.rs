@@ -13,8 +13,9 @@ use super::config::Config;
 use super::files;
 use super::output::say;
 use super::run::{Options, Run};
+use super::transport::{TransportArgs, parse_url};
 use crate::Dialect;
-use crate::harness::client::{Client, Transport};
+use crate::harness::client::Client;
 use crate::harness::gateway::Upstream;
 use crate::harness::probe::{Exchange, Rig};
 use crate::harness::{server, settings};
@@ -63,40 +64,6 @@ pub(super) struct Args {
     transport: TransportArgs,
     #[command(flatten)]
     options: Options,
-}
-
-#[derive(Debug, clap::Args)]
-pub(super) struct TransportArgs {
-    /// Go through this HTTP proxy [default: HTTP_PROXY or HTTPS_PROXY, except for loopback]
-    #[arg(long, value_name = "URL")]
-    proxy: Option<String>,
-    /// Also trust the certificate authorities in this PEM file
-    #[arg(long, value_name = "FILE", alias = "cacert")]
-    ca_cert: Option<PathBuf>,
-    /// Speak HTTP/2 without negotiating it. Over TLS it is used whenever the server offers it
-    #[arg(long)]
-    http2: bool,
-}
-
-impl TransportArgs {
-    pub(super) fn resolve(&self, config: &Config, secrets: &Secrets) -> anyhow::Result<Transport> {
-        let proxy = self
-            .proxy
-            .as_ref()
-            .or(config.proxy.as_ref())
-            .map(|proxy| parse_url(proxy).context("--proxy"))
-            .transpose()?;
-        proxy.iter().for_each(|proxy| drop(secrets.add_url(proxy)));
-        let authorities =
-            self.ca_cert.as_ref().or(config.ca_cert.as_ref()).map(|path| files::read_text(path)).transpose()?;
-        Ok(Transport { proxy, authorities: authorities.map(String::into_bytes), http2: self.http2 || config.http2 })
-    }
-}
-
-/// Its errors do not quote the text, which may hold a secret.
-pub(super) fn parse_url(text: &str) -> anyhow::Result<Url> {
-    let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    url.context("the URL must be a valid one that starts with http:// or https://")
 }
 
 /// The pairs of the config and then of the flags, which are written `K: V`.

@@ -10,7 +10,7 @@ use super::check::{Detail, check_response};
 use super::files;
 use super::output::say;
 use super::run::{Options, Run};
-use super::server::{TransportArgs, parse_url};
+use super::transport::{TransportArgs, parse_url};
 use crate::capture::Response;
 use crate::generate::case::Extras;
 use crate::generate::{Case, Ending, Group, delivery};

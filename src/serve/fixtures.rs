@@ -12,7 +12,10 @@ use crate::generate::{Case, corpus};
 
 /// `index.json`, and the answer to `GET /`.
 pub(crate) fn index<'a>(cases: impl IntoIterator<Item = &'a Case>) -> Value {
-    let entry = |case: &Case| json!({"id": case.id(), "dialect": case.dialect.id(), "name": case.name, "group": case.group, "rules": case.rules});
+    let entry = |case: &Case| {
+        let Case { dialect, name, group, rules, .. } = case;
+        json!({"id": case.id(), "dialect": dialect.id(), "name": name, "group": group, "rules": rules})
+    };
     json!({"format_version": 1, "cases": cases.into_iter().map(entry).collect::<Vec<_>>()})
 }
 

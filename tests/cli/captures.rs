@@ -12,8 +12,7 @@ const HEADERS: &str = "Content-Type: text/event-stream\r\nCache-Control: no-cach
 fn har(body: &str) -> String {
     let entry = |kind: &str, text: &str| {
         let headers = json!([{"name": "content-type", "value": kind}, {"name": "cache-control", "value": "no-cache"}]);
-        let request = json!({"headers": [{"name": "Cookie", "value": "session=degrees"}]});
-        json!({"request": if kind == "text/html" { request } else { json!({}) }, "response": {"status": 200, "headers": headers, "content": {"text": text}}})
+        json!({"request": {}, "response": {"status": 200, "headers": headers, "content": {"text": text}}})
     };
     format!("{:#}", json!({"log": {"entries": [entry("text/html", "<html>"), entry("text/event-stream", body)]}}))
 }

@@ -15,7 +15,7 @@ use super::openai_chat::read::Chunks;
 use super::openai_chat::wire::Delta;
 use super::openai_chat::write::{self, Habits};
 use super::openai_chat::{self as chat, rules as chat_rules};
-use super::{Ceilings, Hint, Reader, Spec, calls, envelope, errors, schema};
+use super::{Ceilings, Hint, Reader, Spec, errors, schema};
 use crate::check::turn::Turn;
 use crate::generate::draft::{Draft, Mark};
 use crate::generate::scenario::{Feature::*, Scenario};
@@ -34,23 +34,8 @@ pub(super) static SPEC: Spec = Spec {
     strict: true,
     ceilings: Some(CEILINGS),
     unterminated: &UNTERMINATED,
-    rules: &[
-        envelope::RULES,
-        envelope::REQUIRED_RULES,
-        envelope::METADATA_RULES,
-        envelope::TERMINATOR_RULES,
-        envelope::SENTINEL_RULES,
-        envelope::RESTART_RULES,
-        envelope::FINISH_RULES,
-        envelope::REASON_RULES,
-        envelope::LATE_RULES,
-        calls::ARGUMENT_RULES,
-        calls::ID_RULES,
-        errors::RULES,
-        chat_rules::RULES,
-        RULES,
-        PROMISE_RULES,
-    ],
+    family: chat::FAMILY,
+    rules: &[errors::RULES, RULES, PROMISE_RULES],
     severities: &[(&chat_rules::ROLE_MISSING, Severity::Warning)],
     errors: errors::Style {
         code: |class| if class == crate::ErrorClass::Other { "agent_unavailable" } else { (chat::ERRORS.code)(class) },

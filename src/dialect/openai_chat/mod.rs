@@ -12,29 +12,15 @@ use super::{Hint, Spec, calls, envelope, errors, schema};
 use crate::ErrorClass;
 use crate::generate::scenario::Feature::*;
 use crate::json::{Json, Kind};
+use crate::rule::RuleDef;
 
 pub(super) static SPEC: Spec = Spec {
     id: "openai-chat",
     source: "OpenAI's OpenAPI description (`CreateChatCompletionStreamResponse`) and the `openai` SDKs",
     schema: schema::of::<wire::Event>,
     sentinel: true,
-    rules: &[
-        envelope::RULES,
-        envelope::REQUIRED_RULES,
-        envelope::METADATA_RULES,
-        envelope::TERMINATOR_RULES,
-        envelope::SENTINEL_RULES,
-        envelope::UNNAMED_RULES,
-        envelope::RESTART_RULES,
-        envelope::FINISH_RULES,
-        envelope::REASON_RULES,
-        envelope::LATE_RULES,
-        calls::ARGUMENT_RULES,
-        calls::ID_RULES,
-        errors::RULES,
-        rules::RULES,
-        rules::OPENAI_RULES,
-    ],
+    family: FAMILY,
+    rules: &[envelope::UNNAMED_RULES, errors::RULES, rules::OPENAI_RULES],
     reader: Some(|| Box::<read::Chunks>::default()),
     hint,
     carries: &[Turns, Reasoning, Calls, Interleaved, Choices, Usage, Length, Filtered, Errors, Terminator],
@@ -43,6 +29,21 @@ pub(super) static SPEC: Spec = Spec {
     api: api::API,
     ..Spec::BASE
 };
+
+pub(super) static FAMILY: &[&[&RuleDef]] = &[
+    envelope::RULES,
+    envelope::REQUIRED_RULES,
+    envelope::METADATA_RULES,
+    envelope::TERMINATOR_RULES,
+    envelope::SENTINEL_RULES,
+    envelope::RESTART_RULES,
+    envelope::FINISH_RULES,
+    envelope::REASON_RULES,
+    envelope::LATE_RULES,
+    calls::ARGUMENT_RULES,
+    calls::ID_RULES,
+    rules::RULES,
+];
 
 pub(super) const ERRORS: errors::Style = errors::Style {
     keys: &["code"],

@@ -7,7 +7,7 @@ mod wire;
 mod write;
 
 use super::{Hint, Naming, Spec, blocks, calls, envelope, schema};
-use crate::Severity::Warning;
+use crate::Severity::{Error, Warning};
 use crate::generate::scenario::Feature::*;
 use crate::rule::rules;
 
@@ -33,10 +33,10 @@ pub(super) static SPEC: Spec = Spec {
         calls::ID_RULES,
         RULES,
     ],
-    // The SDKs go by `type` alone, and take the final content from `response.completed`.
-    // The Python helper throws on two calls with one id.
     severities: &[
-        (&calls::ID_REUSED, crate::Severity::Error),
+        // The Python helper throws on two calls with one id.
+        (&calls::ID_REUSED, Error),
+        // The SDKs go by `type` alone, and take the final content from `response.completed`.
         (&envelope::NAME_MISMATCH, Warning),
         (&blocks::ALREADY_ENDED, Warning),
     ],

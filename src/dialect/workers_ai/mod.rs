@@ -9,7 +9,7 @@ use super::api::{Api, Ask, Role};
 use super::openai_chat::read::{Chunks, read_usage};
 use super::openai_chat::write::{self, Habits};
 use super::openai_chat::{self as chat, rules as chat_rules};
-use super::{Hint, Reader, Spec, calls, envelope, errors, schema};
+use super::{Hint, Reader, Spec, envelope, errors, schema};
 use crate::Severity::Warning;
 use crate::check::turn::Turn;
 use crate::generate::scenario::Feature::*;
@@ -21,21 +21,8 @@ pub(super) static SPEC: Spec = Spec {
     source: "Cloudflare's `workers-ai-provider` and `@cloudflare/workers-types`",
     schema: schema::of::<wire::Event>,
     sentinel: true,
-    rules: &[
-        envelope::RULES,
-        envelope::REQUIRED_RULES,
-        envelope::METADATA_RULES,
-        envelope::TERMINATOR_RULES,
-        envelope::SENTINEL_RULES,
-        envelope::UNNAMED_RULES,
-        envelope::RESTART_RULES,
-        envelope::FINISH_RULES,
-        envelope::REASON_RULES,
-        envelope::LATE_RULES,
-        calls::ARGUMENT_RULES,
-        calls::ID_RULES,
-        chat_rules::RULES,
-    ],
+    family: chat::FAMILY,
+    rules: &[envelope::UNNAMED_RULES],
     // Cloudflare's own reader needs none of these.
     severities: &[
         (&chat_rules::ROLE_MISSING, Warning),
@@ -56,7 +43,8 @@ pub(super) static SPEC: Spec = Spec {
         },
         body: |error| {
             let code = error.code.parse::<u64>().map_or_else(|_| json!(error.code), Value::from);
-            json!({"success": false, "result": null, "messages": [], "errors": [{"code": code, "message": error.message}]})
+            let errors = json!([{"code": code, "message": error.message}]);
+            json!({"success": false, "result": null, "messages": [], "errors": errors})
         },
     },
     reader: Some(|| Box::<Either>::default()),
