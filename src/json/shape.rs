@@ -176,6 +176,14 @@ impl Shape {
         }
     }
 
+    /// Whether it requires members, and `json` is an object that has none of those that it names.
+    fn is_foreign(&self, json: Json<'_>) -> bool {
+        let names = || self.members.iter().map(|(name, _)| name.as_str());
+        self.required != 0
+            && json.kind() == Kind::Object
+            && json.members().all(|(key, _)| key.position(names()).is_none())
+    }
+
     /// Passes if any variant does. Otherwise reports against the one that the writer most likely meant.
     fn check_variants(&self, json: Json<'_>, path: &Path<'_>, report: &mut dyn FnMut(Departure<'_>)) {
         let tag = self.tagged.then(|| json.get("type")).flatten();
@@ -183,13 +191,17 @@ impl Shape {
             let tagged = |shape: &Self| tag.is_some_and(|tag| tag.kind() == Kind::String && shape.within_bounds(tag));
             variant.allows(json.kind()) && (!self.tagged || variant.tag().is_none_or(tagged))
         });
-        if candidates.clone().any(|variant| variant.accepts(json)) {
-            return;
-        }
         let Some(first) = candidates.next() else {
             let path = &Path::Member(path, "type");
             return report(Departure { value: tag.unwrap_or(json), missing: tag.is_none(), path, shape: self });
         };
+        // Nearly always only one variant is in question, and one pass over the value is enough.
+        if candidates.clone().all(|variant| variant.is_foreign(json)) {
+            return first.check_at(json, path, report);
+        }
+        if first.accepts(json) || candidates.clone().any(|variant| variant.accepts(json)) {
+            return;
+        }
         let likeness = |variant: &Self| {
             let fits = |(name, shape): &&(String, Self)| json.get(name).is_some_and(|value| shape.within_bounds(value));
             variant.members.iter().filter(fits).count()
