@@ -48,6 +48,11 @@ fn lines_end_in_lf_crlf_or_cr_and_nothing_else() {
 }
 
 #[test]
+fn a_cr_and_a_later_lf_are_two_line_ends() {
+    decodes("data: a\r:\n\n", &["comment inside=true @8:2", r#"message "a" id= @6:1"#]);
+}
+
+#[test]
 fn one_bom_and_one_space_are_dropped() {
     decodes("\u{FEFF}data:  a\n\n", &[r#"message " a" id= @9:1"#]);
     decodes("\u{FEFF}\ndata:a\n\n", &[r#"message "a" id= @9:2"#]);
@@ -118,6 +123,7 @@ fn each_limit_holds_to_the_byte() {
     };
     assert_eq!(refusal(|l| l.line = 8, "data: ab\n\ndata: abc\n\n"), (1, Some(Limit::Line)));
     assert_eq!(refusal(|l| l.event = 10, "data: abc\n\ndata: ab\n\ndata: ab\n\n"), (3, None));
+    assert_eq!(refusal(|l| l.line = 8, "data: abc"), (0, Some(Limit::Line)));
     assert_eq!(refusal(|l| l.event = 10, "data: abcd\n\n"), (0, Some(Limit::Event)));
     assert_eq!(refusal(|l| l.event = 10, ":\n\n:\n\n:\n\n:\n\n:\n\n"), (0, Some(Limit::Event)));
     assert_eq!(refusal(|l| l.stream = 17, "data: a\n\ndata: b\n\ndata: c\n\n"), (2, Some(Limit::Stream)));

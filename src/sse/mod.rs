@@ -141,3 +141,28 @@ impl Spelling {
         Self::DefaultName,
     ];
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Spelling::{self, *};
+
+    #[test]
+    fn just_the_spellings_in_use_are_noted() {
+        let bodies: [(&str, &[Spelling]); 8] = [
+            ("event: x\ndata: a\n\ndata:\n\n", &[]),
+            ("\u{FEFF}data:a\n\n", &[Bom, NoSpace]),
+            ("data: a\r\ndata: b\r\n\r\n", &[Crlf, MultiLine]),
+            ("data: a\r\r", &[Cr]),
+            ("event: message\ndata: a\n\n", &[DefaultName]),
+            (": a\nid: 1\ndata: a\n\n", &[Comment, Id]),
+            ("id: 1\n: a\ndata: a\n\n", &[Comment, Id, CommentAfterId]),
+            ("retry: 1\n\n", &[BlockWithoutData]),
+        ];
+        for (body, noted) in bodies {
+            let mut decoder = super::Decoder::default();
+            decoder.feed(body.as_bytes(), |_| {}).unwrap();
+            decoder.finish(|_| {});
+            assert!(Spelling::ALL.iter().all(|it| decoder.saw(*it) == noted.contains(it)), "{body:?}");
+        }
+    }
+}

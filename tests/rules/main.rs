@@ -1,8 +1,12 @@
 //! Edges of the rules that no fixture reaches: what must not be flagged, where a finding points, and the limits.
 
+mod agents;
+mod blocks;
+mod chat;
+
 use serde_json::{Value, json};
 use streamcert::generate::Case;
-use streamcert::{Checked, Checker, Dialect, ErrorClass, Finish, Head, Limit, Limits, Outcome, Verdict};
+use streamcert::{Checked, Checker, Dialect, ErrorClass, Finding, Finish, Head, Limit, Limits, Outcome, Verdict};
 
 fn check_within(limits: Limits, dialect: &str, body: &str) -> Checked {
     let mut checker = Checker::with_limits(dialect.parse().unwrap(), limits);
@@ -41,26 +45,17 @@ fn events(dialect: &str, data: &[Value]) -> Checked {
     check(dialect, &data.iter().map(event).collect::<String>())
 }
 
-/// A chat stream of these deltas, with a role first and then this finish reason and `[DONE]`.
-fn chat(deltas: &[Value], finish: &str) -> Checked {
-    let chunk = |delta: &Value, finish: Option<&str>| {
-        let choice = json!({"index": 0, "delta": delta, "finish_reason": finish});
-        json!({"id": "c", "object": "chat.completion.chunk", "created": 1, "model": "m", "choices": [choice]})
-    };
-    let chunks =
-        [json!({"role": "assistant"})].iter().chain(deltas).map(|delta| chunk(delta, None)).collect::<Vec<_>>();
-    events("openai-chat", &[chunks, vec![chunk(&json!({}), Some(finish)), "[DONE]".into()]].concat())
-}
-
-fn fragment(id: Value, name: Value, arguments: &str) -> Value {
-    json!({"tool_calls": [{"index": 0, "id": id, "type": "function", "function": {"name": name, "arguments": arguments}}]})
+/// The data of a built-in case's events, to edit and give to [`events`].
+fn data(id: &str) -> Vec<Value> {
+    let parse = |data: &str| serde_json::from_str(data).unwrap_or_else(|_| data.into());
+    body(id).lines().filter_map(|line| line.strip_prefix("data: ")).map(parse).collect()
 }
 
 /// The rules broken, without their prefixes, each with its count if that is not one.
 #[track_caller]
 fn breaks(checked: &Checked, rules: &[&str]) {
     let name = |rule: &str| rule.split_once('/').unwrap().1.to_owned();
-    let counted = |found: &streamcert::Finding| name(&found.rule) + &format!(" x{}", found.count).replace(" x1", "");
+    let counted = |found: &Finding| name(&found.rule) + &format!(" x{}", found.count).replace(" x1", "");
     assert_eq!(checked.findings.iter().map(counted).collect::<Vec<_>>(), rules, "{:#?}", checked.findings);
 }
 
@@ -103,32 +98,6 @@ fn a_body_that_is_no_stream_is_named() {
     }
     breaks(&check("sse", ": only a comment\n\n"), &[]);
     breaks(&check("openai-chat", ": only a comment\n\n"), &["truncated"]);
-}
-
-#[test]
-fn chat_calls_are_told_apart_without_help_from_the_index_or_the_id() {
-    let whole = fragment("a".into(), "f".into(), "{}");
-    let twice = chat(&[whole.clone(), whole], "tool_calls");
-    breaks(&twice, &["tool-call-index-reused"]);
-    assert_eq!(twice.transcript.tool_calls.len(), 2);
-
-    let late = chat(&[fragment(().into(), ().into(), "{"), fragment("a".into(), "f".into(), "}")], "tool_calls");
-    breaks(&late, &[]);
-    let blank = chat(&[fragment("a".into(), "f".into(), "{"), fragment("".into(), "".into(), "}")], "tool_calls");
-    breaks(&blank, &[]);
-    assert_eq!(late.transcript, blank.transcript);
-
-    let pieces =
-        chat(&[fragment("a".into(), "get_".into(), ""), fragment(().into(), "time".into(), "{}")], "tool_calls");
-    breaks(&pieces, &["tool-call-header-repeated"]);
-    assert_eq!(pieces.transcript.tool_calls[0].name.as_deref(), Some("get_time"));
-}
-
-#[test]
-fn arguments_that_the_token_limit_cut_are_no_finding() {
-    let cut = chat(&[fragment("a".into(), "f".into(), "{\"ci")], "length");
-    breaks(&cut, &[]);
-    assert_eq!(cut.transcript.tool_calls[0].arguments.as_deref(), Some("{\"ci"));
 }
 
 #[test]
@@ -259,4 +228,19 @@ fn past_a_limit_the_result_does_not_depend_on_the_split() {
 #[test]
 fn no_member_is_added_to_events_that_are_passed_on_whole() {
     assert_eq!(Case::named("alia".parse().unwrap(), "named-events.unknown-members"), None);
+}
+
+#[test]
+fn a_caret_marks_just_the_bad_bytes() {
+    let marked = |body: &[u8]| {
+        let mut checker = Checker::new("openai-chat".parse().unwrap());
+        checker.feed(body);
+        let Finding { snippet, message, .. } = checker.finish().findings.remove(0);
+        (snippet.map(|at| at.text[at.start..at.end].to_owned()).unwrap(), message)
+    };
+    assert_eq!(marked(b": a\xFFbcdefgh\ndata: [DONE]\n\n").0, "\u{FFFD}");
+    assert_eq!(marked(b"data: {\"a\":x}\n\n").0, "x");
+    assert_eq!(marked(b"data: \n\n").1, "the data is empty");
+    let unnamed = edited("anthropic/text", &[("event: message_stop\n", "")]);
+    assert!(unnamed.findings[0].message.ends_with("has no name"));
 }

@@ -1,0 +1,153 @@
+//! The life of blocks, items and parts, in `anthropic` and `openai-responses`.
+
+use serde_json::{Value, json};
+use streamcert::{Checked, Finish, Outcome};
+
+use crate::{breaks, data, edited, events};
+
+/// Checks a built-in case after changing its events, whose sequence numbers are then made to rise again.
+fn changed(id: &str, change: impl FnOnce(&mut Vec<Value>)) -> Checked {
+    let mut all = data(id);
+    change(&mut all);
+    if id.starts_with("openai-responses") {
+        all.iter_mut().zip(0..).for_each(|(event, number)| event["sequence_number"] = number.into());
+    }
+    events(id.split_once('/').unwrap().0, &all)
+}
+
+fn is(event: &Value, ending: &str) -> bool {
+    event["type"].as_str().unwrap().ends_with(ending)
+}
+
+fn without(id: &str, endings: &[&str]) -> Checked {
+    changed(id, |all| all.retain(|event| !endings.iter().any(|ending| is(event, ending))))
+}
+
+/// Checks a built-in Responses case after changing its last response.
+fn ending(name: &str, change: impl FnOnce(&mut Value)) -> Checked {
+    changed(&format!("openai-responses/{name}"), |all| change(&mut all.last_mut().unwrap()["response"]))
+}
+
+#[test]
+fn a_signature_belongs_in_a_thinking_block() {
+    let signed = |id| {
+        changed(id, |all| {
+            let delta = all.iter_mut().find(|event| is(event, "block_delta")).unwrap();
+            delta["delta"] = json!({"type": "signature_delta", "signature": "s"});
+        })
+    };
+    breaks(&signed("anthropic/text"), &["delta-kind-mismatch"]);
+    breaks(&signed("anthropic/reasoning"), &[]);
+}
+
+#[test]
+fn arguments_after_their_blocks_end_are_kept_and_without_its_start_are_lost() {
+    let late = changed("anthropic/tool-call", |all| {
+        let stop = all.iter().rposition(|event| is(event, "block_stop")).unwrap();
+        all.swap(stop - 1, stop);
+    });
+    breaks(&late, &["block-already-ended"]);
+    assert_eq!(late.transcript.tool_calls[0].input, json!({"city": "Tromsø 🌞"}));
+    assert_eq!(without("anthropic/tool-call", &["block_start"]).transcript.outcome, Outcome::Broken);
+    assert_eq!(without("anthropic/text", &["block_start"]).transcript.outcome, Outcome::Complete);
+}
+
+#[test]
+fn input_that_comes_whole_in_the_blocks_start_stands() {
+    let whole = edited("anthropic/tool-call-without-arguments", &[(r#""input":{}"#, r#""input":{"a":1}"#)]);
+    assert_eq!(whole.transcript.tool_calls[0].input, json!({"a": 1}));
+}
+
+#[test]
+fn a_missing_start_is_one_finding() {
+    breaks(&without("anthropic/text", &["message_start"]), &["start-missing"]);
+    breaks(&without("openai-responses/text", &["item.added", "part.added"]), &["block-not-started"]);
+}
+
+#[test]
+fn only_text_must_come_as_deltas() {
+    let text = without("openai-responses/text", &["output_text.delta"]);
+    breaks(&text, &["done-differs"]);
+    assert_eq!((&*text.transcript.text, text.transcript.outcome), ("It is 17 degrees in Oslo.", Outcome::Complete));
+    for (name, delta) in [("reasoning", "summary_text.delta"), ("tool-call", "arguments.delta")] {
+        let id = format!("openai-responses/{name}");
+        let (whole, streamed) = (without(&id, &[delta]), without(&id, &[]));
+        breaks(&whole, &[]);
+        assert_eq!(whole.transcript, streamed.transcript);
+    }
+}
+
+#[test]
+fn deltas_are_read_before_their_final_value_comes() {
+    let cut = |name: &str, last: &str| {
+        let cut = |all: &mut Vec<Value>| all.truncate(all.iter().rposition(|event| is(event, last)).unwrap() + 1);
+        changed(&format!("openai-responses/{name}"), cut).transcript
+    };
+    assert!(!cut("reasoning", "summary_text.delta").reasoning.is_empty());
+    assert_eq!(cut("tool-call", "arguments.delta").tool_calls[0].input, json!({"city": "Tromsø 🌞"}));
+}
+
+#[test]
+fn a_refusal_is_kept_apart_from_the_text() {
+    let edits = [("output_text", "refusal"), (r#""text":""#, r#""refusal":""#)];
+    let refusal = edited("openai-responses/text", &edits);
+    breaks(&refusal, &[]);
+    assert_eq!((&*refusal.transcript.refusal, &*refusal.transcript.text), ("It is 17 degrees in Oslo.", ""));
+    let cut = edited("openai-responses/text.cut-between-events", &edits);
+    assert!(!cut.transcript.refusal.is_empty());
+}
+
+#[test]
+fn raw_reasoning_needs_no_part() {
+    let raw = changed("openai-responses/reasoning", |all| {
+        all.retain(|event| {
+            !event["type"].as_str().unwrap().contains("summary_part") && !is(event, "summary_text.done")
+        });
+        for delta in all.iter_mut().filter(|event| is(event, "summary_text.delta")) {
+            (delta["type"], delta["content_index"]) = ("response.reasoning_text.delta".into(), 0.into());
+        }
+    });
+    breaks(&raw, &[]);
+    assert_eq!(raw.transcript.reasoning, without("openai-responses/reasoning", &[]).transcript.reasoning);
+}
+
+#[test]
+fn a_part_ends_before_its_item() {
+    breaks(&without("openai-responses/text", &["content_part.done"]), &["block-not-ended"]);
+}
+
+#[test]
+fn unknown_events_may_come_first_and_heartbeats_last() {
+    let padded = changed("openai-responses/text", |all| {
+        let mut queued = all[0].clone();
+        queued["type"] = "response.queued".into();
+        all.splice(..0, [json!({"type": "response.novel"}), queued]);
+        all.push(json!({"type": "keepalive"}));
+    });
+    breaks(&padded, &[]);
+}
+
+#[test]
+fn either_the_type_or_the_status_tells_of_a_cut_off() {
+    let cut_off = ending("length-cut-off", |response| response["status"] = "completed".into());
+    breaks(&cut_off, &["status-mismatch"]);
+    assert_eq!(cut_off.transcript.finish, Some(Finish::Length));
+}
+
+#[test]
+fn the_final_output_is_held_to_the_stream() {
+    for (member, value) in [("call_id", "other"), ("name", "other"), ("arguments", "{}")] {
+        let differing = ending("tool-call", |response| response["output"][1][member] = value.into());
+        breaks(&differing, &["done-differs"]);
+        assert_eq!(differing.transcript.outcome, Outcome::Broken);
+    }
+    let with_texts = |texts: &[&str]| {
+        let part = |text| json!({"type": "output_text", "text": text, "annotations": []});
+        ending("text", |response| response["output"][0]["content"] = texts.iter().map(part).collect())
+    };
+    breaks(&with_texts(&["degrees in Oslo.", "It is 17 "]), &[]);
+    breaks(&with_texts(&["degrees in Oslo.It is 17 "]), &["done-differs"]);
+    let other = with_texts(&["It is 17 ", "metres."]);
+    breaks(&other, &["done-differs"]);
+    assert_eq!(other.transcript.outcome, Outcome::Broken);
+}
