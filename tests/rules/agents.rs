@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use streamcert::{Checked, Finish, Outcome};
 
-use crate::{breaks, events};
+use crate::{breaks, data, events};
 
 /// A UI message stream of events with these types, about one part and one call.
 fn ui(types: &str) -> Checked {
@@ -73,4 +73,43 @@ fn subagents_may_have_steps_of_one_name_open_together() {
     let step = |tag, agent| json!({"type": tag, "stepName": "plan", "subagentRunId": agent});
     let steps = [("STEP_STARTED", "a"), ("STEP_STARTED", "b"), ("STEP_FINISHED", "a"), ("STEP_FINISHED", "b")];
     breaks(&run(&steps.map(|(tag, agent)| step(tag, agent)), &[]), &[]);
+}
+
+#[test]
+fn merged_ui_streams_are_no_retry_and_a_finish_may_be_a_failure() {
+    let start = |id| json!({"type": "start", "messageId": id});
+    let finish = json!({"type": "finish", "finishReason": "error"});
+    let checked = events("vercel-ui", &[start("a"), start("b"), finish, "[DONE]".into()]);
+    breaks(&checked, &[]);
+    assert_eq!(checked.transcript.outcome, Outcome::Error);
+}
+
+#[test]
+fn each_nxgt_message_is_held_to_its_own_step() {
+    // A step that signs its thinking and proposes an action, and then one that does neither.
+    let mut all = data("nxgt/proposed-action");
+    all.insert(1, json!({"type": "thinking-delta", "text": "Hm.", "signature": "s"}));
+    let first = all.iter_mut().find(|event| event["type"] == "message").unwrap();
+    let thinking = json!({"type": "thinking", "text": "Hm.", "signature": "s"});
+    first["message"]["parts"].as_array_mut().unwrap().insert(0, thinking);
+    all.retain(|event| event["type"] != "done");
+    all.truncate(all.iter().rposition(|event| event["type"] == "step-start").unwrap());
+    let mut next = data("nxgt/tool-run")[..7].to_vec();
+    next[0]["step"] = 2.into();
+    breaks(&events("nxgt", &[all, next].concat()), &["truncated"]);
+
+    let mut other_input = data("nxgt/tool-run");
+    other_input[2]["input"] = json!({});
+    breaks(&events("nxgt", &other_input), &["message-differs"]);
+}
+
+#[test]
+fn an_nxgt_run_may_end_before_its_tools_but_not_among_them() {
+    let ends_after = |count: usize| {
+        let mut all = data("nxgt/tool-run")[..count].to_vec();
+        all.push(json!({"type": "done", "reason": "max-tokens", "usage": all[3]["usage"]}));
+        events("nxgt", &all)
+    };
+    breaks(&ends_after(5), &[]);
+    breaks(&ends_after(6), &["step-order"]);
 }

@@ -151,3 +151,39 @@ fn the_final_output_is_held_to_the_stream() {
     breaks(&other, &["done-differs"]);
     assert_eq!(other.transcript.outcome, Outcome::Broken);
 }
+
+#[test]
+fn a_message_may_open_with_text_pause_and_be_followed_by_a_ping() {
+    let checked = changed("anthropic/text", |all| {
+        all.iter_mut().find(|event| is(event, "block_start")).unwrap()["content_block"]["text"] = "Oh. ".into();
+        all.iter_mut().find(|event| is(event, "message_delta")).unwrap()["delta"]["stop_reason"] = "pause_turn".into();
+        all.push(json!({"type": "ping"}));
+    });
+    breaks(&checked, &[]);
+    assert!(checked.transcript.text.starts_with("Oh. It is"));
+    assert_eq!(checked.transcript.finish, Some(Finish::Paused));
+    breaks(&events("anthropic", &[json!({"type": "message_stop"})]), &["start-missing", "finish-reason-missing"]);
+}
+
+#[test]
+fn a_refusal_may_come_whole() {
+    let mut all = data("openai-responses/text");
+    all.retain(|event| !is(event, ".delta"));
+    let refusal = json!(all).to_string().replace("output_text", "refusal").replace(r#""text":""#, r#""refusal":""#);
+    let checked = events("openai-responses", &serde_json::from_str::<Vec<_>>(&refusal).unwrap());
+    assert_eq!(checked.transcript.refusal, "It is 17 degrees in Oslo.");
+}
+
+#[test]
+fn either_the_type_or_the_status_tells_of_a_failure() {
+    assert_eq!(ending("text", |response| response["status"] = "failed".into()).transcript.outcome, Outcome::Error);
+    let cut_off = ending("text", |response| response["status"] = "incomplete".into());
+    assert_eq!(cut_off.transcript.finish, Some(Finish::Other));
+}
+
+#[test]
+fn arguments_do_not_belong_in_a_message() {
+    let stray = json!({"type": "response.function_call_arguments.delta", "output_index": 0, "delta": "{"});
+    let checked = changed("openai-responses/text", |all| all.insert(all.len() - 2, stray));
+    assert!(checked.findings.iter().any(|finding| finding.rule.ends_with("delta-kind-mismatch")));
+}

@@ -129,3 +129,20 @@ fn a_native_workers_call_may_repeat_its_name() {
     breaks(&checked, &[]);
     assert_eq!(checked.transcript.tool_calls[0].input, json!({}));
 }
+
+#[test]
+fn a_call_is_not_made_up_from_a_native_fragment_with_no_name() {
+    let nameless = check("workers-ai", "data: {\"tool_calls\":[{\"arguments\":\"\"}]}\n\ndata: [DONE]\n\n");
+    assert_eq!(nameless.transcript.tool_calls, []);
+}
+
+#[test]
+fn arguments_are_judged_in_each_choice_that_was_not_cut_off() {
+    for (finish, rules) in [("tool_calls", &["tool-arguments-not-json"][..]), ("length", &[])] {
+        let mut second = chunk("c", fragment("a".into(), "f".into(), "{"), Some(finish));
+        second["choices"][0]["index"] = 1.into();
+        second["choices"][0]["delta"]["role"] = "assistant".into();
+        let first = chunk("c", json!({"role": "assistant"}), Some("stop"));
+        breaks(&events("openai-chat", &[first, second, "[DONE]".into()]), rules);
+    }
+}

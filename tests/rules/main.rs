@@ -244,3 +244,8 @@ fn a_caret_marks_just_the_bad_bytes() {
     let unnamed = edited("anthropic/text", &[("event: message_stop\n", "")]);
     assert!(unnamed.findings[0].message.ends_with("has no name"));
 }
+
+#[test]
+fn an_unspecified_finish_reason_ends_nothing() {
+    breaks(&edited("gemini/text", &[("\"STOP\"", "\"FINISH_REASON_UNSPECIFIED\"")]), &["truncated"]);
+}
