@@ -7,7 +7,7 @@ use super::{Entry, Report};
 use crate::generate::Group;
 use crate::judge::Reading;
 use crate::rule::gateway;
-use crate::{Finding, Severity, Verdict};
+use crate::{Finding, Rule, Severity, Verdict};
 
 /// One case, with its entry in each report.
 pub(super) struct Row<'a> {
@@ -65,6 +65,11 @@ impl Problem<'_> {
 
     pub(super) fn message(&self) -> &str {
         self.finding.map_or(self.cases[0].reason.as_deref().unwrap_or_default(), |finding| &finding.message)
+    }
+
+    /// How a writer fixes it. A reader's cause may be named after a rule too, but that fix is not the reader's to make.
+    pub(super) fn fix(&self) -> Option<&'static str> {
+        Some(Rule::find(&self.finding?.rule)?.fix)
     }
 
     pub(super) fn is_error(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use super::grid::{self, LISTED};
 use super::{Entry, Report, matrix, printable};
-use crate::{Rule, Verdict};
+use crate::Verdict;
 
 /// Keeps a table within what a job summary may hold.
 const MOST_ROWS: usize = 300;
@@ -67,7 +67,7 @@ pub(super) fn render(reports: &[Report]) -> String {
                 _ => verdict(problem.cases[0]),
             };
             let replay = || plain(problem.cases[0].more().reproduce.as_deref().unwrap_or_default());
-            let next = Rule::find(problem.title).map_or_else(replay, |rule| rule.fix.to_owned());
+            let next = problem.fix().map_or_else(replay, str::to_owned);
             vec![plain(problem.title), kind, problem.cases.len().to_string(), plain(problem.message()), next]
         };
         let problems = grid::problems(report).into_iter().take(MOST_ROWS);

@@ -174,14 +174,12 @@ fn diagnostic(report: &Report, problem: &Problem<'_>) -> String {
 /// What to fix first, or why there is no verdict.
 fn conclusion(report: &Report, problems: &[Problem<'_>]) -> String {
     let first = problems.first().filter(|problem| !problem.is_known()).map(|problem| {
-        let fix = Rule::find(problem.title)
-            .map_or_else(|| format!("The reader {}.", problem.message()), |rule| rule.fix.to_owned());
-        let fix = if problem.finding.is_none() && problem.cases[0].more().result.is_none() {
-            problem.message()
-        } else {
-            &fix
+        let fix = match (problem.fix(), problem.cases[0].more().result) {
+            (Some(fix), _) => fix.to_owned(),
+            (None, Some(_)) => format!("The reader {}.", problem.message()),
+            (None, None) => problem.message().to_owned(),
         };
-        format!("\nFix first: {}. {}", printable(problem.title), printable(fix))
+        format!("\nFix first: {}. {}", printable(problem.title), printable(&fix))
     });
     let inconclusive = report.inconclusive().map(|why| format!("\nNo verdict: {}", printable(&why)));
     first.into_iter().chain(inconclusive).collect()

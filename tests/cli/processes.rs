@@ -23,6 +23,16 @@ fn a_crash_or_a_hang_fails_one_case_and_the_run_goes_on() {
 }
 
 #[test]
+fn a_reader_is_not_told_how_to_fix_the_server() {
+    let hello = HELLO.replace("sse", "openai-chat").replace("events", "text");
+    let script = format!(r#"{hello}; read line; echo '{{"id":1,"transcript":{{"outcome":"complete"}}}}'"#);
+    let folder = Folder::new();
+    let ran = folder.write("a.sh", script).run("reader --case text.cut-between-events -o a.md -- sh a.sh");
+    ran.says(1, &["Fix first: openai-chat/truncated. The reader reports success."]);
+    assert!(folder.read("a.md").contains("streamcert reader"));
+}
+
+#[test]
 fn noise_is_named_and_ignored() {
     let script = format!("echo Starting up; exec '{KIT}' adapter");
     Folder::new().write("a.sh", script).run("reader --case events -- sh a.sh").says(0, &["noise on stdout"]);
