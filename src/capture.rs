@@ -147,6 +147,8 @@ fn har<'a>(saved: impl Read) -> io::Result<Vec<Response<'a>>> {
             (Some(text), Some("base64")) => base64::prelude::BASE64_STANDARD.decode(text).ok(),
             (text, _) => text.map(String::into_bytes),
         };
+        // A HAR that was cleaned of its headers says nothing about them.
+        let has_headers = !response.headers.is_empty();
         let mut headers = pairs(response.headers);
         if !headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("content-type")) {
             headers.extend(mime_type.map(|mime_type| ("content-type".to_owned(), mime_type)));
@@ -157,7 +159,7 @@ fn har<'a>(saved: impl Read) -> io::Result<Vec<Response<'a>>> {
             let body = body.filter(|body| !body.is_empty()).map(|body| Box::new(Cursor::new(body)) as Box<dyn Read>);
             responses.push(Response {
                 entry: Some(entry),
-                head: Some(head),
+                head: Some(head).filter(|head| has_headers || head.status() >= 300),
                 request_headers: pairs(request.headers),
                 body,
             });

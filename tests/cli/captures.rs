@@ -37,6 +37,7 @@ fn every_way_of_saving_gives_the_result_of_the_clean_body() {
             format!("HTTP/2 200 \r\n{HEADERS}{body}").into_bytes(),
             format!("HTTP/1.1 100 Continue\r\n\r\n{with_head}").into_bytes(),
             har(&body).into_bytes(),
+            har(&body).replace("\"headers\"", "\"removed\"").into_bytes(),
             utf16(&har(&body)),
             utf16(&body),
             utf16(&with_head),

@@ -146,3 +146,11 @@ fn arguments_are_judged_in_each_choice_that_was_not_cut_off() {
         breaks(&events("openai-chat", &[first, second, "[DONE]".into()]), rules);
     }
 }
+
+#[test]
+fn a_custom_tools_input_is_any_text() {
+    let call = json!({"index": 0, "id": "a", "type": "custom", "custom": {"name": "shell", "input": "ls"}});
+    let checked = chat(&[json!({"tool_calls": [call]})], "tool_calls");
+    breaks(&checked, &[]);
+    assert_eq!(checked.transcript.tool_calls[0].input, "ls");
+}

@@ -24,6 +24,8 @@ struct Call {
     name: Option<String>,
     arguments: String,
     joiner: Joiner,
+    /// It calls a custom tool, whose input is any text.
+    custom: bool,
     /// Which parts of [`HEADER`] were reported as missing and have not come since.
     owed: [bool; 3],
 }
@@ -35,6 +37,7 @@ struct Piece<'a> {
     /// In the order of [`HEADER`]. An empty string counts as absent.
     header: [Option<Json<'a>>; 3],
     arguments: Option<Json<'a>>,
+    custom: bool,
 }
 
 impl<'a> Piece<'a> {
@@ -42,7 +45,7 @@ impl<'a> Piece<'a> {
         let [index, id, kind, function, custom] = whole.pick(["index", "id", "type", "function", "custom"]);
         let [name, arguments, input] = function.or(custom).unwrap_or(whole).pick(["name", "arguments", "input"]);
         let header = [id, name, kind].map(|value| value.filter(|value| !value.is("")));
-        Self { whole, index, header, arguments: arguments.or(input) }
+        Self { whole, index, header, arguments: arguments.or(input), custom: function.is_none() && custom.is_some() }
     }
 }
 
@@ -78,7 +81,7 @@ impl Fragments {
                 }
                 let [id, name, _] = piece.header.map(|value| turn.owned(value));
                 let owed = piece.header.map(|value| judged && value.is_none());
-                self.calls.push(Call { index, id, name, owed, ..Call::default() });
+                self.calls.push(Call { index, id, name, owed, custom: piece.custom, ..Call::default() });
                 self.calls.len() - 1
             }
         };
@@ -124,7 +127,11 @@ impl Fragments {
     pub(super) fn finish(self, turn: &mut Turn) -> Vec<ToolCall> {
         let assemble = |call: Call| {
             let mut assembled = ToolCall { id: call.id, name: call.name, ..ToolCall::default() };
-            calls::set_arguments(turn, &mut assembled, call.arguments);
+            if call.custom {
+                assembled.input = call.arguments.into();
+            } else {
+                calls::set_arguments(turn, &mut assembled, call.arguments);
+            }
             assembled
         };
         self.calls.into_iter().map(assemble).collect()
