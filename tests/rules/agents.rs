@@ -113,3 +113,24 @@ fn an_nxgt_run_may_end_before_its_tools_but_not_among_them() {
     breaks(&ends_after(5), &[]);
     breaks(&ends_after(6), &["step-order"]);
 }
+
+#[test]
+fn an_nxgt_step_starts_again_only_after_text_and_with_an_old_number() {
+    let starts = |after: usize, step: u64| {
+        let mut all = data("nxgt/text")[..after].to_vec();
+        all.push(json!({"type": "step-start", "step": step, "runId": "run_1"}));
+        events("nxgt", &all).findings.iter().any(|found| found.rule.ends_with("/restarted"))
+    };
+    assert!(starts(2, 1));
+    assert!(!starts(2, 2), "the next step comes early");
+    assert!(!starts(1, 1), "no text has come");
+    assert!(!starts(5, 1), "the answer was complete");
+}
+
+#[test]
+fn an_nxgt_step_may_not_start_while_a_result_is_owed() {
+    let mut all = data("nxgt/parallel-tool-runs");
+    all.truncate(all.iter().position(|event| event["type"] == "tool-result").unwrap() + 1);
+    all.push(json!({"type": "step-start", "step": 2, "runId": "run_1"}));
+    breaks(&events("nxgt", &all), &["result-missing", "truncated"]);
+}

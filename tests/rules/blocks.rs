@@ -114,6 +114,21 @@ fn raw_reasoning_needs_no_part() {
 #[test]
 fn a_part_ends_before_its_item() {
     breaks(&without("openai-responses/text", &["content_part.done"]), &["block-not-ended"]);
+    let cut_after_the_item = without("openai-responses/text", &["content_part.done", "response.completed"]);
+    breaks(&cut_after_the_item, &["block-not-ended", "truncated"]);
+}
+
+#[test]
+fn encrypted_content_is_a_signature_on_reasoning_alone() {
+    let signatures = |kind: &str| {
+        let checked = changed("openai-responses/reasoning", |all| {
+            let done = all.iter_mut().find(|event| is(event, "output_item.done") && event["item"]["type"] == kind);
+            done.unwrap()["item"]["encrypted_content"] = "opaque".into();
+        });
+        checked.transcript.signatures
+    };
+    assert_eq!(signatures("reasoning"), ["opaque"]);
+    assert!(signatures("message").is_empty());
 }
 
 #[test]
