@@ -132,7 +132,8 @@ rules! { REASON_RULES from Capture:
     FINISH_MISMATCH "finish-reason-mismatch" Warning [derived] {
         "The finish reason does not fit the tool calls that were made.",
         "Agent loops that go by the reason never run the tool, or wait for a call that did not come.",
-        "Give the dialect's reason for tool use exactly when the turn ends on calls."
+        "Give the dialect's reason for tool use exactly when the turn ends on calls. One exception, which a capture \
+         does not show: OpenAI's chat says `stop` when the request's `tool_choice` names the function."
     }
 }
 
