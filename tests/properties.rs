@@ -43,7 +43,13 @@ fn pointers(value: &Value, at: &str, found: &mut Vec<String>) {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 1000, max_global_rejects: 9999, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 1000,
+        max_global_rejects: 9999,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
 
     #[test]
     fn what_is_written_is_read_back(case in case()) {
@@ -60,7 +66,9 @@ proptest! {
     }
 
     #[test]
-    fn the_split_does_not_change_the_result(case in case(), noise in sse_soup(), at in any::<Index>(), size in 1..40_usize) {
+    fn the_split_does_not_change_the_result(
+        case in case(), noise in sse_soup(), at in any::<Index>(), size in 1..40_usize
+    ) {
         let mut body = case.body;
         let at = at.index(body.len() + 1);
         body.splice(at..at, noise);
@@ -92,7 +100,8 @@ proptest! {
         let (mut peer, mut rest, mut expected) = (sse_core::SseDecoder::new(), &body[..], Vec::new());
         while let Some(event) = peer.next(&mut rest) {
             if let sse_core::SseEvent::Message(message) = event.unwrap() {
-                expected.push([&*message.event, &message.data, message.last_event_id.as_deref().unwrap_or("")].map(str::to_owned));
+                let id = message.last_event_id.as_deref().unwrap_or("");
+                expected.push([&*message.event, &message.data, id].map(str::to_owned));
             }
         }
         prop_assert_eq!(events(&body), expected);
@@ -169,7 +178,9 @@ fn the_verdict_on_shape_is_that_of_a_full_validator() {
                 let pointer = member.get(&found);
                 match (&other, pointer.rsplit_once('/')) {
                     (Some(other), _) => *event.pointer_mut(pointer).unwrap() = other.clone(),
-                    (None, Some((parent, key))) => drop(event.pointer_mut(parent).unwrap().as_object_mut().map(|o| o.remove(key))),
+                    (None, Some((parent, key))) => {
+                        event.pointer_mut(parent).unwrap().as_object_mut().map(|o| o.remove(key));
+                    }
                     (None, None) => {}
                 }
                 prop_assert_eq!(dialect.accepts(&event.to_string()), schema.is_valid(&event), "{} {}", dialect, event);

@@ -19,7 +19,7 @@ use crate::{Checker, Dialect, Verdict};
 const WINDOW: u64 = 1 << 20;
 /// Files past this many keep no snippet when the output is text, which shows one for each rule.
 const WITH_SNIPPETS: usize = 2000;
-/// The extensions of the files that a folder is searched for. The first [`MAYBE_CAPTURES`] of them other files have too.
+/// The extensions of the files that a folder is searched for. Other files have the first [`MAYBE_CAPTURES`] too.
 const CAPTURES: [&str; 7] = ["", "txt", "log", "out", "sse", "http", "har"];
 const MAYBE_CAPTURES: usize = 4;
 

@@ -34,7 +34,8 @@ pub(super) struct Options {
     /// The seed of random choices
     #[arg(long, value_name = "N")]
     pub(super) seed: Option<u64>,
-    /// Change a limit, such as line=32MiB or idle=2m: line, event, stream, depth, open, content, findings, body, idle, total, case, start
+    /// Change a limit, such as line=32MiB or idle=2m: line, event, stream, depth, open, content, findings,
+    /// body, idle, total, case, start
     #[arg(long, value_name = "NAME=VALUE")]
     limit: Vec<String>,
     /// Short for --limit idle=… and --limit case=…
@@ -156,8 +157,10 @@ impl Run {
             name: options.name,
             write_baseline: options.write_baseline,
             options: set(json!({
-                "dialect": dialect.map(Dialect::id), "limits": limits, "cases": cases, "exclude": exclude, "allow": allow, "deny": deny,
-                "require": require, "strict": policy.strict, "redact": options.output.redact, "baseline": baseline.as_ref().map(|(path, _)| path.to_string_lossy()),
+                "dialect": dialect.map(Dialect::id), "limits": limits, "cases": cases, "exclude": exclude,
+                "allow": allow, "deny": deny, "require": require, "strict": policy.strict,
+                "redact": options.output.redact,
+                "baseline": baseline.as_ref().map(|(path, _)| path.to_string_lossy()),
                 "shard": options.shard.map(|shard| format!("{}/{}", shard.number, shard.of)),
             })),
             require: require.into_iter().filter(|_| options.shard.is_none()).collect(),

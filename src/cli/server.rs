@@ -197,9 +197,10 @@ pub(super) async fn run(mut args: Args) -> anyhow::Result<u8> {
     let partial = Run::unless_interrupted(server::run(&rig, &probes, &done)).await;
 
     let client = &rig.client;
+    let headers = client.credentials.keys().chain(client.commands.iter().map(|(name, _)| name));
     let options = json!({
-        "dialect": client.dialect.id(), "model": client.model, "endpoint": client.endpoint().path(), "method": client.method.as_str(),
-        "headers": client.credentials.keys().chain(client.commands.iter().map(|(name, _)| name)).map(HeaderName::as_str).collect::<Vec<_>>(),
+        "dialect": client.dialect.id(), "model": client.model, "endpoint": client.endpoint().path(),
+        "method": client.method.as_str(), "headers": headers.map(HeaderName::as_str).collect::<Vec<_>>(),
         "upstream": address, "concurrency": args.concurrency, "repeat": args.repeat,
     });
     let status = run.conclude(run.report(Report { partial, seed, ..Report::new("server", subject) }, options));

@@ -61,7 +61,8 @@ pub(super) struct Numbering {
 }
 
 impl Numbering {
-    /// The index of a block that starts. One that is open, or follows one that was never started, is left to other rules.
+    /// The index of a block that starts. One that is open, or follows one that was never started, is left to other
+    /// rules.
     pub(super) fn next(&mut self, turn: &mut Turn, blocks: &Blocks, given: Option<Json<'_>>) -> u64 {
         let due = self.latest.map_or(0, |latest| latest.saturating_add(1));
         let index = given.and_then(Json::as_u64).unwrap_or(due);

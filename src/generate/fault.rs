@@ -183,7 +183,8 @@ static EVENTS: &[Fault] = &[
         Some(())
     })
     .anywhere(),
-    fault!("huge-event" on "very-large-event", "The event is over 4 MiB: a reader may refuse it, but must say so.", |d| {
+    fault!("huge-event" on "very-large-event",
+        "The event is over 4 MiB: a reader may refuse it, but must say so.", |d| {
         d.group = Group::Quirk;
         enlarge(d)
     }),
@@ -228,7 +229,8 @@ static LINES: &[Fault] = &[
         for frame in &mut d.frames {
             if let Some((before, after)) = frame.data_text().split_once('å') {
                 let name = frame.name.as_ref().map(|name| format!("event: {name}\n")).unwrap_or_default();
-                *frame = Frame::raw([format!("{name}data: {before}").as_bytes(), b"\xE5", after.as_bytes(), b"\n\n"].concat());
+                let head = format!("{name}data: {before}");
+                *frame = Frame::raw([head.as_bytes(), b"\xE5", after.as_bytes(), b"\n\n"].concat());
             }
         }
         Some(())

@@ -73,7 +73,9 @@ pub(super) fn render(reports: &[Report]) -> anyhow::Result<String> {
             inconclusive => report.inconclusive(),
             first => first.map(|problem| problem.title),
             fixed => report.fixed,
-            run => format!("streamcert {}, seed {}, options {}", report.kit_version, report.seed, serde_json::json!(report.options)),
+            run => format!(
+                "streamcert {}, seed {}, options {}", report.kit_version, report.seed, serde_json::json!(report.options)
+            ),
         }
     });
     let changes: Vec<_> = matrix::changes(reports).iter().map(ToString::to_string).collect();

@@ -87,7 +87,7 @@ pub(crate) fn merge(reports: Vec<Report>) -> Vec<Report> {
     runs.into_iter().map(finish).collect()
 }
 
-/// Gives each report a heading of its own: with its dialect if servers were probed in several, and failing that a number.
+/// Gives each report a heading of its own: with its dialect if servers were probed in several, or else a number.
 pub(crate) fn tell_apart(reports: &mut [Report]) {
     let dialect = |report: &Report| Some(report.cases.first().filter(|_| report.kind == "server")?.dialect.clone());
     let several = reports.iter().filter_map(dialect).collect::<BTreeSet<_>>().len() > 1;

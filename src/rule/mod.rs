@@ -56,7 +56,8 @@ pub(crate) struct RuleDef {
 /// Declares rules and a list of them: `NAME "id" Severity [derived] { summary, why, fix }`.
 macro_rules! rules {
     ($list:ident from $evidence:ident: $(
-        $constant:ident $name:literal $severity:ident $([$derived:ident])? { $summary:literal, $why:literal, $fix:literal }
+        $constant:ident $name:literal $severity:ident $([$derived:ident])?
+        { $summary:literal, $why:literal, $fix:literal }
     )+) => {
         $(pub(crate) static $constant: $crate::rule::RuleDef = $crate::rule::RuleDef {
             name: $name,

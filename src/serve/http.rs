@@ -154,10 +154,8 @@ pub(crate) fn json(status: u16, body: &serde_json::Value) -> Response {
 
 /// The kit's own refusal, in a shape that SDKs show to their users.
 pub(crate) fn refusal(status: u16, message: &str) -> Response {
-    json(
-        status,
-        &serde_json::json!({"error": {"message": format!("streamcert: {message}"), "type": "invalid_request_error", "code": null}}),
-    )
+    let message = format!("streamcert: {message}");
+    json(status, &serde_json::json!({"error": {"message": message, "type": "invalid_request_error", "code": null}}))
 }
 
 fn with_head(

@@ -77,16 +77,16 @@ impl Dialect {
 pub(crate) fn aside(request: &Request) -> Response {
     let id = "demo-model";
     let model = json!({
-        "id": id, "name": format!("models/{id}"), "object": "model", "type": "model", "display_name": id, "owned_by": "streamcert",
-        "created": 1_700_000_000, "created_at": "2023-11-14T22:13:20Z",
+        "id": id, "name": format!("models/{id}"), "object": "model", "type": "model", "display_name": id,
+        "owned_by": "streamcert", "created": 1_700_000_000, "created_at": "2023-11-14T22:13:20Z",
     });
     match request.uri().path().trim_end_matches('/') {
         path if path.ends_with("/models") || path.ends_with("/models/search") => {
             let list = [model];
-            http::json(
-                200,
-                &json!({"object": "list", "data": list, "models": list, "result": list, "has_more": false, "success": true}),
-            )
+            let page = json!({
+                "object": "list", "data": list, "models": list, "result": list, "has_more": false, "success": true,
+            });
+            http::json(200, &page)
         }
         _ if request.method() == hyper::Method::POST => http::refusal(404, "this path is no model's endpoint"),
         path if path.contains("/models/") => http::json(200, &model),

@@ -15,7 +15,8 @@ pub(super) static FAULTS: &[Fault] = &[
     fault!("resumed" on "tool-run", "A resumed turn opens with the result of an earlier stream's call.", |d| {
         d.frames.drain(..d.first("tool_result")?);
         d.expected.deltas.remove(0);
-        (d.expected.text, d.expected.tool_calls, d.expected.conversation) = (d.expected.deltas.concat(), Vec::new(), None);
+        d.expected.text = d.expected.deltas.concat();
+        (d.expected.tool_calls, d.expected.conversation) = (Vec::new(), None);
         Some(())
     }),
     fault!("end-after-error" on "error-after-content", "An `end` follows the error, which still stands.", |d| {

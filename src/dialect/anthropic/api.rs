@@ -21,10 +21,9 @@ pub(super) const API: Api = Api {
 
 fn body(ask: &Ask) -> Option<Value> {
     let past = api::past_call();
-    let exchange = [
-        json!({"role": "assistant", "content": [tool_use(&past)]}),
-        json!({"role": "user", "content": [{"type": "tool_result", "tool_use_id": past.id, "content": api::TOOL_OUTPUT}]}),
-    ];
+    let result = json!({"type": "tool_result", "tool_use_id": past.id, "content": api::TOOL_OUTPUT});
+    let exchange =
+        [json!({"role": "assistant", "content": [tool_use(&past)]}), json!({"role": "user", "content": [result]})];
     let tool = json!({"name": api::TOOL, "description": api::TOOL_DESCRIPTION, "input_schema": api::tool_parameters()});
     let body = json!({
         "model": ask.model,

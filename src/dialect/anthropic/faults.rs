@@ -23,7 +23,8 @@ pub(super) static FAULTS: &[Fault] = &[
         d.frames.splice(stop..stop, block.map(|event| d.frame(event)));
         Some(())
     }),
-    fault!("usage-repeated-in-full" on "usage", "`message_delta` repeats the input counts, which are not to be added.", |d| {
+    fault!("usage-repeated-in-full" on "usage",
+        "`message_delta` repeats the input counts, which are not to be added.", |d| {
         d.set(Mark::Finish, "/usage/input_tokens", 21)?;
         d.set(Mark::Finish, "/usage/cache_read_input_tokens", 10)
     }),

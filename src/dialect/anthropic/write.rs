@@ -70,7 +70,8 @@ fn blocks(scenario: &Scenario) -> Vec<(Block, Vec<Delta>)> {
             }
             Part::Citation(url) => {
                 let citation = json!({
-                    "type": "web_search_result_location", "url": url, "title": null, "cited_text": "", "encrypted_index": "",
+                    "type": "web_search_result_location", "url": url, "title": null,
+                    "cited_text": "", "encrypted_index": "",
                 });
                 match blocks.last_mut() {
                     Some((Block::Text { .. }, deltas)) => deltas.push(Delta::Citations { citation }),

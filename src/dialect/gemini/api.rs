@@ -21,9 +21,10 @@ pub(super) const API: Api = Api {
 
 fn body(ask: &Ask) -> Option<Value> {
     let past = api::past_call();
+    let result = json!({"name": past.name, "response": {"output": api::TOOL_OUTPUT}});
     let exchange = [
         json!({"role": "model", "parts": [{"functionCall": {"name": past.name, "args": past.input}}]}),
-        json!({"role": "user", "parts": [{"functionResponse": {"name": past.name, "response": {"output": api::TOOL_OUTPUT}}}]}),
+        json!({"role": "user", "parts": [{"functionResponse": result}]}),
     ];
     let tool = json!({"name": api::TOOL, "description": api::TOOL_DESCRIPTION, "parameters": api::tool_parameters()});
     let settings = json!({

@@ -18,7 +18,8 @@ pub(super) static FAULTS: &[Fault] = &[
     fault!("unknown-event" on "text", "An event of a type that was added later.", |d| {
         d.add_after(Mark::Text, json!({"type": "added-later", "text": "not the answer"}))
     }),
-    fault!("stream-fails" on "error-after-content", "The stream itself fails: it ends on `error`, with no `done`.", |d| {
+    fault!("stream-fails" on "error-after-content",
+        "The stream itself fails: it ends on `error`, with no `done`.", |d| {
         (d.expected.usage, d.expected.finish_raw) = (None, None);
         d.remove(DONE)
     }),
@@ -59,7 +60,9 @@ pub(super) static FAULTS: &[Fault] = &[
         d.expected.usage.as_mut()?.output_tokens = 4;
         d.set(DONE, "/usage/outputTokens", 4)
     }),
-    fault!("error-message" on "error-after-content", [ERROR_TEXT], |d| d.set(ERROR, "/error/message", "The model stopped.")),
+    fault!("error-message" on "error-after-content", [ERROR_TEXT], |d| {
+        d.set(ERROR, "/error/message", "The model stopped.")
+    }),
     fault!("result-issues" on "failed-tool-run", [ERROR_TEXT], |d| {
         d.set(RESULT, "/result/error/issues", json!([{"path": "city", "message": "Unknown city."}]))
     }),

@@ -102,7 +102,9 @@ pub(crate) static FAULTS: &[Fault] = &[
     fault!("model-missing" on "text", [envelope::METADATA_MISSING], |d| d.unset("", "/model")),
     fault!("choice-index-missing" on "text", [envelope::MEMBER_MISSING], |d| d.unset("", "/choices/0/index")),
     fault!("choice-without-delta" on "text", [envelope::MEMBER_MISSING], |d| d.unset(Mark::Finish, DELTA)),
-    fault!("refusal-not-string" on "text", [envelope::MEMBER_INVALID], |d| d.set("", "/choices/0/delta/refusal", false)),
+    fault!("refusal-not-string" on "text", [envelope::MEMBER_INVALID], |d| {
+        d.set("", "/choices/0/delta/refusal", false)
+    }),
     fault!("error-unwrapped" on "text", [CHUNK_UNEXPECTED], |d| {
         d.frames.truncate(1);
         d.push(json!({"object": "error", "message": "The model stopped.", "code": 500}));

@@ -108,7 +108,8 @@ impl Chunks {
         if let Some(at) = id.filter(|id| !id.is(&self.id))
             && let Some(new) = at.as_str().filter(|id| !id.is_empty())
         {
-            // A server that changes its id or repeats its role does so all along. Both at once, after neither, is a retry.
+            // A server that changes its id or repeats its role does so all along. Both at once, after neither, is a
+            // retry.
             let opens = choices.into_iter().flat_map(Json::items).any(|choice| {
                 let so_far = self.choices.get(&choice.count("index").unwrap_or(0));
                 choice.get("delta").is_some_and(|delta| delta.get("role").is_some())

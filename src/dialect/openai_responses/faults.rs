@@ -13,7 +13,9 @@ fn renumber(draft: &mut Draft) -> Option<()> {
 }
 
 pub(super) static FAULTS: &[Fault] = &[
-    fault!("content-index-from-one" on "text", [blocks::INDEX_GAP], |d| d.set_all("content_index", "/content_index", 1)),
+    fault!("content-index-from-one" on "text", [blocks::INDEX_GAP], |d| {
+        d.set_all("content_index", "/content_index", 1)
+    }),
     fault!("unknown-event" on "text", "An event of a type that was added later.", |d| {
         d.add_after(Mark::Text, json!({"type": "keepalive"}))?;
         renumber(d)
@@ -31,7 +33,9 @@ pub(super) static FAULTS: &[Fault] = &[
         d.unset("", "/output_index")?;
         d.unset("", "/content_index")
     }),
-    fault!("created-without-output" on "text", [envelope::MEMBER_MISSING], |d| d.unset("in_progress", "/response/output")),
+    fault!("created-without-output" on "text", [envelope::MEMBER_MISSING], |d| {
+        d.unset("in_progress", "/response/output")
+    }),
     fault!("delta-number" on "text", [envelope::MEMBER_INVALID], |d| d.set("\"17\"", "/delta", 17)),
     fault!("sequence-missing" on "text", [envelope::METADATA_MISSING], |d| d.unset("", "/sequence_number")),
     fault!("sequence-string" on "text", [envelope::METADATA_INVALID], |d| d.set("", "/sequence_number", "0")),
@@ -49,13 +53,17 @@ pub(super) static FAULTS: &[Fault] = &[
         renumber(d)
     }),
     fault!("item-done-missing" on "text", [blocks::NOT_ENDED], |d| d.remove("output_item.done")),
-    fault!("output-index-from-one" on "text", [blocks::INDEX_GAP], |d| d.replace(r#""output_index":0"#, r#""output_index":1"#)),
+    fault!("output-index-from-one" on "text", [blocks::INDEX_GAP], |d| {
+        d.replace(r#""output_index":0"#, r#""output_index":1"#)
+    }),
     fault!("text-in-refusal-part" on "text", [blocks::KIND_MISMATCH], |d| {
         d.set("content_part.added", "/part", json!({"type": "refusal", "refusal": ""}))
     }),
     fault!("text-done-differs" on "text", [blocks::DONE_DIFFERS], |d| d.set("output_text.done", "/text", "It is 17")),
     fault!("delta-lost" on "text", [blocks::DONE_DIFFERS], |d| d.remove("\"17\"")),
-    fault!("final-output-empty" on "tool-call", [blocks::DONE_DIFFERS], |d| d.set(Mark::Finish, "/response/output", json!([]))),
+    fault!("final-output-empty" on "tool-call", [blocks::DONE_DIFFERS], |d| {
+        d.set(Mark::Finish, "/response/output", json!([]))
+    }),
     fault!("item-id-changes" on "text", [ITEM_ID_CHANGES], |d| d.set_all(Mark::Text, "/item_id", "item_9")),
     fault!("response-id-changes" on "text", [IDENTITY_CHANGES], |d| d.set(Mark::Finish, "/response/id", "resp_2")),
     fault!("completed-though-incomplete" on "length-cut-off", [STATUS_MISMATCH], |d| {

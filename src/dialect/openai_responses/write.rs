@@ -182,9 +182,9 @@ fn members(object: Value) -> Map<String, Value> {
 
 fn snapshot(status: &str, output: Vec<Item>, usage: Option<Usage>) -> Response {
     let rest = members(json!({
-        "object": "response", "created_at": 1_700_000_000, "model": "demo-model", "error": null, "incomplete_details": null,
-        "instructions": null, "metadata": {}, "parallel_tool_calls": true, "temperature": 1, "top_p": 1,
-        "tool_choice": "auto", "tools": [],
+        "object": "response", "created_at": 1_700_000_000, "model": "demo-model", "error": null,
+        "incomplete_details": null, "instructions": null, "metadata": {}, "parallel_tool_calls": true, "temperature": 1,
+        "top_p": 1, "tool_choice": "auto", "tools": [],
     }));
     Response { id: "resp_1".to_owned(), status: Some(status.to_owned()), output, usage, rest }
 }

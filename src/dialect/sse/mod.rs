@@ -43,7 +43,9 @@ fn write(scenario: &Scenario, draft: &mut Draft) {
 static FAULTS: &[Fault] = &[
     fault!("cut-in-data" on "events", [framing::EVENT_UNTERMINATED], |d| drop_last(d, Cut::InData)),
     fault!("cut-in-character" on "events", [framing::EVENT_UNTERMINATED], |d| drop_last(d, Cut::InCharacter)),
-    fault!("last-blank-line-missing" on "events", [framing::EVENT_UNTERMINATED], |d| drop_last(d, Cut::BeforeBlankLine)),
+    fault!("last-blank-line-missing" on "events", [framing::EVENT_UNTERMINATED], |d| {
+        drop_last(d, Cut::BeforeBlankLine)
+    }),
     fault!("field-without-colon" on "events", "A line that is only `data` adds an empty line of data.", |d| {
         d.frames.insert(0, Frame::raw("data\n"));
         d.expected.events[0].data = "\nfirst".into();

@@ -17,7 +17,9 @@ pub(super) static FAULTS: &[Fault] = &[
         d.frames.retain(|frame| frame.mark != Mark::Arguments);
         d.remove("tool-input-start")
     }),
-    fault!("unknown-event" on "text", [envelope::MEMBER_INVALID], |d| d.add_after(Mark::Text, json!({"type": "progress"}))),
+    fault!("unknown-event" on "text", [envelope::MEMBER_INVALID], |d| {
+        d.add_after(Mark::Text, json!({"type": "progress"}))
+    }),
     fault!("optional-member-null" on "text", [envelope::MEMBER_INVALID], |d| d.set("messageId", "/messageId", ())),
     fault!("id-missing" on "text", [envelope::MEMBER_MISSING], |d| d.unset("", "/id")),
     fault!("text-start-missing" on "text", [blocks::NOT_STARTED], |d| d.remove("text-start")),

@@ -9,7 +9,9 @@ use crate::generate::draft::{Cut, Draft, Mark};
 use crate::generate::fault::{Fault, fault};
 
 pub(super) static FAULTS: &[Fault] = &[
-    fault!("content-number" on "text", "A token that looks like a number comes as one.", |d| d.set("\"17\"", CONTENT, 17)),
+    fault!("content-number" on "text", "A token that looks like a number comes as one.", |d| {
+        d.set("\"17\"", CONTENT, 17)
+    }),
     fault!("native" on "unicode", "An older model streams `response`, with no finish reason.", native),
     fault!("native-number" on "text", "An older model sends a token as a number.", native),
     fault!("native-usage" on "usage", "An older model sends usage in its last event.", native),

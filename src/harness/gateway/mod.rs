@@ -118,7 +118,8 @@ impl Probe {
                 self.exchanges.clear();
                 Err(Stop::CannotRun(match calls {
                     0 => format!(
-                        "the server never called the upstream, and answered with status {status}; point it at http://{address}"
+                        "the server never called the upstream, and answered with status {status}; \
+                         point it at http://{address}"
                     ),
                     _ => {
                         "the server called the upstream, but never with the prompt; check the body template".to_owned()

@@ -22,7 +22,8 @@ fn read(chunks: &[Value]) -> Option<Vec<Value>> {
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (dialects, reports) = (["sse"], ["events"]);
     let hello = json!({
-        "protocol": 1, "name": "sse-core", "version": "0.2.3", "input": "chunks", "dialects": dialects, "reports": reports,
+        "protocol": 1, "name": "sse-core", "version": "0.2.3", "input": "chunks",
+        "dialects": dialects, "reports": reports,
     });
     println!("{hello}");
     for line in std::io::stdin().lines() {
