@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Finish, Transcript};
+use crate::model::{Finish, Transcript};
 
 pub(crate) const PROTOCOL: u32 = 1;
 

@@ -6,7 +6,7 @@ use base64::Engine;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::Deserialize;
 
-use crate::Head;
+use crate::model::Head;
 
 const BOM: &[u8] = b"\xEF\xBB\xBF";
 /// The most bytes of heads before a body.

@@ -19,8 +19,7 @@ use serde_json::{Value, json};
 
 use crate::generate::{Case, Group};
 use crate::json::same;
-use crate::transcript::word;
-use crate::{Failure, NamedEvent, Outcome, ToolCall, Transcript, Verdict};
+use crate::model::{Failure, NamedEvent, Outcome, ToolCall, Transcript, Verdict, word};
 
 /// The members of a transcript that a reader may say that it reports.
 pub const MEMBERS: &[&str] = &[
@@ -216,7 +215,7 @@ fn events_difference(expected: &[NamedEvent], actual: &[NamedEvent]) -> Option<S
     }
     let with_ids = actual.iter().any(|event| event.id.is_some());
     let view = |event: &NamedEvent| -> [Value; 3] {
-        let name = if event.event.is_empty() { crate::sse::DEFAULT_NAME } else { &event.event };
+        let name = if event.event.is_empty() { crate::wire::sse::DEFAULT_NAME } else { &event.event };
         [name.into(), event.data.clone(), event.id.as_deref().filter(|_| with_ids).unwrap_or("").into()]
     };
     expected.iter().zip(actual).find_map(|(expected, actual)| {

@@ -20,44 +20,58 @@
 // A dialect's folder also describes its HTTP API, which only the command line calls.
 #![cfg_attr(not(feature = "cli"), allow(dead_code))]
 
+// The layers, from the bottom up. A module uses only those before it.
+mod model;
+
+mod json;
+
+mod wire;
+
+mod turn;
+
+mod draft;
+
+mod dialect;
+
+mod check;
+
+pub mod generate;
+
+pub mod judge;
+
 #[doc(hidden)]
 pub mod adapter;
 #[cfg(feature = "capture")]
 #[doc(hidden)]
 pub mod capture;
-mod check;
-mod dialect;
-pub mod generate;
-mod json;
-pub mod judge;
-mod limits;
-mod rule;
-pub mod sse;
-mod transcript;
+#[cfg(feature = "libtest")]
+pub mod libtest;
+
+#[cfg(feature = "cli")]
+mod report;
+
+#[cfg(feature = "cli")]
+mod net;
+
+#[cfg(feature = "cli")]
+mod serve;
+
+#[cfg(feature = "cli")]
+mod harness;
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
-#[cfg(feature = "cli")]
-mod harness;
-#[cfg(feature = "cli")]
-mod report;
-#[cfg(feature = "cli")]
-mod serve;
-
-#[cfg(feature = "libtest")]
-pub mod libtest;
 
 #[cfg(all(doctest, feature = "libtest"))]
 #[doc = include_str!("../docs/sdk-authors.md")]
 struct GuideForSdkAuthors;
 
-pub use check::{Checked, Checker, Head};
+pub use check::{Checked, Checker};
 pub use dialect::alia::contract as alia;
 pub use dialect::{Dialect, UnknownDialect};
-pub use limits::{Limit, LimitExceeded, Limits};
-pub use rule::{Evidence, Finding, Rule, Severity, Snippet, Verdict};
-pub use transcript::{
-    Choice, ErrorClass, Failure, Finish, NamedEvent, Outcome, Pause, PauseKind, ToolCall, ToolResult, Transcript,
-    TurnError, Usage,
+pub use model::{
+    Choice, ErrorClass, Evidence, Failure, Finding, Finish, Head, Limit, LimitExceeded, Limits, NamedEvent, Outcome,
+    Pause, PauseKind, Rule, Severity, Snippet, ToolCall, ToolResult, Transcript, TurnError, Usage, Verdict,
 };
+pub use wire::sse;

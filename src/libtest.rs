@@ -20,9 +20,10 @@ use std::process::ExitCode;
 
 use libtest_mimic::{Arguments, Trial};
 
+use crate::dialect::Dialect;
 use crate::generate::{Case, corpus};
 use crate::judge::{judge, unreported};
-use crate::{Dialect, Transcript, Verdict};
+use crate::model::{Transcript, Verdict};
 
 /// Runs `read` on every case of `dialect`, and compares the outcome and the members in `reports`.
 ///

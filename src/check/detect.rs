@@ -1,9 +1,9 @@
 //! Telling a stream's dialect from its events.
 
-use crate::dialect::{DONE, Hint};
+use crate::dialect::{DONE, Dialect, Hint};
 use crate::json::Tape;
-use crate::sse::{Decoder, Item};
-use crate::{Dialect, Limits};
+use crate::model::Limits;
+use crate::wire::sse::{Decoder, Item};
 
 /// Events that every dialect is asked about. After them, only a dialect that extends another still is.
 const JUDGED_EVENTS: u32 = 16;

@@ -1,11 +1,10 @@
 //! Takes the decoder's items through what all dialects share: framing, JSON, shape and the ending.
 
-use super::turn::Turn;
-use crate::dialect::{DONE, Naming, Reader, envelope};
+use crate::dialect::{DONE, Naming, Reader};
 use crate::json::{Json, ParseError, Tape};
-use crate::rule::framing;
-use crate::sse::{DEFAULT_NAME, Event, Item, Oddity, Position};
-use crate::{Failure, Limit, NamedEvent};
+use crate::model::{Failure, Limit, NamedEvent};
+use crate::turn::{Turn, envelope};
+use crate::wire::sse::{DEFAULT_NAME, Event, Item, Oddity, Position, rules as framing};
 
 pub(crate) struct Events {
     pub(crate) turn: Turn,

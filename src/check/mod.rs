@@ -1,19 +1,18 @@
 //! The checker: bytes in; transcript and findings out.
 
+pub(crate) mod catalogue;
 mod detect;
 mod events;
-mod head;
 mod not_a_stream;
-pub(crate) mod turn;
 
+use crate::dialect::Dialect;
 use crate::json::Tape;
-use crate::limits::{LimitExceeded, Limits};
-use crate::rule::{RuleDef, framing, http};
-use crate::sse::{Decoder, Spelling};
-use crate::{Dialect, Failure, Finding, Transcript, Verdict};
+use crate::model::Head;
+use crate::model::{Failure, Finding, LimitExceeded, Limits, RuleDef, Transcript, Verdict};
+use crate::turn::Turn;
+use crate::wire::http;
+use crate::wire::sse::{Decoder, Spelling, rules as framing};
 use events::Events;
-pub use head::Head;
-use turn::Turn;
 
 /// How much of a body is kept to say what it is, when it is a refusal or no stream at all.
 const OPENING: usize = 64 * 1024;
@@ -139,7 +138,7 @@ impl Checker {
             Some(what) if self.exceeded().is_none() && (cause.is_none() || !self.opening.is_empty()) => {
                 let mut turn = Turn::new(dialect, limits);
                 turn.flag_event(&framing::NOT_EVENT_STREAM, format_args!("the body is {what}"));
-                turn.place_at(crate::sse::Position { offset: 0, line: 1 }, None);
+                turn.place_at(crate::wire::sse::Position { offset: 0, line: 1 }, None);
                 turn.give_up(if self.opening.is_empty() { Failure::NoBody } else { Failure::NotEventStream });
                 turn
             }

@@ -10,10 +10,13 @@ use rayon::prelude::*;
 
 use super::files;
 use super::run::{Options, Run};
-use crate::capture::{self, Response};
+use crate::capture;
+use crate::capture::Response;
+use crate::check::Checker;
+use crate::dialect::Dialect;
+use crate::model::Verdict;
 use crate::report::{Entry, Format, Report, command};
-use crate::rule::framing::NOT_EVENT_STREAM;
-use crate::{Checker, Dialect, Verdict};
+use crate::wire::sse::rules::NOT_EVENT_STREAM;
 
 /// How much of a stream's start is read to tell its dialect, if that holds a whole event.
 const WINDOW: u64 = 1 << 20;
@@ -188,6 +191,6 @@ pub(super) fn check_response(
         entry.show_stream(&start);
     }
     // Text says of a transcript only that the turn failed.
-    entry.transcript.take_if(|turn| !detail.transcripts && turn.outcome != crate::Outcome::Error);
+    entry.transcript.take_if(|turn| !detail.transcripts && turn.outcome != crate::model::Outcome::Error);
     Ok(entry)
 }

@@ -5,14 +5,14 @@ use std::future::ready;
 use std::sync::{Arc, Mutex};
 
 use super::output::{Output, say};
-use crate::harness::client::{Client, Transport};
+use crate::dialect::Dialect;
 use crate::harness::probe::{Exchange, Rig};
 use crate::harness::server;
-use crate::report::{Entry, Report};
-use crate::rule::impact;
+use crate::model::Severity;
+use crate::net::client::{Client, Transport};
+use crate::net::http::Listener;
+use crate::report::{Entry, Report, impact};
 use crate::serve::demo::Flaw;
-use crate::serve::http::Listener;
-use crate::{Dialect, Severity};
 
 /// The status is 0 when each server gets the verdict that it deserves.
 pub(super) async fn run(output: &Output) -> anyhow::Result<u8> {

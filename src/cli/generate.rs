@@ -6,7 +6,7 @@ use anyhow::ensure;
 
 use super::output::say;
 use super::{dialect_parser, files, serve};
-use crate::Dialect;
+use crate::dialect::Dialect;
 use crate::generate::Case;
 use crate::generate::corpus::recipes;
 use crate::generate::recipe::Recipe;

@@ -114,9 +114,10 @@ async fn dispatch(command: Command) -> anyhow::Result<u8> {
 }
 
 /// Reads a dialect's id, and offers the ids to `--help` and to completions.
-fn dialect_parser() -> impl clap::builder::TypedValueParser<Value = crate::Dialect> {
+fn dialect_parser() -> impl clap::builder::TypedValueParser<Value = crate::dialect::Dialect> {
     use clap::builder::TypedValueParser;
-    clap::builder::PossibleValuesParser::new(crate::Dialect::all().map(crate::Dialect::id)).try_map(|id| id.parse())
+    clap::builder::PossibleValuesParser::new(crate::dialect::Dialect::all().map(crate::dialect::Dialect::id))
+        .try_map(|id| id.parse())
 }
 
 /// Completes on Ctrl-C or, on Unix, on a request to terminate. It listens from the moment that it is made.

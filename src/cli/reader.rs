@@ -10,12 +10,13 @@ use serde_json::json;
 use super::files;
 use super::output::say;
 use super::run::{Options, Run};
+use crate::dialect::Dialect;
 use crate::generate::recipe::Recipe;
 use crate::generate::{Case, corpus};
 use crate::harness::reader::{Runner, causes};
 use crate::harness::settings;
+use crate::model::Verdict;
 use crate::report::{Entry, Report, command, printable};
-use crate::{Dialect, Verdict};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {

@@ -5,11 +5,10 @@ use serde_json::json;
 
 use super::dialect_parser;
 use super::output::print;
+use crate::dialect::Dialect;
+use crate::model::{Rule, word};
 use crate::report::policy::{Patterns, no_such_rule};
-use crate::report::text;
-use crate::rule::impact;
-use crate::transcript::word;
-use crate::{Dialect, Rule};
+use crate::report::{impact, text};
 
 const INTRODUCTION: &str = "# Rules
 
@@ -85,7 +84,7 @@ fn rule_reference(rules: &[&Rule]) -> String {
             (!prefixes.is_empty()).then(|| format!("**{}** in {}. ", word(severity), prefixes.join(", ")))
         };
         let severities: String =
-            [crate::Severity::Error, crate::Severity::Warning].into_iter().filter_map(with).collect();
+            [crate::model::Severity::Error, crate::model::Severity::Warning].into_iter().filter_map(with).collect();
         let Rule { summary, why, fix, evidence, .. } = same[0];
         page += &format!("\n## {name}\n\n{severities}Evidence: {}.\n\n{summary} {why}\n\nFix: {fix}\n", word(evidence));
     }

@@ -12,13 +12,12 @@ use serde_json::{Value, json};
 use super::config::Config;
 use super::output::{Output, say};
 use super::{dialect_parser, files};
-use crate::Dialect;
+use crate::dialect::Dialect;
 use crate::harness::settings::Bounds;
 use crate::report::baseline::Baseline;
 use crate::report::policy::{Patterns, Policy, Shard};
 use crate::report::redact::Secrets;
-use crate::report::{Entry, Report, printable};
-use crate::rule::impact;
+use crate::report::{Entry, Report, impact, printable};
 
 #[derive(Debug, Default, clap::Args)]
 pub(super) struct Options {

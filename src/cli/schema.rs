@@ -9,9 +9,11 @@ use serde_json::{Value, json};
 use super::config::Config;
 use super::files;
 use super::output::print;
+use crate::dialect::Dialect;
+use crate::model::{Rule, Transcript};
+use crate::report::baseline::Baseline;
 use crate::report::policy::suggestion;
-use crate::report::{Report, baseline::Baseline, markdown};
-use crate::{Dialect, Rule, Transcript};
+use crate::report::{Report, markdown};
 
 const INTRODUCTION: &str = "# Formats
 

@@ -8,9 +8,9 @@ use anyhow::anyhow;
 
 use super::output::print;
 use super::{dialect_parser, files};
-use crate::Dialect;
+use crate::dialect::Dialect;
+use crate::net::http::{self, Listener};
 use crate::serve::fixtures::Fixtures;
-use crate::serve::http::{self, Listener};
 use crate::serve::script::{Script, Scripted};
 
 #[derive(Debug, clap::Args)]

@@ -14,14 +14,14 @@ use super::files;
 use super::output::say;
 use super::run::{Options, Run};
 use super::transport::{TransportArgs, parse_url};
-use crate::Dialect;
-use crate::harness::client::Client;
+use crate::dialect::Dialect;
 use crate::harness::gateway::Upstream;
 use crate::harness::probe::{Exchange, Rig};
 use crate::harness::{server, settings};
+use crate::net::client::Client;
+use crate::net::http;
 use crate::report::redact::Secrets;
 use crate::report::{Entry, Report, command, printable};
-use crate::serve::http;
 
 /// The most requests in one load run.
 const MOST_LOAD: usize = 100_000;

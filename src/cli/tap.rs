@@ -13,11 +13,12 @@ use super::run::{Options, Run};
 use super::transport::{TransportArgs, parse_url};
 use crate::capture::Response;
 use crate::generate::case::Extras;
-use crate::generate::{Case, Ending, Group, delivery};
+use crate::generate::{Case, Ending, Group};
+use crate::model::{Outcome, Verdict};
+use crate::net::http::{self, Listener};
 use crate::report::{Entry, Report, SHOWN_ARRIVALS, printable};
-use crate::serve::http::{self, Listener};
 use crate::serve::tap::{Copy, Tap};
-use crate::{Outcome, Verdict};
+use crate::wire::delivery;
 
 /// Streams past this many are reported without their content, so that a long session stays small.
 const IN_DETAIL: usize = 500;
@@ -105,7 +106,7 @@ fn save_fixture(run: &Run, folder: &Path, copy: &Copy, entry: &Entry) -> anyhow:
     let starts = [Duration::ZERO].into_iter().chain(pieces.iter().map(|(time, _)| *time));
     let delays_ms =
         pieces.iter().zip(starts).map(|((time, _), before)| (time.as_millis() - before.as_millis()) as u64).collect();
-    let dialect = entry.dialect.parse().unwrap_or(crate::Dialect::SSE);
+    let dialect = entry.dialect.parse().unwrap_or(crate::dialect::Dialect::SSE);
     let kept = ["content-type", "cache-control"].into_iter().chain(dialect.spec().header.map(|(name, ..)| name));
     let names = (1..).map(|number| format!("tap-{number:04}"));
     static SAVING: std::sync::Mutex<()> = std::sync::Mutex::new(());
@@ -131,7 +132,7 @@ fn save_fixture(run: &Run, folder: &Path, copy: &Copy, entry: &Entry) -> anyhow:
         ending: if copy.ending == Ending::Reset { Ending::Reset } else { Ending::Clean },
         extras: Extras {
             delays_ms,
-            about: (dialect == crate::Dialect::SSE).then(|| "events".to_owned()),
+            about: (dialect == crate::dialect::Dialect::SSE).then(|| "events".to_owned()),
             ..Extras::default()
         },
     };

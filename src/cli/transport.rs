@@ -7,7 +7,7 @@ use reqwest::Url;
 
 use super::config::Config;
 use super::files;
-use crate::harness::client::Transport;
+use crate::net::client::Transport;
 use crate::report::redact::Secrets;
 
 #[derive(Debug, clap::Args)]

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::{ToolCall, Transcript};
+use crate::model::{ToolCall, Transcript};
 
 /// Makes a request body. `None` when the API cannot ask for that.
 pub(crate) type BuildBody = fn(&Ask) -> Option<Value>;
@@ -34,9 +34,6 @@ pub(crate) struct Api {
     pub(crate) heartbeat: Option<Duration>,
     /// Its errors carry codes and no text.
     pub(crate) codes_only: bool,
-    /// Probes of what this system promises beyond its wire.
-    #[cfg(feature = "cli")]
-    pub(crate) promises: &'static [crate::harness::probe::ProbeDef],
 }
 
 /// What stands behind an endpoint.
@@ -63,8 +60,6 @@ impl Api {
         usage_on_request: false,
         heartbeat: None,
         codes_only: false,
-        #[cfg(feature = "cli")]
-        promises: &[],
     };
 
     /// Whether `path` is a full endpoint, and not only a base.

@@ -2,10 +2,9 @@
 
 use serde_json::Value;
 
-use crate::check::turn::Turn;
 use crate::json::{Json, Kind};
-use crate::rule::rules;
-use crate::{ErrorClass, TurnError};
+use crate::model::{ErrorClass, TurnError, rules};
+use crate::turn::Turn;
 
 rules! { RULES from Capture:
     CODE_NOT_STRING "error-code-not-string" Warning {

@@ -3,19 +3,16 @@
 //! A dialect is one folder that declares a [`Spec`], and is registered here, in [`SPECS`].
 
 pub(crate) mod api;
-mod blocks;
-pub(crate) mod calls;
-pub(crate) mod envelope;
 pub(crate) mod errors;
 pub(crate) mod schema;
 mod spec;
 
 mod ag_ui;
-mod alepha;
+pub(crate) mod alepha;
 pub(crate) mod alia;
 mod anthropic;
 mod gemini;
-mod nxgt;
+pub(crate) mod nxgt;
 pub(crate) mod openai_chat;
 mod openai_responses;
 mod sse;

@@ -5,7 +5,7 @@ use schemars::transform::transform_subschemas;
 use schemars::{JsonSchema, Schema};
 use serde_json::{Value, json};
 
-use super::envelope::{METADATA_INVALID, METADATA_MISSING};
+use crate::turn::envelope::{METADATA_INVALID, METADATA_MISSING};
 
 /// The schema of what `T` serialises to: a member is required unless it is skipped when `None`.
 pub(crate) fn of<T: JsonSchema>() -> Schema {

@@ -7,14 +7,14 @@ use schemars::Schema;
 use serde_json::Value;
 
 use super::{api, errors, openai_chat, schema};
-use crate::Severity;
-use crate::check::turn::Turn;
-use crate::generate::draft::Draft;
-use crate::generate::fault::Fault;
-use crate::generate::scenario::{Feature, Scenario};
+use crate::draft::Draft;
+use crate::draft::fault::Fault;
 use crate::json::Json;
 use crate::json::shape::Shape;
-use crate::rule::{RuleDef, framing};
+use crate::model::scenario::{Feature, Scenario};
+use crate::model::{RuleDef, Severity};
+use crate::turn::Turn;
+use crate::wire::sse::rules as framing;
 
 /// Everything that the kit knows of one dialect.
 pub(crate) struct Spec {

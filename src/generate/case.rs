@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Checked, Checker, Dialect, Head, Transcript, UnknownDialect};
+use crate::check::{Checked, Checker};
+use crate::dialect::{Dialect, UnknownDialect};
+use crate::model::{Head, Transcript};
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -132,7 +134,7 @@ pub enum FixtureError {
     Splits,
 }
 
-pub(super) fn usual_headers(dialect: Dialect) -> BTreeMap<String, String> {
+pub(crate) fn usual_headers(dialect: Dialect) -> BTreeMap<String, String> {
     let usual = [("content-type", "text/event-stream"), ("cache-control", "no-cache")];
     let promised = dialect.spec().header.map(|(name, value, _)| (name, value));
     usual.into_iter().chain(promised).map(|(name, value)| (name.to_owned(), value.to_owned())).collect()

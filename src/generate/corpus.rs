@@ -1,10 +1,12 @@
 //! Which cases make up the corpus.
 
-use super::delivery::Delivery;
-use super::framing::Framing;
+use super::Case;
 use super::recipe::Recipe;
-use super::{Case, Scenario, fault};
-use crate::Dialect;
+use crate::dialect::Dialect;
+use crate::draft::fault;
+use crate::model::scenario::Scenario;
+use crate::wire::delivery::Delivery;
+use crate::wire::sse::framing::Framing;
 
 macro_rules! scenarios {
     ($($name:literal,)+) => {

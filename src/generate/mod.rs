@@ -14,18 +14,13 @@
 
 pub(crate) mod case;
 pub(crate) mod corpus;
-pub(crate) mod delivery;
-mod dice;
-pub(crate) mod draft;
-pub(crate) mod fault;
-pub(crate) mod framing;
 mod random;
 pub(crate) mod recipe;
-pub(crate) mod scenario;
 
 pub use case::{Case, Ending, FixtureError, Group};
 pub(crate) use corpus::builtin;
 pub use corpus::corpus;
 #[cfg(feature = "proptest")]
 pub use random::strategy;
-pub use scenario::Scenario;
+
+pub use crate::model::scenario::Scenario;

@@ -2,13 +2,15 @@
 
 use serde_json::{Value, json};
 
-use super::delivery::Delivery;
-use super::dice::Dice;
-use super::framing::Framing;
 use super::recipe::Recipe;
-use super::scenario::{Call, End, Feature, Part, Problem, Run, RunResult};
-use super::{Case, Scenario, builtin, fault};
-use crate::{Dialect, ErrorClass, PauseKind, Usage};
+use super::{Case, builtin};
+use crate::dialect::Dialect;
+use crate::draft::fault;
+use crate::model::dice::Dice;
+use crate::model::scenario::{Call, End, Feature, Part, Problem, Run, RunResult, Scenario};
+use crate::model::{ErrorClass, PauseKind, Usage};
+use crate::wire::delivery::Delivery;
+use crate::wire::sse::framing::Framing;
 
 /// What text is made of: plain words first, then what readers have tripped on.
 const WORDS: &[&str] = &[

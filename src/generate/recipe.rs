@@ -1,13 +1,14 @@
 //! The four things that a case is made from, and its name.
 
+use super::builtin;
 use super::case::{Case, Extras, Group};
-use super::delivery::Delivery;
-use super::draft::Draft;
-use super::fault::{self, Fault};
-use super::framing::Framing;
-use super::{Scenario, builtin};
-use crate::Dialect;
-use crate::rule::framing::FIELD_UNKNOWN;
+use crate::dialect::Dialect;
+use crate::draft::Draft;
+use crate::draft::fault::{self, Fault};
+use crate::model::scenario::Scenario;
+use crate::wire::delivery::Delivery;
+use crate::wire::sse::framing::Framing;
+use crate::wire::sse::rules::FIELD_UNKNOWN;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Recipe {

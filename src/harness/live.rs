@@ -3,12 +3,13 @@
 use std::time::Duration;
 
 use super::probe::{Probe, ProbeDef, Step, Stop, nonce, probe, skip};
+use crate::check::catalogue::live;
 use crate::dialect::api::{Ask, Tools};
 use crate::dialect::openai_chat::rules::{FINISH_REPEATED, ROLE_REPEATED};
-use crate::generate::scenario::Feature;
-use crate::rule::{http, live};
-use crate::sse::{Decoder, Item};
-use crate::{Finish, Transcript, Verdict};
+use crate::model::scenario::Feature;
+use crate::model::{Finish, Transcript, Verdict};
+use crate::wire::http;
+use crate::wire::sse::{Decoder, Item};
 
 pub(super) const SHORT: &str = "Say hello in one short sentence.";
 const LONG: &str = "Count from 1 to 200 in words, separated by commas. Write out every number.";

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use super::live::SHORT;
 use super::probe::{Probe, ProbeDef, Step, Stop, probe, skip};
-use crate::Verdict;
-use crate::rule::http;
+use crate::model::Verdict;
+use crate::wire::http;
 
 pub(super) const PROBE: ProbeDef = probe!("load", Alone, "Many streams at once each conform.", |p| load(p).await);
 

@@ -1,13 +1,10 @@
 //! Running a live server or a reader through its cases. All the kit's outgoing I/O is here.
 
-pub(crate) mod client;
-pub(crate) mod endpoint;
-mod exchange;
 pub(crate) mod gateway;
-pub(crate) mod gunzip;
 mod live;
 mod load;
 pub(crate) mod probe;
+mod promises;
 pub(crate) mod reader;
 pub(crate) mod server;
 pub(crate) mod settings;

@@ -6,15 +6,14 @@ use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 
-use super::client::{Client, NoResponse, Request, retry_delay};
-pub(crate) use super::exchange::{Exchange, Open};
 use super::gateway::Upstream;
 use super::settings::App;
 use crate::dialect::api::Ask;
+use crate::model::{Finding, Outcome, RuleDef, Transcript, Verdict, word};
+use crate::net::client::{Client, NoResponse, Request, retry_delay};
+pub(crate) use crate::net::exchange::{Exchange, Open};
 use crate::report::{Entry, SHOWN_ARRIVALS};
-use crate::rule::{RuleDef, http};
-use crate::transcript::word;
-use crate::{Finding, Outcome, Transcript, Verdict};
+use crate::wire::http;
 
 /// The longest `Retry-After` that is waited for, and how often a 429 is tried again.
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
@@ -224,7 +223,7 @@ impl Probe {
     pub(crate) async fn answer(&mut self, ask: &Ask) -> Step<Transcript> {
         let plain = ask.plain().is_some() && !ask.usage;
         let mut open = self.open_stream(&self.request(ask)?, plain).await?;
-        let exchange = if self.rig.client.dialect == crate::Dialect::SSE {
+        let exchange = if self.rig.client.dialect == crate::dialect::Dialect::SSE {
             // A feed of plain events need never end, so it is sampled.
             open.until(|open| open.events() + open.comments().0 > 0).await;
             let _ = tokio::time::timeout(Duration::from_secs(1), open.until(|open| open.events() >= 1000)).await;

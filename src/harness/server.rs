@@ -5,10 +5,10 @@ use std::sync::Arc;
 use futures_util::{StreamExt, stream};
 
 use super::probe::{Exchange, Phase, Probe, ProbeDef, Rig};
-use super::{gateway, live, load};
-use crate::Dialect;
+use super::{gateway, live, load, promises};
+use crate::dialect::Dialect;
 use crate::report::Entry;
-use crate::rule::http;
+use crate::wire::http;
 
 /// Probes at once. A real model has few slots; a scripted one has no such limit.
 const WITH_MODEL: usize = 4;
@@ -18,7 +18,7 @@ const WITH_UPSTREAM: usize = 12;
 pub(crate) fn probes(dialect: Dialect, with_upstream: bool, with_load: bool) -> Vec<ProbeDef> {
     let all = if with_upstream {
         let (first, rest) = gateway::PROBES.split_at(2);
-        [first, dialect.spec().api.promises, rest, gateway::FAILURE_PROBES, &[live::BAD_REQUEST]].concat()
+        [first, promises::of(dialect), rest, gateway::FAILURE_PROBES, &[live::BAD_REQUEST]].concat()
     } else if dialect == Dialect::SSE {
         live::PROBES.iter().filter(|def| ["text", "headers", "hang-up"].contains(&def.id)).copied().collect()
     } else {
@@ -43,7 +43,7 @@ pub(crate) async fn run(rig: &Arc<Rig>, probes: &[ProbeDef], done: &impl Fn(usiz
     let (entry, exchanges) = run(first).await;
     let blocked = entry.could_not_run.then(|| format!("`{}` could not run", entry.id));
     // A server that floods or stalls on a plain request will on all: take floods one at a time, and stalls all at once.
-    let has = |rule: &crate::rule::RuleDef| entry.findings.iter().any(|finding| finding.rule == rule.name);
+    let has = |rule: &crate::model::RuleDef| entry.findings.iter().any(|finding| finding.rule == rule.name);
     let (floods, stalls) = (has(&http::LIMIT_EXCEEDED), has(&http::STALLED));
     done(first, entry, &exchanges);
     drop(exchanges);

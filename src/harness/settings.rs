@@ -8,8 +8,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::Limits;
-use crate::generate::scenario::Call;
+use crate::model::Limits;
+use crate::model::scenario::Call;
 use crate::report::policy::suggestion;
 
 /// Every limit of a run.

@@ -6,8 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Entry, FORMAT_VERSION, Report};
-use crate::transcript::word;
-use crate::{Severity, Verdict};
+use crate::model::{Severity, Verdict, word};
 
 /// The failures that a project knows of.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]

@@ -3,7 +3,7 @@
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::{Entry, Report, printable};
-use crate::{Severity, Verdict};
+use crate::model::{Severity, Verdict};
 
 pub(super) fn junit(reports: &[Report]) -> anyhow::Result<String> {
     let mut run = quick_junit::Report::new("streamcert");

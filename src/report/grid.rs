@@ -4,10 +4,10 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use super::{Entry, Report};
+use crate::check::catalogue::gateway;
 use crate::generate::Group;
 use crate::judge::Reading;
-use crate::rule::gateway;
-use crate::{Finding, Rule, Severity, Verdict};
+use crate::model::{Finding, Rule, Severity, Verdict};
 
 /// One case, with its entry in each report.
 pub(super) struct Row<'a> {
@@ -116,7 +116,7 @@ pub(super) fn tally(report: &Report) -> Vec<Vec<String>> {
             (Verdict::Fail, _) => 2,
             (Verdict::Skip, _) => 5,
         };
-        counts.entry((&entry.dialect, group as u8, crate::transcript::word(group))).or_default()[column] += 1;
+        counts.entry((&entry.dialect, group as u8, crate::model::word(group))).or_default()[column] += 1;
     }
     let row = |((dialect, _, group), counts): ((&String, u8, String), [usize; 6])| {
         [dialect.clone(), group].into_iter().chain(counts.map(|count| count.to_string())).collect()

@@ -4,7 +4,7 @@ use minijinja::{Environment, context};
 use serde::Serialize;
 
 use super::{Entry, Report, grid, matrix, printable};
-use crate::{Finding, Rule, Transcript, Verdict};
+use crate::model::{Finding, Rule, Transcript, Verdict};
 
 #[derive(Serialize)]
 struct Cell<'a> {

@@ -2,7 +2,7 @@
 
 use super::grid::{self, LISTED};
 use super::{Entry, Report, matrix, printable};
-use crate::Verdict;
+use crate::model::Verdict;
 
 /// Keeps a table within what a job summary may hold.
 const MOST_ROWS: usize = 300;

@@ -4,6 +4,7 @@ pub(crate) mod baseline;
 mod ci;
 mod grid;
 mod html;
+pub(crate) mod impact;
 pub(crate) mod markdown;
 pub(crate) mod matrix;
 mod model;

@@ -7,11 +7,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::generate::framing::Framing;
-use crate::generate::{Group, fault};
+use super::impact;
+use crate::check::Checked;
+use crate::dialect::Dialect;
+use crate::draft::fault;
+use crate::generate::Group;
 use crate::judge::Reading;
-use crate::rule::impact;
-use crate::{Checked, Dialect, Finding, Transcript, Verdict};
+use crate::model::{Finding, Transcript, Verdict};
+use crate::wire::sse::framing::Framing;
 
 pub(crate) const FORMAT_VERSION: u32 = 1;
 /// The most bytes of a stream, and the most arrivals, that a report keeps for one case.

@@ -6,7 +6,7 @@ use anyhow::{Context, ensure};
 use globset::{Glob, GlobSet};
 
 use super::Entry;
-use crate::{Rule, Severity, Verdict};
+use crate::model::{Rule, Severity, Verdict};
 
 /// One of several equal parts of a run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

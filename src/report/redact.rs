@@ -8,7 +8,7 @@ use reqwest::Url;
 use serde_json::Value;
 
 use super::{Entry, Report};
-use crate::{ToolCall, Transcript};
+use crate::model::{ToolCall, Transcript};
 
 /// Any run of this many bytes of a secret is masked, so that one that a snippet cuts is masked too.
 const WINDOW: usize = 8;

@@ -8,7 +8,7 @@ use anstyle::{AnsiColor, Style};
 
 use super::grid::{self, LISTED, Problem};
 use super::{Entry, Report, matrix, printable};
-use crate::{Rule, Verdict};
+use crate::model::{Rule, Verdict};
 
 const BOLD: Style = Style::new().bold();
 

@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::http::{self, Request, Response};
 use super::model::{self, Call};
 use super::play::{HOLD, play};
-use crate::Usage;
-use crate::generate::delivery::Delivery;
+use crate::generate::builtin;
 use crate::generate::recipe::Recipe;
-use crate::generate::scenario::{End, Part};
-use crate::generate::{Scenario, builtin};
+use crate::model::Usage;
+use crate::model::scenario::{End, Part, Scenario};
+use crate::net::http::{self, Request, Response};
+use crate::wire::delivery::Delivery;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Flaw {

@@ -5,10 +5,10 @@ use std::sync::{Arc, OnceLock};
 
 use serde_json::{Value, json};
 
-use super::http::{self, Request, Response};
 use super::play::{HOLD, play};
-use crate::Dialect;
+use crate::dialect::Dialect;
 use crate::generate::{Case, corpus};
+use crate::net::http::{self, Request, Response};
 
 /// `index.json`, and the answer to `GET /`.
 pub(crate) fn index<'a>(cases: impl IntoIterator<Item = &'a Case>) -> Value {

@@ -2,7 +2,6 @@
 
 pub(crate) mod demo;
 pub(crate) mod fixtures;
-pub(crate) mod http;
 pub(crate) mod model;
 pub(crate) mod play;
 pub(crate) mod script;

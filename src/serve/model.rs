@@ -3,12 +3,13 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::http::{self, Request, Response};
+use crate::dialect::Dialect;
 use crate::dialect::api::Role;
+use crate::draft::{Draft, Frame};
 use crate::generate::Case;
-use crate::generate::draft::{Draft, Frame};
 use crate::generate::recipe::Recipe;
-use crate::{Dialect, Outcome};
+use crate::model::Outcome;
+use crate::net::http::{self, Request, Response};
 
 /// One request to the model.
 #[derive(Clone, Debug, Serialize)]

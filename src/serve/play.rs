@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use flate2::write::GzEncoder;
 
-use super::http::{self, Request, Response, Sink};
 use crate::generate::{Case, Ending};
+use crate::net::http::{self, Request, Response, Sink};
 
 /// How long a connection is held open when nothing else is said.
 pub(crate) const HOLD: Duration = Duration::from_secs(60);

@@ -7,15 +7,15 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::http::{self, Request, Response};
 use super::model::{self, Call};
 use super::play::{HOLD, play};
-use crate::Dialect;
-use crate::generate::delivery::Delivery;
+use crate::dialect::Dialect;
+use crate::generate::builtin;
 use crate::generate::recipe::Recipe;
-use crate::generate::scenario::End;
-use crate::generate::{Scenario, builtin};
+use crate::model::scenario::{End, Scenario};
+use crate::net::http::{self, Request, Response};
 use crate::report::policy::suggestion;
+use crate::wire::delivery::Delivery;
 
 /// Where the requests can be read.
 const REQUESTS: &str = "/_streamcert/requests";

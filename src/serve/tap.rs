@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 
 use reqwest::Url;
 
-use super::http::{self, Request, Response, Sink};
-use crate::Head;
 use crate::generate::Ending;
-use crate::harness::gunzip::Gunzip;
+use crate::model::Head;
+use crate::net::gunzip::Gunzip;
+use crate::net::http::{self, Request, Response, Sink};
 use crate::report::redact::Secrets;
 
 /// Headers that concern one connection, and are not passed on.
@@ -51,7 +51,7 @@ impl Tap {
     pub(crate) async fn forward(self: Arc<Self>, request: Request) -> Response {
         let (mut parts, body) = request.into_parts();
         let mut url = self.target.clone();
-        url.set_path(&crate::harness::endpoint::join(self.target.path(), parts.uri.path()));
+        url.set_path(&crate::net::endpoint::join(self.target.path(), parts.uri.path()));
         let query: Vec<_> = self.target.query().into_iter().chain(parts.uri.query()).collect();
         url.set_query(Some(query.join("&").as_str()).filter(|query| !query.is_empty()));
         self.secrets.add_url(&url);
@@ -64,7 +64,7 @@ impl Tap {
             Err(error) => {
                 return http::refusal(
                     502,
-                    &format!("tap cannot reach its target: {}", crate::harness::client::cause(error)),
+                    &format!("tap cannot reach its target: {}", crate::net::client::cause(error)),
                 );
             }
         };

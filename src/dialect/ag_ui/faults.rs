@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
-use crate::dialect::{blocks, calls, envelope};
-use crate::generate::draft::Mark;
-use crate::generate::fault::{Fault, fault};
+use crate::draft::Mark;
+use crate::draft::fault::{Fault, fault};
+use crate::turn::{blocks, calls, envelope};
 
 const START: &str = "TEXT_MESSAGE_START";
 const END: &str = "TEXT_MESSAGE_END";
@@ -38,7 +38,7 @@ pub(super) static FAULTS: &[Fault] = &[
     }),
     fault!("result-without-call" on "tool-run", [calls::RESULT_UNMATCHED], |d| {
         "call_9".clone_into(&mut d.expected.tool_results[0].id);
-        d.expected.finish = Some(crate::Finish::ToolCalls);
+        d.expected.finish = Some(crate::model::Finish::ToolCalls);
         d.set("TOOL_CALL_RESULT", "/toolCallId", "call_9")
     }),
 ];

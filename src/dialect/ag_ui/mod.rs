@@ -8,9 +8,10 @@ mod write;
 use serde_json::json;
 
 use super::api::Api;
-use super::{Spec, blocks, calls, envelope, errors, schema};
-use crate::Severity::{Error, Warning};
-use crate::generate::scenario::Feature::*;
+use super::{Spec, errors, schema};
+use crate::model::Severity::{Error, Warning};
+use crate::model::scenario::Feature::*;
+use crate::turn::{blocks, calls, envelope};
 
 pub(super) static SPEC: Spec = Spec {
     id: "ag-ui",

@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
-use crate::check::turn::Turn;
-use crate::dialect::blocks::{self, Blocks, Content, Delta};
-use crate::dialect::calls::{self, Calls};
-use crate::dialect::envelope::{self, Opening};
 use crate::dialect::{Reader, errors};
 use crate::json::Json;
-use crate::{Finish, NamedEvent, Pause, PauseKind, Usage};
+use crate::model::{Finish, NamedEvent, Pause, PauseKind, Usage};
+use crate::turn::Turn;
+use crate::turn::blocks::{self, Blocks, Content, Delta};
+use crate::turn::calls::{self, Calls};
+use crate::turn::envelope::{self, Opening};
 
 #[derive(Default)]
 pub(super) struct Runs {

@@ -1,8 +1,8 @@
 //! Writing an AG-UI run.
 
 use super::wire::{Content, Event, Interrupt, Outcome, Role, Usage};
-use crate::generate::draft::{Draft, Mark};
-use crate::generate::scenario::{Call, CallStep, End, Part, Scenario};
+use crate::draft::{Draft, Mark};
+use crate::model::scenario::{Call, CallStep, End, Part, Scenario};
 
 pub(super) fn run(scenario: &Scenario, draft: &mut Draft) {
     let [thread_id, run_id] = ["thread_1", "run_1"].map(str::to_owned);

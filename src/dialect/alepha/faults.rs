@@ -3,10 +3,10 @@
 use serde_json::json;
 
 use super::rules::*;
-use crate::Finish;
-use crate::dialect::{calls, envelope};
-use crate::generate::draft::Mark;
-use crate::generate::fault::{Fault, fault};
+use crate::draft::Mark;
+use crate::draft::fault::{Fault, fault};
+use crate::model::Finish;
+use crate::turn::{calls, envelope};
 
 pub(super) static FAULTS: &[Fault] = &[
     fault!("message-event" on "text", "The guide's `message` event, which the wire schema lacks.", |d| {

@@ -1,19 +1,18 @@
 //! Alepha: an assistant's turn, which may pause for a person or for the browser.
 
 mod faults;
-#[cfg(feature = "cli")]
-mod promises;
 mod read;
-mod rules;
+pub(crate) mod rules;
 mod wire;
 mod write;
 
 use serde_json::json;
 
 use super::api::Api;
-use super::{Spec, calls, envelope, errors, schema};
-use crate::generate::scenario::Feature::*;
-use crate::{ErrorClass, Severity};
+use super::{Spec, errors, schema};
+use crate::model::scenario::Feature::*;
+use crate::model::{ErrorClass, Severity};
+use crate::turn::{calls, envelope};
 
 pub(super) static SPEC: Spec = Spec {
     id: "alepha",
@@ -55,8 +54,6 @@ pub(super) static SPEC: Spec = Spec {
         endpoint: "/chat",
         body: |ask| Some(json!({"message": ask.plain()?.prompt})),
         input: "message",
-        #[cfg(feature = "cli")]
-        promises: promises::ALL,
         ..Api::BASE
     },
     ..Spec::BASE

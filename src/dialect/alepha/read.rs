@@ -1,11 +1,11 @@
 //! Reading an Alepha turn.
 
 use super::rules::*;
-use crate::check::turn::Turn;
-use crate::dialect::calls::Calls;
-use crate::dialect::{Reader, envelope, errors};
+use crate::dialect::{Reader, errors};
 use crate::json::{Joiner, Json};
-use crate::{Failure, Finish, Pause, PauseKind};
+use crate::model::{Failure, Finish, Pause, PauseKind};
+use crate::turn::calls::Calls;
+use crate::turn::{Turn, envelope};
 
 #[derive(Default)]
 pub(super) struct Chat {

@@ -1,6 +1,6 @@
 //! The rules of an Alepha turn, and of the API around it.
 
-use crate::rule::rules;
+use crate::model::rules;
 
 rules! { RULES from Capture:
     CONVERSATION_LATE "conversation-late" Error [derived] {

@@ -3,10 +3,9 @@
 use serde_json::Value;
 
 use super::wire::{Event, Pending, Reason, Short};
-use crate::PauseKind;
-use crate::generate::draft::{Draft, Mark};
-use crate::generate::scenario::{Call, End, Part, Scenario};
-use crate::transcript::word;
+use crate::draft::{Draft, Mark};
+use crate::model::scenario::{Call, End, Part, Scenario};
+use crate::model::{PauseKind, word};
 
 const CONVERSATION: &str = "3f2b8c1e-5d47-4a90-b6e3-7c1d9a0e4f52";
 

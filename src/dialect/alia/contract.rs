@@ -24,8 +24,8 @@ use serde_json::Value;
 use super::CEILINGS;
 use crate::dialect::DONE;
 use crate::json::{Joiner, Json, Kind, Tape};
-use crate::sse::{self, DEFAULT_NAME, Decoder, Item};
-use crate::{Failure, Head, Limits};
+use crate::model::{Failure, Head, Limits};
+use crate::wire::sse::{self, DEFAULT_NAME, Decoder, Item};
 
 /// The most bytes of a refusal's body that are searched for a code.
 const MAX_REFUSAL: usize = 64 * 1024;

@@ -3,12 +3,13 @@
 use serde_json::json;
 
 use super::{OVERSIZED, UNTERMINATED};
-use crate::Failure::{ChoiceWithoutDelta, ContentNotString, MalformedJson, Oversized, UnexpectedChunk};
 use crate::dialect::openai_chat::faults::CONTENT;
 use crate::dialect::openai_chat::rules::{CHUNK_UNEXPECTED, CONTENT_NOT_STRING};
-use crate::dialect::{DONE, envelope, errors};
-use crate::generate::draft::{Cut, Frame, Mark};
-use crate::generate::fault::{Fault, enlarge, fault};
+use crate::dialect::{DONE, errors};
+use crate::draft::fault::{Fault, enlarge, fault};
+use crate::draft::{Cut, Frame, Mark};
+use crate::model::Failure::{ChoiceWithoutDelta, ContentNotString, MalformedJson, Oversized, UnexpectedChunk};
+use crate::turn::envelope;
 
 pub(super) static FAULTS: &[Fault] = &[
     fault!("content-number" on "text", [CONTENT_NOT_STRING], |d| {
@@ -37,7 +38,7 @@ pub(super) static FAULTS: &[Fault] = &[
     }),
     fault!("done-under-a-name" on "text", [envelope::DATA_NOT_JSON], |d| {
         *d.frames.last_mut()? = Frame::text(Some("alia.agent"), DONE);
-        d.breaks(&[MalformedJson, crate::Failure::Truncated])
+        d.breaks(&[MalformedJson, crate::model::Failure::Truncated])
     }),
     fault!("error-without-done" on "error-after-content", [envelope::DONE_MISSING], |d| d.frames.pop().map(drop)),
     fault!("error-code-number" on "error-after-content", [errors::CODE_NOT_STRING], |d| {
@@ -49,7 +50,7 @@ pub(super) static FAULTS: &[Fault] = &[
     }),
     fault!("named-event-with-choices" on "text", "A product event looks like a chunk, and is not one.", |d| {
         let data = json!({"eventVersion": 1, "choices": [{"delta": {"content": "not the answer"}}], "error": {}});
-        d.expected.events.push(crate::NamedEvent::new("alia.added_later", data.clone()));
+        d.expected.events.push(crate::model::NamedEvent::new("alia.added_later", data.clone()));
         d.insert_after(Mark::Text, Frame { name: Some("alia.added_later".to_owned()), ..d.frame(data) })
     }),
 ];

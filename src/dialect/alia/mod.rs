@@ -2,8 +2,6 @@
 
 pub mod contract;
 mod faults;
-#[cfg(feature = "cli")]
-mod promises;
 mod wire;
 
 use std::time::Duration;
@@ -16,13 +14,13 @@ use super::openai_chat::wire::Delta;
 use super::openai_chat::write::{self, Habits};
 use super::openai_chat::{self as chat, rules as chat_rules};
 use super::{Ceilings, Hint, Reader, Spec, errors, schema};
-use crate::check::turn::Turn;
-use crate::generate::draft::{Draft, Mark};
-use crate::generate::scenario::{Feature::*, Scenario};
+use crate::draft::{Draft, Mark};
 use crate::json::Json;
-use crate::rule::rules;
-use crate::sse::DEFAULT_NAME;
-use crate::{NamedEvent, Severity};
+use crate::model::scenario::Feature::*;
+use crate::model::scenario::Scenario;
+use crate::model::{NamedEvent, Severity, rules};
+use crate::turn::Turn;
+use crate::wire::sse::DEFAULT_NAME;
 
 const CEILINGS: Ceilings = Ceilings { event: 4 << 20, stream: 32 << 20, rule: &OVERSIZED };
 
@@ -38,7 +36,9 @@ pub(super) static SPEC: Spec = Spec {
     rules: &[errors::RULES, RULES, PROMISE_RULES],
     severities: &[(&chat_rules::ROLE_MISSING, Severity::Warning)],
     errors: errors::Style {
-        code: |class| if class == crate::ErrorClass::Other { "agent_unavailable" } else { (chat::ERRORS.code)(class) },
+        code: |class| {
+            if class == crate::model::ErrorClass::Other { "agent_unavailable" } else { (chat::ERRORS.code)(class) }
+        },
         ..chat::ERRORS
     },
     reader: Some(|| Box::<Frames>::default()),
@@ -52,8 +52,6 @@ pub(super) static SPEC: Spec = Spec {
         key_variables: &["ALIA_API_KEY"],
         body,
         heartbeat: Some(Duration::from_secs(15)),
-        #[cfg(feature = "cli")]
-        promises: promises::ALL,
         ..chat::api::API
     },
     ..Spec::BASE

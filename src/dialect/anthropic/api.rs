@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use super::wire::{Block, Stop, ToolUse, Usage};
 use super::write;
 use crate::dialect::api::{self, Api, Ask, Role, without_nulls};
-use crate::generate::scenario::DEFAULT_USAGE;
-use crate::{ToolCall, Transcript};
+use crate::model::scenario::DEFAULT_USAGE;
+use crate::model::{ToolCall, Transcript};
 
 pub(super) const API: Api = Api {
     role: Role::Model(whole),

@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
-use crate::dialect::{blocks, envelope};
-use crate::generate::draft::Mark;
-use crate::generate::fault::{Fault, fault};
+use crate::draft::Mark;
+use crate::draft::fault::{Fault, fault};
+use crate::turn::{blocks, envelope};
 
 const BLOCK_START: &str = "content_block_start";
 const BLOCK_STOP: &str = "content_block_stop";

@@ -6,9 +6,10 @@ mod read;
 mod wire;
 mod write;
 
-use super::{Naming, Spec, blocks, calls, envelope, errors, schema};
-use crate::generate::scenario::Feature::*;
-use crate::{ErrorClass, Severity};
+use super::{Naming, Spec, errors, schema};
+use crate::model::scenario::Feature::*;
+use crate::model::{ErrorClass, Severity};
+use crate::turn::{blocks, calls, envelope};
 
 pub(super) static SPEC: Spec = Spec {
     id: "anthropic",

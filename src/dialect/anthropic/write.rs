@@ -3,10 +3,10 @@
 use serde_json::{Map, json};
 
 use super::wire::{self, Block, Delta, Event, Message, Stop, ToolUse, Usage};
-use crate::Finish;
 use crate::dialect::errors::Reported;
-use crate::generate::draft::{Draft, Mark};
-use crate::generate::scenario::{CallStep, DEFAULT_USAGE, Part, Scenario};
+use crate::draft::{Draft, Mark};
+use crate::model::Finish;
+use crate::model::scenario::{CallStep, DEFAULT_USAGE, Part, Scenario};
 
 pub(super) fn message(scenario: &Scenario, draft: &mut Draft) {
     let total = scenario.usage.unwrap_or(DEFAULT_USAGE);

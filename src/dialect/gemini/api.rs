@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::write;
-use crate::Transcript;
 use crate::dialect::api::{self, Api, Ask, Role, without_nulls};
-use crate::generate::scenario::DEFAULT_USAGE;
+use crate::model::Transcript;
+use crate::model::scenario::DEFAULT_USAGE;
 
 pub(super) const API: Api = Api {
     role: Role::Model(whole),

@@ -4,10 +4,10 @@ use serde_json::json;
 
 use super::wire::{Event, PromptFeedback};
 use super::{ID_CHANGES, NAME_MISSING};
-use crate::Finish;
-use crate::dialect::envelope;
-use crate::generate::draft::Mark;
-use crate::generate::fault::{Fault, fault};
+use crate::draft::Mark;
+use crate::draft::fault::{Fault, fault};
+use crate::model::Finish;
+use crate::turn::envelope;
 
 const CALL: &str = "/candidates/0/content/parts/0/functionCall";
 

@@ -6,11 +6,11 @@ mod read;
 mod wire;
 mod write;
 
-use super::{Hint, Spec, envelope, errors, schema};
-use crate::generate::scenario::Feature::*;
+use super::{Hint, Spec, errors, schema};
 use crate::json::Json;
-use crate::rule::rules;
-use crate::{ErrorClass, Severity};
+use crate::model::scenario::Feature::*;
+use crate::model::{ErrorClass, Severity, rules};
+use crate::turn::envelope;
 
 pub(super) static SPEC: Spec = Spec {
     id: "gemini",

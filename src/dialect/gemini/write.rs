@@ -4,9 +4,9 @@ use serde_json::json;
 
 use super::wire::{self, Candidate, Content, Event, FunctionCall, Part};
 use crate::dialect::errors::Reported;
-use crate::generate::draft::{Draft, Mark};
-use crate::generate::scenario::{self, Scenario};
-use crate::{Finish, ToolCall, Usage};
+use crate::draft::{Draft, Mark};
+use crate::model::scenario::{self, Scenario};
+use crate::model::{Finish, ToolCall, Usage};
 
 pub(super) fn candidates(scenario: &Scenario, draft: &mut Draft) {
     for part in &scenario.parts {

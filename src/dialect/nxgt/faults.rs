@@ -3,9 +3,9 @@
 use serde_json::json;
 
 use super::rules::*;
-use crate::dialect::{calls, envelope};
-use crate::generate::draft::Mark;
-use crate::generate::fault::{Fault, fault};
+use crate::draft::Mark;
+use crate::draft::fault::{Fault, fault};
+use crate::turn::{calls, envelope};
 
 const USAGE: &str = r#""type":"usage""#;
 const RESULT: &str = r#"{"type":"tool-result","result""#;

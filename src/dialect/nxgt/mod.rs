@@ -1,10 +1,8 @@
 //! nxgt: an agent's run as named events, step by step, with errors as codes only.
 
 mod faults;
-#[cfg(feature = "cli")]
-mod promises;
 mod read;
-mod rules;
+pub(crate) mod rules;
 mod wire;
 mod write;
 
@@ -13,9 +11,10 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::api::Api;
-use super::{Naming, Spec, calls, envelope, errors, schema};
-use crate::ErrorClass;
-use crate::generate::scenario::Feature::*;
+use super::{Naming, Spec, errors, schema};
+use crate::model::ErrorClass;
+use crate::model::scenario::Feature::*;
+use crate::turn::{calls, envelope};
 
 pub(super) static SPEC: Spec = Spec {
     id: "nxgt",
@@ -61,8 +60,6 @@ pub(super) static SPEC: Spec = Spec {
         input: "message",
         heartbeat: Some(Duration::from_secs(8)),
         codes_only: true,
-        #[cfg(feature = "cli")]
-        promises: promises::ALL,
         ..Api::BASE
     },
     ..Spec::BASE

@@ -1,11 +1,11 @@
 //! Reading an nxgt run.
 
 use super::rules::*;
-use crate::check::turn::Turn;
-use crate::dialect::calls::Calls;
-use crate::dialect::{Reader, envelope, errors};
+use crate::dialect::{Reader, errors};
 use crate::json::{Joiner, Json, same};
-use crate::{Failure, Finish, ToolCall, Usage};
+use crate::model::{Failure, Finish, ToolCall, Usage};
+use crate::turn::calls::Calls;
+use crate::turn::{Turn, envelope};
 
 const COUNTS: [&str; 4] = ["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"];
 

@@ -1,6 +1,6 @@
 //! The rules of an nxgt run.
 
-use crate::rule::rules;
+use crate::model::rules;
 
 rules! { RULES from Capture:
     STEP_ORDER "step-order" Error [derived] {

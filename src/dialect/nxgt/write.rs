@@ -3,9 +3,9 @@
 use super::wire::{
     ActionPart, Code, Event, False, Message, Part, ResultPart, ResultTag, Role, SaidPart, ToolCall, True, Usage,
 };
-use crate::Finish;
-use crate::generate::draft::{Draft, Mark};
-use crate::generate::scenario::{self, DEFAULT_USAGE, Run, RunResult, Scenario};
+use crate::draft::{Draft, Mark};
+use crate::model::Finish;
+use crate::model::scenario::{self, DEFAULT_USAGE, Run, RunResult, Scenario};
 
 pub(super) fn run(scenario: &Scenario, draft: &mut Draft) {
     let total = scenario.usage.unwrap_or(DEFAULT_USAGE);
@@ -43,7 +43,7 @@ pub(super) fn run(scenario: &Scenario, draft: &mut Draft) {
         Some(Finish::Filtered) => "refusal",
         Some(_) => "end",
     };
-    draft.expected.usage = Some(crate::Usage::new(sum.input_tokens, sum.output_tokens));
+    draft.expected.usage = Some(crate::model::Usage::new(sum.input_tokens, sum.output_tokens));
     let reason = draft.finish_raw(reason);
     draft.push_as(Mark::Finish, Event::Done { reason, usage: sum });
 }

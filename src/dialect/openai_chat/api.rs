@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use super::{wire, write};
 use crate::dialect::api::{self, Api, Ask, Role, without_nulls};
-use crate::generate::scenario::DEFAULT_USAGE;
-use crate::{Finish, ToolCall, Transcript};
+use crate::model::scenario::DEFAULT_USAGE;
+use crate::model::{Finish, ToolCall, Transcript};
 
 pub(crate) const API: Api = Api {
     role: Role::Model(whole),

@@ -3,11 +3,12 @@
 use serde_json::{Value, json};
 
 use super::rules::*;
-use crate::Failure::UnexpectedChunk;
-use crate::Usage;
-use crate::dialect::{envelope, errors};
-use crate::generate::draft::{Data, Draft, Frame, Mark};
-use crate::generate::fault::{Fault, fault};
+use crate::dialect::errors;
+use crate::draft::fault::{Fault, fault};
+use crate::draft::{Data, Draft, Frame, Mark};
+use crate::model::Failure::UnexpectedChunk;
+use crate::model::Usage;
+use crate::turn::envelope;
 
 const DELTA: &str = "/choices/0/delta";
 const ROLE: &str = "/choices/0/delta/role";

@@ -8,11 +8,11 @@ pub(crate) mod rules;
 pub(super) mod wire;
 pub(super) mod write;
 
-use super::{Hint, Spec, calls, envelope, errors, schema};
-use crate::ErrorClass;
-use crate::generate::scenario::Feature::*;
+use super::{Hint, Spec, errors, schema};
 use crate::json::{Json, Kind};
-use crate::rule::RuleDef;
+use crate::model::scenario::Feature::*;
+use crate::model::{ErrorClass, RuleDef};
+use crate::turn::{calls, envelope};
 
 pub(super) static SPEC: Spec = Spec {
     id: "openai-chat",

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 
 use super::fragments::Fragments;
 use super::rules::*;
-use crate::check::turn::Turn;
-use crate::dialect::{Reader, calls, envelope, errors};
+use crate::dialect::{Reader, errors};
 use crate::json::{Joiner, Json, Kind};
-use crate::sse::DEFAULT_NAME;
-use crate::{Choice, Failure, Finish, Usage};
+use crate::model::{Choice, Failure, Finish, Usage};
+use crate::turn::{Turn, calls, envelope};
+use crate::wire::sse::DEFAULT_NAME;
 
 #[derive(Default)]
 pub(crate) struct Chunks {

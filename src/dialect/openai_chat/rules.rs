@@ -1,6 +1,6 @@
 //! The rules that only chat chunks can break.
 
-use crate::rule::rules;
+use crate::model::rules;
 
 rules! { RULES from Capture:
     CHUNK_UNEXPECTED "chunk-unexpected" Error {

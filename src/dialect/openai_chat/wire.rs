@@ -140,8 +140,8 @@ pub(crate) struct Error {
     pub(crate) param: Option<serde_json::Value>,
 }
 
-impl From<crate::Usage> for Usage {
-    fn from(usage: crate::Usage) -> Self {
+impl From<crate::model::Usage> for Usage {
+    fn from(usage: crate::model::Usage) -> Self {
         let (prompt_tokens, completion_tokens) = (usage.input_tokens, usage.output_tokens);
         Self { prompt_tokens, completion_tokens, total_tokens: prompt_tokens.saturating_add(completion_tokens) }
     }

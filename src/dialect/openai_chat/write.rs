@@ -1,11 +1,10 @@
 //! Writing chat chunks.
 
 use super::wire::{self, CallKind, Choice, Chunk, Delta, FinishReason, Fragment, Function, Object, Role};
-use crate::Finish;
 use crate::dialect::errors::Reported;
-use crate::generate::draft::{Draft, Frame, Mark};
-use crate::generate::scenario::{CallStep, Part, Scenario};
-use crate::transcript::word;
+use crate::draft::{Draft, Frame, Mark};
+use crate::model::scenario::{CallStep, Part, Scenario};
+use crate::model::{Finish, word};
 
 /// Where the dialects that write chat chunks differ.
 #[derive(Clone, Copy)]

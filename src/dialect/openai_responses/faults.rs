@@ -3,9 +3,9 @@
 use serde_json::json;
 
 use super::{IDENTITY_CHANGES, ITEM_ID_CHANGES, SEQUENCE_DISORDER, STATUS_MISMATCH};
-use crate::dialect::{blocks, envelope};
-use crate::generate::draft::{Draft, Mark};
-use crate::generate::fault::{Fault, fault};
+use crate::draft::fault::{Fault, fault};
+use crate::draft::{Draft, Mark};
+use crate::turn::{blocks, envelope};
 
 /// Numbers the events again, so that an edit breaks only the rule that it means to.
 fn renumber(draft: &mut Draft) -> Option<()> {

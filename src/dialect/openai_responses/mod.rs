@@ -6,10 +6,11 @@ mod read;
 mod wire;
 mod write;
 
-use super::{Hint, Naming, Spec, blocks, calls, envelope, schema};
-use crate::Severity::{Error, Warning};
-use crate::generate::scenario::Feature::*;
-use crate::rule::rules;
+use super::{Hint, Naming, Spec, schema};
+use crate::model::Severity::{Error, Warning};
+use crate::model::rules;
+use crate::model::scenario::Feature::*;
+use crate::turn::{blocks, calls, envelope};
 
 pub(super) static SPEC: Spec = Spec {
     id: "openai-responses",

@@ -5,13 +5,13 @@
 use std::collections::HashMap;
 
 use super::{IDENTITY_CHANGES, ITEM_ID_CHANGES, SEQUENCE_DISORDER, STATUS_MISMATCH};
-use crate::check::turn::Turn;
-use crate::dialect::blocks::{self, Blocks, Content, Delta, Numbering};
-use crate::dialect::calls::{self, Calls};
-use crate::dialect::envelope::Opening;
 use crate::dialect::{Reader, errors};
 use crate::json::{Json, same};
-use crate::{Failure, Finish, ToolCall, Usage};
+use crate::model::{Failure, Finish, ToolCall, Usage};
+use crate::turn::Turn;
+use crate::turn::blocks::{self, Blocks, Content, Delta, Numbering};
+use crate::turn::calls::{self, Calls};
+use crate::turn::envelope::Opening;
 
 #[derive(Default)]
 pub(super) struct Response {

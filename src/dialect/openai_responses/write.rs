@@ -3,9 +3,9 @@
 use serde_json::{Map, Value, json};
 
 use super::wire::*;
-use crate::Finish;
-use crate::generate::draft::{Draft, Mark};
-use crate::generate::scenario::{self, CallStep, DEFAULT_USAGE, Scenario};
+use crate::draft::{Draft, Mark};
+use crate::model::Finish;
+use crate::model::scenario::{self, CallStep, DEFAULT_USAGE, Scenario};
 
 struct Writer<'a> {
     draft: &'a mut Draft,
@@ -165,7 +165,7 @@ pub(super) fn message(index: u64, status: &str, content: Vec<Part>) -> Item {
     Item::Message { id: item_id(index), status: Some(status.to_owned()), role: "assistant".to_owned(), content }
 }
 
-pub(super) fn function_call(index: u64, status: &str, call: &crate::ToolCall, arguments: &str) -> Item {
+pub(super) fn function_call(index: u64, status: &str, call: &crate::model::ToolCall, arguments: &str) -> Item {
     let [call_id, name] = [&call.id, &call.name].map(|text| text.clone().unwrap_or_default());
     Item::FunctionCall {
         id: Some(item_id(index)),
@@ -190,13 +190,13 @@ fn snapshot(status: &str, output: Vec<Item>, usage: Option<Usage>) -> Response {
 }
 
 /// A response that has ended without an error.
-pub(super) fn ended(finish: Finish, output: Vec<Item>, usage: crate::Usage) -> Response {
+pub(super) fn ended(finish: Finish, output: Vec<Item>, usage: crate::model::Usage) -> Response {
     let reason = match finish {
         Finish::Length => Some("max_output_tokens"),
         Finish::Filtered => Some("content_filter"),
         _ => None,
     };
-    let crate::Usage { input_tokens, output_tokens } = usage;
+    let crate::model::Usage { input_tokens, output_tokens } = usage;
     let details = members(json!({
         "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
         "output_tokens_details": {"reasoning_tokens": 0},

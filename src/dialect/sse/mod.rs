@@ -4,11 +4,11 @@ use serde_json::{Value, json};
 
 use super::api::Api;
 use super::{Hint, Spec, errors, schema};
-use crate::generate::draft::{Cut, Draft, Frame};
-use crate::generate::fault::{Fault, fault};
-use crate::generate::scenario::{Feature, Part, Scenario};
-use crate::rule::framing;
-use crate::{NamedEvent, Transcript};
+use crate::draft::fault::{Fault, fault};
+use crate::draft::{Cut, Draft, Frame};
+use crate::model::scenario::{Feature, Part, Scenario};
+use crate::model::{NamedEvent, Transcript};
+use crate::wire::sse::rules as framing;
 
 pub(super) static SPEC: Spec = Spec {
     id: "sse",
@@ -29,12 +29,12 @@ fn write(scenario: &Scenario, draft: &mut Draft) {
     for part in &scenario.parts {
         let events = match part {
             Part::Event { name, data: Value::String(data) } => vec![(name.as_str(), data.clone())],
-            other => other.text().into_iter().flatten().map(|data| (crate::sse::DEFAULT_NAME, data)).collect(),
+            other => other.text().into_iter().flatten().map(|data| (crate::wire::sse::DEFAULT_NAME, data)).collect(),
         };
         for (name, data) in events {
             // Data cannot hold a CR: any line end in it is read back as LF.
             let data = data.replace("\r\n", "\n").replace('\r', "\n");
-            draft.frames.push(Frame::text(Some(name).filter(|name| *name != crate::sse::DEFAULT_NAME), &data));
+            draft.frames.push(Frame::text(Some(name).filter(|name| *name != crate::wire::sse::DEFAULT_NAME), &data));
             draft.expected.events.push(NamedEvent { id: Some(String::new()), ..NamedEvent::new(name, data.into()) });
         }
     }

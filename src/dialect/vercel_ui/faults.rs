@@ -3,10 +3,10 @@
 use serde_json::json;
 
 use super::HEADER_MISSING;
-use crate::NamedEvent;
-use crate::dialect::{blocks, calls, envelope};
-use crate::generate::draft::Mark;
-use crate::generate::fault::{Fault, fault};
+use crate::draft::Mark;
+use crate::draft::fault::{Fault, fault};
+use crate::model::NamedEvent;
+use crate::turn::{blocks, calls, envelope};
 
 pub(super) static FAULTS: &[Fault] = &[
     fault!("data-part" on "text", "The application's own data comes between the deltas.", |d| {

@@ -8,10 +8,10 @@ mod write;
 use serde_json::json;
 
 use super::api::Api;
-use super::{Hint, Spec, blocks, calls, envelope, errors, schema};
-use crate::Severity;
-use crate::generate::scenario::Feature::*;
-use crate::rule::rules;
+use super::{Hint, Spec, errors, schema};
+use crate::model::scenario::Feature::*;
+use crate::model::{Severity, rules};
+use crate::turn::{blocks, calls, envelope};
 
 pub(super) static SPEC: Spec = Spec {
     id: "vercel-ui",

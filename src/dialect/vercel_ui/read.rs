@@ -1,11 +1,11 @@
 //! Reading a UI message stream.
 
-use crate::check::turn::Turn;
-use crate::dialect::blocks::{Blocks, Content, Delta};
-use crate::dialect::calls::Calls;
-use crate::dialect::{Reader, envelope, errors};
+use crate::dialect::{Reader, errors};
 use crate::json::Json;
-use crate::{Failure, Finish, NamedEvent, Pause, PauseKind};
+use crate::model::{Failure, Finish, NamedEvent, Pause, PauseKind};
+use crate::turn::blocks::{Blocks, Content, Delta};
+use crate::turn::calls::Calls;
+use crate::turn::{Turn, envelope};
 
 #[derive(Default)]
 pub(super) struct Parts {

@@ -1,10 +1,9 @@
 //! Writing a UI message stream.
 
 use super::wire::{Chunk, FinishReason};
-use crate::Finish;
-use crate::generate::draft::{Draft, Mark};
-use crate::generate::scenario::{Call, CallStep, End, Part, RunResult, Scenario};
-use crate::transcript::word;
+use crate::draft::{Draft, Mark};
+use crate::model::scenario::{Call, CallStep, End, Part, RunResult, Scenario};
+use crate::model::{Finish, word};
 
 pub(super) fn parts(scenario: &Scenario, draft: &mut Draft) {
     draft.push(Chunk::Start { message_id: Some("msg_1".to_owned()) });

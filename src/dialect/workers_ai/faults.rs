@@ -3,10 +3,10 @@
 use serde_json::json;
 
 use super::wire::{Native, Token};
-use crate::dialect::envelope;
 use crate::dialect::openai_chat::faults::CONTENT;
-use crate::generate::draft::{Cut, Draft, Mark};
-use crate::generate::fault::{Fault, fault};
+use crate::draft::fault::{Fault, fault};
+use crate::draft::{Cut, Draft, Mark};
+use crate::turn::envelope;
 
 pub(super) static FAULTS: &[Fault] = &[
     fault!("content-number" on "text", "A token that looks like a number comes as one.", |d| {

@@ -9,12 +9,12 @@ use super::api::{Api, Ask, Role};
 use super::openai_chat::read::{Chunks, read_usage};
 use super::openai_chat::write::{self, Habits};
 use super::openai_chat::{self as chat, rules as chat_rules};
-use super::{Hint, Reader, Spec, envelope, errors, schema};
-use crate::Severity::Warning;
-use crate::check::turn::Turn;
-use crate::generate::scenario::Feature::*;
+use super::{Hint, Reader, Spec, errors, schema};
 use crate::json::{Joiner, Json, Kind};
-use crate::{ErrorClass, Transcript};
+use crate::model::Severity::Warning;
+use crate::model::scenario::Feature::*;
+use crate::model::{ErrorClass, Transcript};
+use crate::turn::{Turn, envelope};
 
 pub(super) static SPEC: Spec = Spec {
     id: "workers-ai",

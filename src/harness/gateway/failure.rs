@@ -1,14 +1,14 @@
 //! When the model fails, the client must be able to tell, and must learn no more than it should.
 
 use super::{Pace, Plan};
-use crate::dialect::envelope;
-use crate::generate::Scenario;
-use crate::generate::draft::Cut;
-use crate::generate::scenario::{End, Problem};
+use crate::check::catalogue::gateway;
+use crate::draft::Cut;
 use crate::harness::probe::{Probe, ProbeDef, Step, nonce, probe, skip};
+use crate::model::scenario::{End, Problem, Scenario};
+use crate::model::{ErrorClass, Finish, Outcome, Transcript};
 use crate::report::redact::credential;
-use crate::rule::{gateway, http};
-use crate::{ErrorClass, Finish, Outcome, Transcript};
+use crate::turn::envelope;
+use crate::wire::http;
 
 /// A key shorter than this is a placeholder, and could stand in a response by chance.
 const SHORTEST_KEY: usize = 8;

@@ -3,17 +3,16 @@
 use serde_json::json;
 
 use super::{Plan, Script};
+use crate::check::catalogue::gateway;
 use crate::dialect::api::{self, Ask, Tools};
-use crate::generate::Scenario;
-use crate::generate::delivery::Delivery;
-use crate::generate::framing::Framing;
-use crate::generate::scenario::{Feature, Part};
 use crate::harness::probe::{Probe, Step, Stop, setting, skip};
 use crate::harness::settings::Tool;
 use crate::judge::{calls_difference, text_difference};
-use crate::rule::{framing, gateway};
-use crate::transcript::word;
-use crate::{Finish, Outcome, Transcript};
+use crate::model::scenario::{Feature, Part, Scenario};
+use crate::model::{Finish, Outcome, Transcript, word};
+use crate::wire::delivery::Delivery;
+use crate::wire::sse::framing::Framing;
+use crate::wire::sse::rules as framing;
 
 pub(super) async fn builtin(p: &mut Probe, name: &str) -> Step {
     let scenario = crate::generate::builtin(name).expect("probes name built-in scenarios");

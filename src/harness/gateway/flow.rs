@@ -10,12 +10,12 @@ use tokio::time::{sleep, timeout};
 
 use super::fidelity::compare;
 use super::{Pace, Plan, Script};
-use crate::dialect::envelope;
-use crate::generate::Scenario;
-use crate::harness::client::Request;
+use crate::check::catalogue::{gateway, live};
 use crate::harness::probe::{Open, Probe, Step, nonce, skip};
 use crate::harness::settings::duration;
-use crate::rule::{gateway, live};
+use crate::model::scenario::Scenario;
+use crate::net::client::Request;
+use crate::turn::envelope;
 
 /// How long a server has to pass on what the model sent, or to notice that the client has left.
 const GRACE: Duration = Duration::from_secs(5);

@@ -11,13 +11,13 @@ pub(super) use failure::PROBES as FAILURE_PROBES;
 pub(crate) use fidelity::completed;
 pub(crate) use upstream::{Pace, Plan, Script, Upstream};
 
-use super::client::Request;
 use super::probe::{Open, Probe, ProbeDef, Step, Stop, probe, skip};
-use crate::Transcript;
 use crate::dialect::api::Ask;
-use crate::generate::delivery::Delivery;
-use crate::generate::framing::Framing;
+use crate::model::Transcript;
+use crate::net::client::Request;
 use crate::serve::model::Call;
+use crate::wire::delivery::Delivery;
+use crate::wire::sse::framing::Framing;
 use fidelity::{builtin, delivered, framed};
 
 #[rustfmt::skip]

@@ -8,17 +8,16 @@ use std::time::Duration;
 
 use tokio::sync::watch;
 
-use crate::Transcript;
-use crate::generate::Scenario;
-use crate::generate::delivery::Delivery;
-use crate::generate::draft::{Cut, Draft, Mark};
-use crate::generate::framing::Framing;
+use crate::draft::{Cut, Draft, Mark};
 use crate::generate::recipe::Recipe;
-use crate::generate::scenario::{self, Part};
 use crate::harness::probe::nonce;
+use crate::model::Transcript;
+use crate::model::scenario::{self, Part, Scenario};
+use crate::net::http::{self, Listener, Request, Response, Sink};
 use crate::report::redact::{Secrets, credential};
-use crate::serve::http::{self, Listener, Request, Response, Sink};
 use crate::serve::model::{self, Call};
+use crate::wire::delivery::Delivery;
+use crate::wire::sse::framing::Framing;
 
 /// The most calls that one script keeps. A server that loops gets a refusal after them.
 const MOST_CALLS: usize = 300;

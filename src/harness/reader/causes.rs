@@ -3,13 +3,13 @@
 //! A case differs from plain text by a few traits: its scenario, fault, framing and delivery. A failure
 //! is put down to a simpler failing case whose traits it also has.
 
-use crate::Verdict;
 use crate::generate::Group;
-use crate::generate::delivery::Delivery;
-use crate::generate::framing::Framing;
 use crate::generate::recipe::Recipe;
 use crate::judge::Reading;
+use crate::model::Verdict;
 use crate::report::Entry;
+use crate::wire::delivery::Delivery;
+use crate::wire::sse::framing::Framing;
 
 struct Traits {
     /// What the case is there to show.

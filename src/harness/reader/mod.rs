@@ -18,10 +18,10 @@ use crate::adapter::{Hello, Input, Request};
 use crate::generate::recipe::Recipe;
 use crate::generate::{Case, Ending};
 use crate::judge::{Judgement, Reading, judge, unreported};
+use crate::model::{Transcript, Verdict};
+use crate::net::http::{self, Listener};
 use crate::report::Entry;
-use crate::serve::http::{self, Listener};
 use crate::serve::play::{accepts_gzip, play};
-use crate::{Transcript, Verdict};
 use process::Process;
 
 /// How long a connection is held after the last byte. A reader that has not answered by then waits for it.

@@ -6,11 +6,13 @@ use anyhow::Context;
 use base64::Engine;
 
 use crate::adapter::{Hello, Input, PROTOCOL, Reply, Request};
-use crate::harness::client::Transport;
-use crate::harness::exchange::Open;
+use crate::check::Checker;
+use crate::dialect::Dialect;
 use crate::harness::settings::Bounds;
 use crate::judge::MEMBERS;
-use crate::{Checker, Dialect, Transcript};
+use crate::model::Transcript;
+use crate::net::client::Transport;
+use crate::net::exchange::Open;
 
 /// Answers requests on stdin until it ends.
 pub(crate) async fn serve(input: Input) -> anyhow::Result<()> {

@@ -9,9 +9,9 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 use tokio::time::timeout;
 
-use crate::Transcript;
 use crate::adapter::{Hello, Line, PROTOCOL, Request};
 use crate::judge::{MEMBERS, Reading};
+use crate::model::Transcript;
 use crate::report::policy::suggestion;
 
 /// The most bytes that an adapter may print for one answer, and the most lines among them that are not messages.

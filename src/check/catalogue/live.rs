@@ -1,0 +1,44 @@
+//! Rules that compare a stream with the request that it answers.
+
+crate::model::rules! { RULES from Live:
+    TEXT_CUMULATIVE "live/text-cumulative" Error {
+        "Each delta repeats all the text before it.",
+        "Readers append deltas, so the answer comes out many times over.",
+        "Send only the new text in each delta."
+    }
+    LENGTH_UNREPORTED "live/length-unreported" Error {
+        "An answer that the token limit cut off is reported as finished.",
+        "The client takes half an answer for a whole one.",
+        "Give the dialect's reason for a length limit when the limit ends the answer."
+    }
+    STOP_INCLUDED "live/stop-sequence-included" Warning {
+        "The answer ends with the stop sequence.",
+        "The API leaves the sequence out, and clients do not strip it.",
+        "Hold back text that may begin the sequence, and drop it when it matches."
+    }
+    USAGE_UNASKED "live/usage-unasked" Warning {
+        "A chunk with usage and no choices came though usage was not asked for.",
+        "Clients that did not ask take `choices[0]` of every chunk, and throw.",
+        "Send that chunk only when `stream_options.include_usage` is true."
+    }
+    CHOICES_MERGED "live/choices-merged" Error {
+        "Several choices were sent under one index.",
+        "Readers join them into one garbled answer.",
+        "Give each choice its own `index`."
+    }
+    BAD_REQUEST_MISHANDLED "live/bad-request-mishandled" Warning {
+        "A malformed request was not refused with a 4xx status.",
+        "Clients retry a 5xx, and with a 200 they learn of the mistake late or never.",
+        "Validate the request before the stream opens, and answer 400 with the dialect's error body."
+    }
+    STREAMS_MIXED "live/streams-mixed" Error {
+        "One stream carried the content of another.",
+        "One person reads another's answer.",
+        "Keep buffers and decoders per request."
+    }
+    HANG_UP_HARMS "live/hang-up-harms-server" Error {
+        "The server stopped answering after a client hung up.",
+        "Any closed browser tab takes the service down for others.",
+        "Treat a failed write as the end of that one request, and free its slot."
+    }
+}

@@ -1,0 +1,18 @@
+//! Probes of what a system promises beyond its wire.
+
+mod alepha;
+mod alia;
+mod nxgt;
+
+use super::probe::ProbeDef;
+use crate::dialect::Dialect;
+
+/// The probes of the system that speaks `dialect`.
+pub(super) fn of(dialect: Dialect) -> &'static [ProbeDef] {
+    match dialect.id() {
+        "alepha" => alepha::ALL,
+        "alia" => alia::ALL,
+        "nxgt" => nxgt::ALL,
+        _ => &[],
+    }
+}

@@ -1,0 +1,86 @@
+//! One broken rule, and the verdict that findings add up to.
+
+use std::ops::Range;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::rule::Severity;
+
+/// One broken rule, at the first place where it was broken.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The rule's id.
+    pub rule: String,
+    /// How much it matters.
+    pub severity: Severity,
+    /// What was seen: keys, types, counts and codes, never the user's or the model's text.
+    pub message: String,
+    /// How often the rule was broken.
+    pub count: u64,
+    /// The byte offset in the body. A finding about HTTP has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub offset: Option<u64>,
+    /// The line in the body, from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<u64>,
+    /// The part of that line around the fault.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub snippet: Option<Snippet>,
+    /// The real readers that it breaks, and how. Only a report has them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) breaks: Vec<String>,
+}
+
+/// Part of a line, with a stretch of it marked.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Snippet {
+    /// The text, with `…` where the line was cut.
+    pub text: String,
+    /// The byte of `text` at which the mark starts.
+    pub start: usize,
+    /// The byte of `text` at which the mark ends.
+    pub end: usize,
+}
+
+impl Snippet {
+    /// Cuts `line` down to what is near `mark`. `field` goes in front if the start of the line is in view.
+    pub(crate) fn new(field: &str, line: &str, mark: Range<usize>) -> Self {
+        const BEFORE: usize = 40;
+        const WIDTH: usize = 110;
+        let floor = |at| line.floor_char_boundary(at);
+        let from = floor(mark.start.saturating_sub(BEFORE));
+        let to = floor(from + WIDTH);
+        let lead = if from == 0 { field } else { "…" };
+        let text = format!("{lead}{}{}", &line[from..to], if to < line.len() { "…" } else { "" });
+        let inside = |at| floor(at).clamp(from, to) - from + lead.len();
+        Self { text, start: inside(mark.start), end: inside(mark.end) }
+    }
+}
+
+/// The verdict on one case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    /// It conforms.
+    Pass,
+    /// It conforms, with warnings.
+    Warn,
+    /// It does not conform.
+    Fail,
+    /// It was not tested.
+    Skip,
+}
+
+impl Verdict {
+    /// The verdict that these findings give.
+    pub fn of(findings: &[Finding]) -> Self {
+        match findings.iter().map(|finding| finding.severity).max() {
+            None => Self::Pass,
+            Some(Severity::Warning) => Self::Warn,
+            Some(Severity::Error) => Self::Fail,
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! Plain values that every other layer speaks in. Nothing here knows of bytes, dialects or the network.
+
+pub(crate) mod dice;
+mod finding;
+mod head;
+mod limits;
+mod rule;
+pub(crate) mod scenario;
+mod transcript;
+
+pub use finding::{Finding, Snippet, Verdict};
+pub use head::Head;
+pub use limits::{Limit, LimitExceeded, Limits};
+pub use rule::{Evidence, Rule, Severity};
+pub(crate) use rule::{RuleDef, rules};
+pub(crate) use transcript::word;
+pub use transcript::{
+    Choice, ErrorClass, Failure, Finish, NamedEvent, Outcome, Pause, PauseKind, ToolCall, ToolResult, Transcript,
+    TurnError, Usage,
+};

@@ -1,0 +1,359 @@
+//! One model turn in no dialect.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{
+    Choice, ErrorClass, Finish, NamedEvent, Outcome, Pause, PauseKind, ToolCall, ToolResult, Transcript, TurnError,
+    Usage,
+};
+use crate::dialect::Spec;
+use crate::dialect::errors::Reported;
+
+/// The usage that is written when a dialect requires some and the scenario gives none.
+pub(crate) const DEFAULT_USAGE: Usage = Usage::new(12, 7);
+/// Characters of a call's arguments in one fragment.
+const FRAGMENT: usize = 9;
+
+/// One model turn in no dialect. Read one from JSON with serde; `streamcert schema scenario` prints the format.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Scenario {
+    /// What it shows, in a sentence.
+    pub(crate) description: String,
+    /// The member of the transcript that it tests, if that is not `text`.
+    pub(crate) about: Option<String>,
+    /// What the turn holds, in order.
+    pub(crate) parts: Vec<Part>,
+    /// The deltas of each further choice.
+    pub(crate) choices: Vec<Vec<String>>,
+    /// Tokens spent, over all steps.
+    pub(crate) usage: Option<Usage>,
+    /// The text is a stand-in, written after the model failed.
+    pub(crate) synthetic: bool,
+    /// How the turn ends.
+    pub(crate) end: End,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub(crate) enum Part {
+    /// Text, as its deltas.
+    Text(Vec<String>),
+    /// One delta of text: `text`, `times` over.
+    RepeatedText { text: String, times: u16 },
+    /// Reasoning, as its deltas.
+    Reasoning(Vec<String>),
+    /// Reasoning with the vendor's signature.
+    SignedReasoning { deltas: Vec<String>, signature: String },
+    /// Reasoning that only the vendor can read.
+    RedactedReasoning(String),
+    /// Calls, one after the other.
+    ToolCalls(Vec<Call>),
+    /// Calls whose fragments take turns.
+    InterleavedToolCalls(Vec<Call>),
+    /// Calls that an agent makes and runs itself. They end a step.
+    ToolRuns(Vec<Run>),
+    /// A web search that the model's vendor runs.
+    ServerSearch { id: String, query: String },
+    /// The URL of a source for the text before it.
+    Citation(String),
+    /// A named product event or, with a string as its data, an event of the `sse` dialect.
+    Event { name: String, data: Value },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Call {
+    pub(crate) id: String,
+    pub(crate) name: String,
+    pub(crate) input: serde_json::Map<String, Value>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Run {
+    pub(crate) call: Call,
+    pub(crate) result: RunResult,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum RunResult {
+    /// The tool gave this text.
+    Output(String),
+    /// The tool failed with this code.
+    Failed(String),
+    /// The call was recorded for a person to confirm later.
+    Proposed,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub(crate) enum End {
+    /// The model is done, or waits for the results of its calls.
+    #[default]
+    Stop,
+    /// The token limit cuts it off.
+    Length,
+    /// A filter stops it.
+    Filtered,
+    /// An agent waits on this call.
+    Pause { kind: PauseKind, call: Call },
+    /// An error, in the stream or, with `status`, in place of it.
+    Error(Problem),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Problem {
+    pub(crate) class: ErrorClass,
+    /// In place of the dialect's own code for the class.
+    pub(crate) code: Option<String>,
+    pub(crate) message: Option<String>,
+    /// Refuse the request with this status, and open no stream.
+    #[schemars(range(min = 400, max = 599))]
+    pub(crate) status: Option<u16>,
+    /// Seconds for the `Retry-After` header of a refusal.
+    pub(crate) retry_after: Option<u64>,
+}
+
+/// Something that not every dialect can say.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Feature {
+    /// A model's turn at all.
+    Turns,
+    /// Events whose data is any text, in place of a turn.
+    PlainEvents,
+    Reasoning,
+    Signed,
+    Redacted,
+    /// A turn that ends on calls for the client to run.
+    Calls,
+    Interleaved,
+    Runs,
+    /// A result that says that the tool failed.
+    FailedRuns,
+    Proposals,
+    ServerSearch,
+    Citations,
+    Events,
+    Choices,
+    Usage,
+    Synthetic,
+    Length,
+    Filtered,
+    Confirm,
+    ClientTool,
+    /// An error in the stream.
+    Errors,
+    /// Its readers stop at the terminator, without waiting for the connection to close.
+    Terminator,
+}
+
+impl Scenario {
+    /// A turn of text alone.
+    pub(crate) fn text(deltas: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { parts: vec![Part::Text(deltas.into_iter().map(Into::into).collect())], ..Self::default() }
+    }
+
+    /// The first thing in it that the dialect cannot say.
+    pub(crate) fn lacking(&self, spec: &Spec) -> Option<Feature> {
+        let plain = |part: &Part| matches!(part, Part::Event { data: Value::String(_), .. });
+        let mut needs = vec![if self.parts.iter().any(plain) { Feature::PlainEvents } else { Feature::Turns }];
+        for part in &self.parts {
+            match part {
+                Part::Text(_) | Part::RepeatedText { .. } | Part::Event { data: Value::String(_), .. } => {}
+                Part::Reasoning(_) => needs.push(Feature::Reasoning),
+                Part::SignedReasoning { .. } => needs.push(Feature::Signed),
+                Part::RedactedReasoning(_) => needs.push(Feature::Redacted),
+                Part::ToolCalls(_) => needs.push(Feature::Calls),
+                Part::InterleavedToolCalls(_) => needs.push(Feature::Interleaved),
+                Part::ToolRuns(runs) => needs.extend(runs.iter().map(|run| match run.result {
+                    RunResult::Output(_) => Feature::Runs,
+                    RunResult::Failed(_) => Feature::FailedRuns,
+                    RunResult::Proposed => Feature::Proposals,
+                })),
+                Part::ServerSearch { .. } => needs.push(Feature::ServerSearch),
+                Part::Citation(_) => needs.push(Feature::Citations),
+                Part::Event { .. } => needs.push(Feature::Events),
+            }
+        }
+        needs.extend((!self.choices.is_empty()).then_some(Feature::Choices));
+        needs.extend(self.usage.map(|_| Feature::Usage));
+        needs.extend(self.synthetic.then_some(Feature::Synthetic));
+        needs.extend(match &self.end {
+            End::Stop => None,
+            End::Length => Some(Feature::Length),
+            End::Filtered => Some(Feature::Filtered),
+            End::Pause { kind: PauseKind::Confirm, .. } => Some(Feature::Confirm),
+            End::Pause { kind: PauseKind::ClientTool, .. } => Some(Feature::ClientTool),
+            End::Error(problem) => problem.status.is_none().then_some(Feature::Errors),
+        });
+        needs.into_iter().find(|feature| !spec.carries(*feature))
+    }
+
+    /// Why the turn ends, unless it is by an error.
+    pub(crate) fn finish(&self) -> Option<Finish> {
+        Some(match self.end {
+            End::Stop if self.parts.iter().any(|part| !part.open_calls().is_empty()) => Finish::ToolCalls,
+            End::Stop => Finish::Stop,
+            End::Length => Finish::Length,
+            End::Filtered => Finish::Filtered,
+            End::Pause { .. } => Finish::Paused,
+            End::Error(_) => return None,
+        })
+    }
+
+    /// Its error, as the dialect would report it.
+    pub(crate) fn error(&self, spec: &Spec) -> Option<Reported> {
+        let End::Error(problem) = &self.end else { return None };
+        let (status, message) = match problem.class {
+            ErrorClass::Auth => (401, "The request is unauthorized."),
+            ErrorClass::RateLimit => (429, "The rate limit is reached."),
+            ErrorClass::Overloaded => (503, "The model is overloaded."),
+            ErrorClass::ContextLength => (400, "The prompt exceeds the context length."),
+            ErrorClass::ToolsUnsupported => (400, "The model does not support tools."),
+            ErrorClass::Other => (500, "The model stopped unexpectedly."),
+        };
+        Some(Reported {
+            code: problem.code.clone().unwrap_or_else(|| (spec.errors.code)(problem.class).to_owned()),
+            message: problem.message.clone().unwrap_or_else(|| message.to_owned()),
+            status: problem.status.unwrap_or(status),
+        })
+    }
+
+    /// What it means. No reader has a hand in this.
+    pub(crate) fn transcript(&self, spec: &Spec) -> Transcript {
+        let mut meant = Transcript { finish: self.finish(), usage: self.usage, ..Transcript::default() };
+        meant.synthetic = self.synthetic;
+        for part in &self.parts {
+            meant.deltas.extend(part.text().into_iter().flatten().filter(|delta| !delta.is_empty()));
+            meant.tool_calls.extend(part.open_calls().iter().map(Call::meant));
+            match part {
+                Part::Reasoning(deltas) => meant.reasoning += &deltas.concat(),
+                Part::SignedReasoning { deltas, signature } => {
+                    meant.reasoning += &deltas.concat();
+                    meant.signatures.push(signature.clone());
+                }
+                Part::RedactedReasoning(data) => meant.signatures.push(data.clone()),
+                Part::ToolRuns(runs) => runs.iter().for_each(|run| run.add_to(&mut meant)),
+                Part::ServerSearch { id, query } => {
+                    meant.server_tool_calls.push(ToolCall::new(id, "web_search", serde_json::json!({"query": query})));
+                }
+                Part::Citation(url) => meant.citations.push(url.clone()),
+                Part::Event { name, data } => meant.events.push(NamedEvent::new(name, data.clone())),
+                _ => {}
+            }
+        }
+        meant.text = meant.deltas.concat();
+        for (deltas, index) in self.choices.iter().zip(1..) {
+            meant.choices.push(Choice {
+                index,
+                text: deltas.concat(),
+                finish: Some(Finish::Stop),
+                ..Choice::default()
+            });
+        }
+        match &self.end {
+            End::Pause { kind, call } => {
+                meant.tool_calls.push(call.meant());
+                meant.pause = Some(Pause { kind: *kind, call: call.meant() });
+            }
+            End::Error(Problem { class, status, retry_after, .. }) => {
+                let has_code = !spec.errors.keys.is_empty() && (status.is_none() || spec.defines_refusals);
+                let code = self.error(spec).map(|error| error.code).filter(|_| has_code);
+                // A wire of codes alone has a code for these two classes only.
+                let class = Some(*class)
+                    .filter(|class| !spec.api.codes_only || matches!(class, ErrorClass::Auth | ErrorClass::RateLimit));
+                let (status, retry_after) = (*status, status.and(*retry_after));
+                meant.outcome = Outcome::Error;
+                meant.error = Some(TurnError { code, class, status, retry_after, failure: None });
+                meant.usage = None;
+            }
+            _ => {}
+        }
+        meant
+    }
+}
+
+impl Part {
+    /// Its deltas, if it is text.
+    pub(crate) fn text(&self) -> Option<Vec<String>> {
+        match self {
+            Self::Text(deltas) => Some(deltas.clone()),
+            Self::RepeatedText { text, times } => Some(vec![text.repeat(usize::from(*times))]),
+            _ => None,
+        }
+    }
+
+    /// Its calls, if they are for the client to run.
+    pub(crate) fn open_calls(&self) -> &[Call] {
+        match self {
+            Self::ToolCalls(calls) | Self::InterleavedToolCalls(calls) => calls,
+            _ => &[],
+        }
+    }
+
+    /// The order in which its open calls start, get their arguments and end, each with its place among them.
+    pub(crate) fn call_steps(&self) -> Vec<(usize, &Call, CallStep)> {
+        let calls = self.open_calls().iter().enumerate();
+        let mut steps: Vec<_> = calls
+            .flat_map(|(place, call)| call.steps().enumerate().map(move |(turn, step)| (turn, (place, call, step))))
+            .collect();
+        if matches!(self, Self::InterleavedToolCalls(_)) {
+            steps.sort_by_key(|(turn, _)| *turn);
+        }
+        steps.into_iter().map(|(_, step)| step).collect()
+    }
+}
+
+/// One step in the writing of a call.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum CallStep {
+    Start,
+    Arguments(String),
+    End,
+}
+
+impl Call {
+    pub(crate) fn meant(&self) -> ToolCall {
+        ToolCall::new(&self.id, &self.name, self.value())
+    }
+
+    pub(crate) fn value(&self) -> Value {
+        Value::Object(self.input.clone())
+    }
+
+    pub(crate) fn steps(&self) -> impl Iterator<Item = CallStep> + use<> {
+        let characters: Vec<_> = self.value().to_string().chars().collect();
+        let fragments: Vec<_> = characters.chunks(FRAGMENT).map(|c| CallStep::Arguments(c.iter().collect())).collect();
+        [CallStep::Start].into_iter().chain(fragments).chain([CallStep::End])
+    }
+}
+
+impl Run {
+    /// What the tool gave back; null if it failed.
+    pub(crate) fn output(&self) -> Value {
+        match &self.result {
+            RunResult::Output(output) => output.as_str().into(),
+            RunResult::Failed(_) => Value::Null,
+            RunResult::Proposed => serde_json::json!({"status": "pending", "actionId": self.call.id}),
+        }
+    }
+
+    pub(crate) fn failed(&self) -> bool {
+        matches!(self.result, RunResult::Failed(_))
+    }
+
+    fn add_to(&self, meant: &mut Transcript) {
+        meant.tool_calls.push(self.call.meant());
+        meant.tool_results.push(ToolResult {
+            id: self.call.id.clone(),
+            is_error: self.failed(),
+            output: self.output(),
+        });
+        meant.proposed_actions.extend((self.result == RunResult::Proposed).then(|| self.call.meant()));
+    }
+}

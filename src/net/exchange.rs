@@ -1,0 +1,212 @@
+//! Reading one live response, within the limits, while checking it.
+
+use std::time::{Duration, Instant};
+
+use super::gunzip::{BodyError, Gunzip};
+use super::http::pairs;
+use crate::check::{Checked, Checker};
+use crate::dialect::Dialect;
+use crate::harness::settings::Bounds;
+use crate::model::{Head, RuleDef};
+use crate::wire::http;
+use crate::wire::sse::rules as framing;
+
+/// How long a response may stay open after its terminator.
+const LINGER: Duration = Duration::from_secs(5);
+/// The most arrivals that are timed, and the most bytes that are read of a refusal.
+const MOST_ARRIVALS: usize = 100_000;
+const MOST_REFUSAL: usize = 1 << 20;
+
+/// A response that is being read.
+pub(crate) struct Open {
+    pub(crate) head: Head,
+    response: reqwest::Response,
+    dialect: Dialect,
+    bounds: Bounds,
+    checker: Checker,
+    gunzip: Gunzip,
+    body: Vec<u8>,
+    started: Instant,
+    /// When the last bytes came.
+    heard: Instant,
+    /// When the terminator came.
+    closed: Option<Instant>,
+    arrivals: Vec<Arrival>,
+    end: Option<End>,
+}
+
+/// One piece of a body.
+#[derive(Clone, Copy)]
+pub(crate) struct Arrival {
+    /// Since the request.
+    pub(crate) at: Duration,
+    pub(crate) bytes: usize,
+    /// The events, and the deltas of text, that it completed.
+    pub(crate) events: u64,
+    pub(crate) deltas: usize,
+}
+
+enum End {
+    Clean,
+    Reset,
+    /// For a reason that breaks this rule.
+    Broke(&'static RuleDef, String),
+    /// The kit stopped reading, so the ending is not judged.
+    Left,
+    /// The same, at the `total` limit.
+    OutOfTime,
+}
+
+/// A response that has been read.
+pub(crate) struct Exchange {
+    pub(crate) head: Head,
+    /// After decompression.
+    pub(crate) body: Vec<u8>,
+    pub(crate) checked: Checked,
+    pub(crate) arrivals: Vec<Arrival>,
+    /// The kit stopped reading before the end.
+    pub(crate) left: bool,
+    pub(crate) out_of_time: bool,
+}
+
+impl Open {
+    pub(crate) fn new(response: reqwest::Response, started: Instant, dialect: Dialect, bounds: Bounds) -> Self {
+        let head = Head::new(response.status().as_u16(), pairs(response.headers()));
+        let mut checker = Checker::with_limits(dialect, bounds.stream);
+        checker.head(head.clone());
+        let (gunzip, heard) = (Gunzip::new(&head), Instant::now());
+        let (body, arrivals, closed, end) = Default::default();
+        Self { head, response, dialect, bounds, checker, gunzip, body, started, heard, closed, arrivals, end }
+    }
+
+    /// The answer so far.
+    pub(crate) fn text(&self) -> &str {
+        &self.checker.progress().turn.transcript.text
+    }
+
+    /// Whether the terminator has come.
+    pub(crate) fn is_closed(&self) -> bool {
+        self.closed.is_some()
+    }
+
+    pub(crate) fn events(&self) -> u64 {
+        self.checker.progress().count
+    }
+
+    /// The comments so far, and how many of them stood inside an event.
+    pub(crate) fn comments(&self) -> (u64, u64) {
+        (self.checker.progress().comments, self.checker.progress().comments_inside)
+    }
+
+    /// Reads until `enough` says so, and says whether it did before the body ended. It may be cancelled.
+    pub(crate) async fn until(&mut self, enough: impl Fn(&Self) -> bool) -> bool {
+        while self.end.is_none() && !enough(self) {
+            self.end = self.read().await.err();
+        }
+        enough(self)
+    }
+
+    /// Lets the server be silent for `longer` more than the limits allow.
+    pub(crate) fn expect_silence(&mut self, longer: Duration) {
+        self.bounds.idle += longer;
+        self.bounds.total += longer;
+    }
+
+    async fn read(&mut self) -> Result<(), End> {
+        let Bounds { idle, total, .. } = self.bounds;
+        let patience = self.closed.map_or(self.heard + idle, |closed| closed + LINGER.min(idle));
+        let deadline = patience.min(self.started + total);
+        // A server that is never silent must still be stopped at the deadline.
+        let piece = tokio::time::timeout_at(deadline.into(), self.response.chunk())
+            .await
+            .ok()
+            .filter(|_| Instant::now() < deadline + LINGER);
+        let piece = match piece {
+            Some(Ok(Some(piece))) => piece,
+            Some(Ok(None)) => return Err(End::Clean),
+            Some(Err(_)) => return Err(End::Reset),
+            None if self.checker.progress().is_over() => {
+                return Err(End::Broke(&http::LEFT_OPEN, "the turn has ended, and the body has not".to_owned()));
+            }
+            None if deadline < patience => return Err(End::OutOfTime),
+            None => {
+                let message =
+                    format!("nothing came within the `idle` limit of {idle:?}, after {} event(s)", self.events());
+                return Err(End::Broke(&http::STALLED, message));
+            }
+        };
+        self.heard = Instant::now();
+        let deltas = |open: &Self| open.checker.progress().turn.transcript.deltas.len();
+        let before = (self.body.len(), self.events(), deltas(self));
+        let most =
+            if self.head.is_success() { usize::try_from(self.bounds.body).unwrap_or(usize::MAX) } else { MOST_REFUSAL };
+        let pushed = self.gunzip.push(&piece, &mut self.body, most);
+        self.checker.feed(&self.body[before.0..]);
+        if self.arrivals.len() < MOST_ARRIVALS {
+            let (bytes, events, deltas) =
+                (self.body.len() - before.0, self.events() - before.1, deltas(self) - before.2);
+            self.arrivals.push(Arrival { at: self.started.elapsed(), bytes, events, deltas });
+        }
+        if self.checker.progress().turn.closed {
+            self.closed.get_or_insert(self.heard);
+        }
+        match (self.checker.exceeded(), pushed) {
+            (Some(exceeded), _) => Err(End::Broke(&http::LIMIT_EXCEEDED, exceeded.to_string())),
+            (_, Err(error @ BodyError::TooLarge(_))) => Err(End::Broke(&http::LIMIT_EXCEEDED, error.to_string())),
+            (_, Err(error @ BodyError::NotGzip)) => Err(End::Broke(&framing::NOT_EVENT_STREAM, error.to_string())),
+            (None, Ok(())) => Ok(()),
+        }
+    }
+
+    /// Reads to the end.
+    pub(crate) async fn finish(mut self) -> Exchange {
+        self.until(|_| false).await;
+        self.hang_up()
+    }
+
+    /// Closes the connection now.
+    pub(crate) fn hang_up(mut self) -> Exchange {
+        let end = self.end.unwrap_or(End::Left);
+        let own_limit = self.dialect.spec().ceilings.map(|own| own.rule.id(self.dialect));
+        let mut checked = match &end {
+            End::Clean => self.checker.finish(),
+            End::Reset => self.checker.finish_reset(),
+            End::Broke(rule, message) => self.checker.end(Some((rule, message))),
+            End::Left | End::OutOfTime => self.checker.leave(),
+        };
+        if checked.findings.iter().any(|finding| Some(&finding.rule) == own_limit.as_ref()) {
+            checked.findings.retain(|finding| finding.rule != http::LIMIT_EXCEEDED.name);
+        }
+        // What ran past a limit is not worth its memory.
+        if matches!(end, End::Broke(rule, _) if *rule == http::LIMIT_EXCEEDED) {
+            self.body.truncate(MOST_REFUSAL);
+            self.body.shrink_to_fit();
+            checked.transcript = crate::model::Transcript {
+                outcome: crate::model::Outcome::Broken,
+                error: Some(crate::model::Failure::Oversized.into()),
+                ..Default::default()
+            };
+        }
+        let (left, out_of_time) = (matches!(end, End::Left | End::OutOfTime), matches!(end, End::OutOfTime));
+        Exchange { head: self.head, body: self.body, checked, arrivals: self.arrivals, left, out_of_time }
+    }
+}
+
+impl Exchange {
+    /// The start of what the server said in a refusal, on one line.
+    pub(crate) fn refusal(&self) -> String {
+        let json: serde_json::Value = serde_json::from_slice(&self.body).unwrap_or_default();
+        let said = [&json["error"]["message"], &json["error"], &json["message"], &json["detail"]]
+            .into_iter()
+            .find_map(|text| text.as_str());
+        let text = said.map_or_else(|| String::from_utf8_lossy(&self.body), Into::into);
+        text.split_whitespace().flat_map(|word| [" ", word]).flat_map(str::chars).skip(1).take(200).collect()
+    }
+
+    pub(crate) fn contains(&self, text: &str) -> bool {
+        let in_headers = self.head.headers().iter().any(|(_, value)| value.contains(text));
+        in_headers
+            || self.checked.transcript.text.contains(text)
+            || memchr::memmem::find(&self.body, text.as_bytes()).is_some()
+    }
+}

@@ -1,0 +1,170 @@
+//! Server-Sent Events, as the WHATWG HTML standard defines them.
+//!
+//! ```
+//! use streamcert::sse::{Decoder, Item};
+//!
+//! let mut seen = Vec::new();
+//! let mut decoder = Decoder::default();
+//! for piece in ["event: tick\r", "\ndata: 1\r\n\r\n"] {
+//!     decoder.feed(piece.as_bytes(), |item| {
+//!         if let Item::Event(event) = item {
+//!             seen.push(format!("{} {}", event.name, event.data));
+//!         }
+//!     })?;
+//! }
+//! assert_eq!(seen, ["tick 1"]);
+//! # Ok::<(), streamcert::LimitExceeded>(())
+//! ```
+
+mod decoder;
+pub(crate) mod framing;
+pub(crate) mod rules;
+
+pub use decoder::Decoder;
+
+/// The name of an event that has no `event` field.
+pub(crate) const DEFAULT_NAME: &str = "message";
+
+/// A place in the stream.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Position {
+    /// Bytes before it.
+    pub offset: u64,
+    /// Its line, from 1.
+    pub line: u64,
+}
+
+/// One thing that the [`Decoder`] found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Item<'a> {
+    /// An event that a browser would dispatch.
+    Event(Event<'a>),
+    /// A line that starts with a colon.
+    #[non_exhaustive]
+    Comment {
+        /// Where the line starts.
+        at: Position,
+        /// Whether it stands between the fields of an event.
+        inside_event: bool,
+    },
+    /// A reconnection time, in milliseconds.
+    Retry(u64),
+    /// Something that a browser drops or repairs in silence.
+    #[non_exhaustive]
+    Oddity {
+        /// What is odd.
+        kind: Oddity,
+        /// Where the line starts.
+        at: Position,
+        /// The line.
+        text: &'a str,
+    },
+    /// What had arrived of an event when the body ended. A browser drops it.
+    Unfinished(Event<'a>),
+}
+
+/// An event, borrowed from the decoder or from the bytes it was fed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Event<'a> {
+    /// The `event` field, or `message`.
+    pub name: &'a str,
+    /// The `data` lines, joined with LF.
+    pub data: &'a str,
+    /// The last event id, which carries over from earlier events.
+    pub id: &'a str,
+    /// Where the data starts.
+    pub at: Position,
+    /// Where each further data line starts.
+    further: &'a [Position],
+}
+
+impl<'a> Event<'a> {
+    /// Finds byte `index` of the data on the wire, with the data line that holds it and its place in that line.
+    pub(crate) fn locate(&self, index: usize) -> (Position, &'a str, usize) {
+        let mut starts = self.further.iter();
+        let (mut at, mut rest, mut column) = (self.at, self.data, index);
+        while let Some((line, after)) = rest.split_once('\n') {
+            let Some(next) = starts.next().filter(|_| column > line.len()) else {
+                rest = line;
+                break;
+            };
+            (at, rest, column) = (*next, after, column - line.len() - 1);
+        }
+        let column = column.min(rest.len());
+        (Position { offset: at.offset + column as u64, line: at.line }, rest, column)
+    }
+}
+
+/// What is odd about a line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Oddity {
+    /// A field other than `data`, `event`, `id` and `retry`.
+    UnknownField,
+    /// A line that does not look like a field at all.
+    StrayText,
+    /// Bytes that are not UTF-8, now U+FFFD.
+    InvalidUtf8,
+    /// A `retry` that is not all digits, or an `id` that holds NUL.
+    IgnoredValue,
+    /// A block with an `event` field and no `data`. The text is the name.
+    NameWithoutData,
+}
+
+/// A legal way of writing a stream that some readers mishandle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Spelling {
+    Bom,
+    Crlf,
+    Cr,
+    MultiLine,
+    NoSpace,
+    Comment,
+    BlockWithoutData,
+    Id,
+    CommentAfterId,
+    DefaultName,
+}
+
+impl Spelling {
+    pub(crate) const ALL: [Self; 10] = [
+        Self::Bom,
+        Self::Crlf,
+        Self::Cr,
+        Self::MultiLine,
+        Self::NoSpace,
+        Self::Comment,
+        Self::BlockWithoutData,
+        Self::Id,
+        Self::CommentAfterId,
+        Self::DefaultName,
+    ];
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Spelling::{self, *};
+
+    #[test]
+    fn just_the_spellings_in_use_are_noted() {
+        let bodies: [(&str, &[Spelling]); 8] = [
+            ("event: x\ndata: a\n\ndata:\n\n", &[]),
+            ("\u{FEFF}data:a\n\n", &[Bom, NoSpace]),
+            ("data: a\r\ndata: b\r\n\r\n", &[Crlf, MultiLine]),
+            ("data: a\r\r", &[Cr]),
+            ("event: message\ndata: a\n\n", &[DefaultName]),
+            (": a\nid: 1\ndata: a\n\n", &[Comment, Id]),
+            ("id: 1\n: a\ndata: a\n\n", &[Comment, Id, CommentAfterId]),
+            ("retry: 1\n\n", &[BlockWithoutData]),
+        ];
+        for (body, noted) in bodies {
+            let mut decoder = super::Decoder::default();
+            decoder.feed(body.as_bytes(), |_| {}).unwrap();
+            decoder.finish(|_| {});
+            assert!(Spelling::ALL.iter().all(|it| decoder.saw(*it) == noted.contains(it)), "{body:?}");
+        }
+    }
+}
