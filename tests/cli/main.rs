@@ -4,6 +4,8 @@ mod adoption;
 mod captures;
 mod formats;
 mod generated;
+mod mocks;
+mod probes;
 #[cfg(unix)]
 mod processes;
 mod serving;
@@ -63,6 +65,12 @@ impl Folder {
             .stdin(Stdio::null())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
+        // The keys of whoever runs the tests must reach no server, and change no output.
+        for (name, _) in std::env::vars_os() {
+            if name.to_string_lossy().contains("_API_") {
+                command.env_remove(name);
+            }
+        }
         command
     }
 
