@@ -8,6 +8,7 @@ mod mocks;
 mod probes;
 #[cfg(unix)]
 mod processes;
+mod released;
 mod serving;
 
 use std::fs;
