@@ -10,6 +10,7 @@ mod probes;
 mod processes;
 mod released;
 mod serving;
+mod snapshots;
 
 use std::fs;
 use std::path::{Path, PathBuf};
