@@ -257,8 +257,10 @@ const _: fn(&Case) -> bool = Case::needs_http;
 const _: fn(&Case) -> Checked = Case::check;
 const _: &[&str] = judge::MEMBERS;
 #[cfg(feature = "libtest")]
-const _: fn(Dialect, &'static [&'static str], fn(&Case) -> Transcript) -> std::process::ExitCode =
-    streamcert::libtest::run;
+const _: () = {
+    type Read = fn(&Case) -> Transcript;
+    let _: fn(Dialect, &'static [&'static str], Read) -> std::process::ExitCode = streamcert::libtest::run;
+};
 
 #[test]
 fn the_dialects_are_still_listed() {
