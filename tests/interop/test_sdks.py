@@ -52,6 +52,20 @@ OTHER_READERS = [
     "ag-ui-client/adapter.mjs",
     "workers-ai-provider/adapter.mjs",
 ]
+# The recordings that the kit reads otherwise than the SDK does, and why.
+KNOWN_DISAGREEMENTS = {
+    "openai-chat": {
+        "api.mistral.ai/3a2792c40b.sse": "`content` is an array, and the SDK loses the text that comes in one",
+        "api.mistral.ai/bbb02e6532.sse": "`content` is an array, and the SDK loses the text that comes in one",
+    },
+    "openai-responses": {
+        "bedrock-mantle.<aws_region>.api.aws/28c539ef86.sse": "an item's first part has index 1, and the SDK throws",
+    },
+}
+
+
+def recording(case):
+    return "/".join(case["id"].split("/")[-2:])
 
 
 def results(run):
@@ -105,9 +119,8 @@ def test_a_recording_reads_as_the_official_sdk_assembles_it(tmp_path, dialect):
             [(c["name"], c["input"]) for c in turn["tool_calls"]],
         )
 
-    differing = [case for name, case in checked.items() if meaning(case) != meaning(assembled[name])]
-    # Where the checker reports an error, an SDK that loses content is the evidence for it.
-    assert [case["id"] for case in differing if case["verdict"] != "fail"] == []
+    differing = {recording(case) for name, case in checked.items() if meaning(case) != meaning(assembled[name])}
+    assert differing == KNOWN_DISAGREEMENTS.get(dialect, {}).keys()
     print(f"{len(checked) - len(differing)} of {len(checked)} agree")
 
 
