@@ -1,8 +1,9 @@
 //! Telling a stream's dialect from its events.
 
-use crate::dialect::{DONE, Dialect, Hint};
+use crate::dialect::{Dialect, Hint};
 use crate::json::Tape;
 use crate::model::Limits;
+use crate::turn::grammar::DONE;
 use crate::wire::sse::{Decoder, Item};
 
 /// Events that every dialect is asked about. After them, only a dialect that extends another still is.

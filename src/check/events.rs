@@ -1,8 +1,9 @@
 //! Takes the decoder's items through what all dialects share: framing, JSON, shape and the ending.
 
-use crate::dialect::{DONE, Naming, Reader};
+use crate::dialect::Reader;
 use crate::json::{Json, ParseError, Tape};
 use crate::model::{Failure, Limit, NamedEvent};
+use crate::turn::grammar::{DONE, Naming};
 use crate::turn::{Turn, envelope};
 use crate::wire::sse::{DEFAULT_NAME, Event, Item, Oddity, Position, rules as framing};
 

@@ -10,8 +10,9 @@ use crate::json::Tape;
 use crate::model::Head;
 use crate::model::{Failure, Finding, LimitExceeded, Limits, RuleDef, Transcript, Verdict};
 use crate::turn::Turn;
+use crate::wire::framing::Framing;
 use crate::wire::http;
-use crate::wire::sse::{Decoder, Spelling, rules as framing};
+use crate::wire::sse::{Decoder, rules as framing};
 use events::Events;
 
 /// How much of a body is kept to say what it is, when it is a refusal or no stream at all.
@@ -36,8 +37,8 @@ pub struct Checked {
     pub findings: Vec<Finding>,
     /// The limit that stopped the check, if one did. What came after it was not judged.
     pub exceeded: Option<LimitExceeded>,
-    /// The legal spellings in use that some readers mishandle.
-    pub(crate) spellings: Vec<Spelling>,
+    /// The legal framings in use that some readers mishandle.
+    pub(crate) framings: enumset::EnumSet<Framing>,
     /// The same for its events: see [`Turn::variation`].
     pub(crate) variation: Option<&'static str>,
 }
@@ -115,7 +116,7 @@ impl Checker {
         if let Some(head) = self.head.filter(Head::is_success) {
             head.check(&mut turn);
         }
-        turn.into_checked(Vec::new())
+        turn.into_checked(Default::default())
     }
 
     /// Ends the body. A `cause` is reported in place of the truncation that it explains.
@@ -126,7 +127,7 @@ impl Checker {
             let body = String::from_utf8_lossy(&self.opening);
             let mut turn = Turn::new(dialect, limits);
             refusal.read_refusal(&mut turn, tape.parse(&body, limits.depth).ok());
-            return turn.into_checked(Vec::new());
+            return turn.into_checked(Default::default());
         }
         if self.exceeded().is_none() {
             self.decoder.finish(|item| self.events.item(item));
@@ -155,6 +156,6 @@ impl Checker {
         }
         // Past a limit, how much more the decoder saw depends on the split.
         let whole = turn.exceeded.is_none();
-        turn.into_checked(Spelling::ALL.into_iter().filter(|spelling| whole && self.decoder.saw(*spelling)).collect())
+        turn.into_checked(if whole { self.decoder.framings() } else { Default::default() })
     }
 }

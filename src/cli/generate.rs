@@ -8,7 +8,7 @@ use super::output::say;
 use super::{dialect_parser, files, serve};
 use crate::dialect::Dialect;
 use crate::generate::Case;
-use crate::generate::corpus::recipes;
+use crate::generate::corpus;
 use crate::generate::recipe::Recipe;
 use crate::report::printable;
 use crate::serve::fixtures::index;
@@ -52,7 +52,10 @@ pub(super) fn run(args: &Args) -> anyhow::Result<()> {
                 .extend((0..args.count.unwrap_or(100)).map(|number| Case::random(dialect, first.wrapping_add(number))));
         } else {
             cases.extend(
-                recipes(dialect).into_iter().filter(|(_, committed)| *committed || args.all).map(|(case, _)| case),
+                corpus::listed(dialect)
+                    .into_iter()
+                    .filter(|listed| listed.committed || args.all)
+                    .map(|listed| listed.case),
             );
         }
     }

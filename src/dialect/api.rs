@@ -32,8 +32,6 @@ pub(crate) struct Api {
     pub(crate) usage_on_request: bool,
     /// The longest silence that it promises, before a comment.
     pub(crate) heartbeat: Option<Duration>,
-    /// Its errors carry codes and no text.
-    pub(crate) codes_only: bool,
 }
 
 /// What stands behind an endpoint.
@@ -59,7 +57,6 @@ impl Api {
         renamed: None,
         usage_on_request: false,
         heartbeat: None,
-        codes_only: false,
     };
 
     /// Whether `path` is a full endpoint, and not only a base.

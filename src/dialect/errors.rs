@@ -1,6 +1,4 @@
-//! Errors that a server reports, in the stream or by status: reading them, classing them, writing them.
-
-use serde_json::Value;
+//! Errors that a server reports, in the stream or by status: reading them and classing them.
 
 use crate::json::{Json, Kind};
 use crate::model::{ErrorClass, TurnError, rules};
@@ -12,26 +10,6 @@ rules! { RULES from Capture:
         "The API has it as a string or null, so typed readers refuse the error or drop its code.",
         "Send the code as a string."
     }
-}
-
-/// How one dialect spells its errors.
-#[derive(Clone, Copy)]
-pub(crate) struct Style {
-    /// The members of an error that may hold its code, the preferred one first.
-    pub(crate) keys: &'static [&'static str],
-    /// The code to write for a class.
-    pub(crate) code: fn(ErrorClass) -> &'static str,
-    /// The JSON body of a refusal.
-    pub(crate) body: fn(&Reported) -> Value,
-}
-
-/// An error to write.
-#[derive(Clone, Debug)]
-pub(crate) struct Reported {
-    pub(crate) code: String,
-    pub(crate) message: String,
-    /// The refusal's status or, for an error in the stream, the one that it would have had.
-    pub(crate) status: u16,
 }
 
 /// Reads an event or a refusal's body that holds an error.

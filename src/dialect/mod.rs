@@ -6,6 +6,7 @@ pub(crate) mod api;
 pub(crate) mod errors;
 pub(crate) mod schema;
 mod spec;
+mod writing;
 
 mod ag_ui;
 pub(crate) mod alepha;
@@ -24,7 +25,7 @@ use std::str::FromStr;
 
 use serde_json::Value;
 
-pub(crate) use spec::{Ceilings, Hint, Naming, Reader, Spec};
+pub(crate) use spec::{Ceilings, Hint, Reader, Spec};
 
 static SPECS: &[&Spec] = &[
     &sse::SPEC,
@@ -39,9 +40,6 @@ static SPECS: &[&Spec] = &[
     &vercel_ui::SPEC,
     &ag_ui::SPEC,
 ];
-
-/// The data of the event that ends a stream, in the dialects that have a sentinel.
-pub(crate) const DONE: &str = "[DONE]";
 
 /// One wire protocol, such as `openai-chat`. Parse its id to get one.
 #[derive(Clone, Copy)]

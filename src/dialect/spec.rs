@@ -3,17 +3,21 @@
 use std::mem::ManuallyDrop;
 use std::sync::OnceLock;
 
+use enumset::EnumSet;
 use schemars::Schema;
 use serde_json::Value;
 
-use super::{api, errors, openai_chat, schema};
+use super::{api, openai_chat, schema};
 use crate::draft::Draft;
+use crate::draft::errors::ErrorStyle;
 use crate::draft::fault::Fault;
 use crate::json::Json;
 use crate::json::shape::Shape;
 use crate::model::scenario::{Feature, Scenario};
-use crate::model::{RuleDef, Severity};
+use crate::model::{Failure, RuleDef, Severity};
 use crate::turn::Turn;
+use crate::turn::grammar::Naming;
+use crate::wire::Wire;
 use crate::wire::sse::rules as framing;
 
 /// Everything that the kit knows of one dialect.
@@ -22,6 +26,7 @@ pub(crate) struct Spec {
     /// What its rules rest on.
     pub(crate) source: &'static str,
 
+    pub(crate) wire: Wire,
     pub(crate) schema: fn() -> Schema,
     /// The schema, ready to check with. Without a destructor, so that a static can be built on [`Spec::BASE`].
     pub(crate) compiled: ManuallyDrop<OnceLock<Shape>>,
@@ -40,9 +45,9 @@ pub(crate) struct Spec {
     pub(crate) rules: &'static [&'static [&'static RuleDef]],
     /// Shared rules that this dialect's own readers make more or less severe.
     pub(crate) severities: &'static [(&'static RuleDef, Severity)],
-    pub(crate) errors: errors::Style,
-    /// It says what the body of a refusal is, so its readers must find the code in one.
-    pub(crate) defines_refusals: bool,
+    /// Rules on which its reader contract gives up, though other dialects' readers go on.
+    pub(crate) fatal: &'static [(&'static RuleDef, Failure)],
+    pub(crate) errors: ErrorStyle,
     pub(crate) reader: Option<fn() -> Box<dyn Reader>>,
 
     /// How much an event, by its name and data, looks like this dialect's.
@@ -50,20 +55,12 @@ pub(crate) struct Spec {
     /// It adds to another dialect, and only a [`Hint::Mark`] tells the two apart.
     pub(crate) extends: bool,
 
-    pub(crate) carries: &'static [Feature],
+    pub(crate) carries: EnumSet<Feature>,
     /// Writes the frames, and adds to the expected transcript what only this dialect decides.
     pub(crate) write: fn(&Scenario, &mut Draft),
     pub(crate) faults: &'static [&'static [Fault]],
 
     pub(crate) api: api::Api,
-}
-
-/// What the name of an event must be.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Naming {
-    Unnamed,
-    /// The same as its `type`.
-    ByType,
 }
 
 /// Sizes past which a dialect's own reader gives up.
@@ -109,6 +106,8 @@ impl Spec {
     pub(super) const BASE: Self = Self {
         id: "",
         source: "",
+        wire: Wire::Sse,
+        fatal: &[],
         schema: schema::of::<Value>,
         compiled: ManuallyDrop::new(OnceLock::new()),
         naming: Naming::Unnamed,
@@ -121,11 +120,10 @@ impl Spec {
         rules: &[],
         severities: &[],
         errors: openai_chat::ERRORS,
-        defines_refusals: true,
         reader: None,
         hint: Self::hint_by_type,
         extends: false,
-        carries: &[],
+        carries: EnumSet::new(),
         write: |_, _| {},
         faults: &[],
         api: api::Api::BASE,
@@ -148,7 +146,7 @@ impl Spec {
     }
 
     pub(crate) fn carries(&self, feature: Feature) -> bool {
-        self.carries.contains(&feature)
+        self.carries.contains(feature)
     }
 
     /// The hint of a dialect whose events have a `type`.

@@ -1,23 +1,45 @@
 //! A response on its way from a scenario to bytes: what a writer fills in and a fault then edits.
 
+mod edit;
+pub(crate) mod errors;
 pub(crate) mod fault;
+pub(crate) mod faults;
 
 use std::collections::BTreeMap;
 
+use enumset::EnumSet;
 use serde::Serialize;
-use serde_json::Value;
 
-use crate::dialect::{DONE, Dialect, Naming};
-use crate::generate::{Ending, Group};
-use crate::model::scenario::{End, Problem, Scenario};
-use crate::model::{Failure, Outcome, Transcript};
+use crate::model::scenario::{Feature, Scenario};
+use crate::model::{Ending, ErrorClass, Group, Outcome, Transcript};
+use crate::turn::grammar::{DONE, Naming};
+use crate::wire::framing::Framing;
+use crate::wire::{Cut, Data, Outgoing, Wire};
+use errors::{ErrorStyle, RefusalCode, Reported};
 
-#[derive(Clone, Debug)]
+/// What a draft must know of the dialect that it is written in.
+#[derive(Clone)]
+pub(crate) struct Conventions {
+    pub(crate) wire: Wire,
+    pub(crate) naming: Naming,
+    pub(crate) errors: ErrorStyle,
+    pub(crate) carries: EnumSet<Feature>,
+    pub(crate) headers: BTreeMap<String, String>,
+}
+
+/// Where a body ends early.
+#[derive(Clone, Copy)]
+pub(crate) struct EarlyEnd {
+    /// The frame that it ends in or before.
+    pub(crate) frame: usize,
+    pub(crate) cut: Cut,
+}
+
+#[derive(Clone)]
 pub(crate) struct Draft {
-    pub(crate) dialect: Dialect,
+    conventions: Conventions,
     pub(crate) frames: Vec<Frame>,
-    /// Where the body ends early, if it does: in or before this frame.
-    pub(crate) cut: Option<(usize, Cut)>,
+    pub(crate) cut: Option<EarlyEnd>,
     pub(crate) status: u16,
     pub(crate) headers: BTreeMap<String, String>,
     pub(crate) ending: Ending,
@@ -39,14 +61,6 @@ pub(crate) struct Frame {
     pub(crate) mark: Mark,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Data {
-    Json(Value),
-    Text(String),
-    /// Bytes that are written as they are, and are not an event.
-    Raw(Vec<u8>),
-}
-
 /// What a frame carries, so that a fault can find its place in any dialect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Mark {
@@ -59,16 +73,6 @@ pub(crate) enum Mark {
     Finish,
 }
 
-/// Where in a frame the body ends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Cut {
-    Before,
-    InFieldName,
-    InData,
-    InCharacter,
-    BeforeBlankLine,
-}
-
 impl Frame {
     pub(crate) fn text(name: Option<&str>, data: &str) -> Self {
         Self { name: name.map(str::to_owned), data: Data::Text(data.to_owned()), mark: Mark::Other }
@@ -77,65 +81,78 @@ impl Frame {
     pub(crate) fn raw(bytes: impl Into<Vec<u8>>) -> Self {
         Self { name: None, data: Data::Raw(bytes.into()), mark: Mark::Other }
     }
-
-    /// Its data as one line.
-    pub(crate) fn data_text(&self) -> String {
-        match &self.data {
-            Data::Json(value) => value.to_string(),
-            Data::Text(text) => text.clone(),
-            Data::Raw(bytes) => String::from_utf8_lossy(bytes).into_owned(),
-        }
-    }
-}
-
-/// Which frames an edit applies to.
-pub(crate) trait Select: Copy {
-    fn selects(self, frame: &Frame) -> bool;
-}
-
-impl Select for Mark {
-    fn selects(self, frame: &Frame) -> bool {
-        frame.mark == self
-    }
-}
-
-/// The frames whose data holds this text.
-impl Select for &str {
-    fn selects(self, frame: &Frame) -> bool {
-        frame.data_text().contains(self)
-    }
 }
 
 impl Draft {
-    /// The correct response for `scenario`.
-    pub(crate) fn write(dialect: Dialect, scenario: &Scenario) -> Self {
-        let spec = dialect.spec();
+    /// A response that is to mean `scenario`: a whole refusal, or a stream that has no frame yet.
+    pub(crate) fn new(conventions: Conventions, scenario: &Scenario) -> Self {
         let mut draft = Self {
-            dialect,
+            headers: conventions.headers.clone(),
+            conventions,
             frames: Vec::new(),
             cut: None,
             status: 200,
-            headers: crate::generate::case::usual_headers(dialect),
             ending: Ending::Clean,
-            group: if scenario.finish().is_some() { Group::Legal } else { Group::Failing },
-            expected: scenario.transcript(spec),
+            group: Group::Legal,
+            expected: scenario.transcript(),
             accepts: Vec::new(),
             about: scenario.about.clone(),
             leave_early: false,
             gzip: false,
         };
-        if let (End::Error(Problem { status: Some(status), retry_after, .. }), Some(error)) =
-            (&scenario.end, scenario.error(spec))
-        {
-            draft.replace_body(*status, "application/json", (spec.errors.body)(&error).to_string());
-            draft.headers.extend(retry_after.map(|seconds| ("retry-after".to_owned(), seconds.to_string())));
-            draft.expected =
-                Transcript { outcome: Outcome::Error, error: draft.expected.error, ..Transcript::default() };
-            draft.accepts.extend((spec.errors.keys.first() == Some(&"status")).then(|| status.to_string()));
-            return draft;
+        if let Some(reported) = draft.error(scenario) {
+            draft.expect_error(&reported);
         }
-        (spec.write)(scenario, &mut draft);
         draft
+    }
+
+    /// The error that `scenario` ends in, as the dialect words it.
+    pub(crate) fn error(&self, scenario: &Scenario) -> Option<Reported> {
+        self.conventions.errors.report(scenario)
+    }
+
+    fn expect_error(&mut self, reported: &Reported) {
+        let style = self.conventions.errors;
+        let mut error = self.expected.error.take().unwrap_or_default();
+        let is_refusal = error.status.is_some();
+        let defines_code = !is_refusal || style.refusal_code != RefusalCode::Undefined;
+        if defines_code && !style.keys.is_empty() {
+            error.code = Some(reported.code.clone());
+        }
+        // A wire of codes alone has a code for these two classes only.
+        if style.codes_only && !matches!(error.class, Some(ErrorClass::Auth | ErrorClass::RateLimit)) {
+            error.class = None;
+        }
+        if is_refusal {
+            self.replace_body(reported.status, "application/json", (style.body)(reported).to_string());
+            if let Some(seconds) = error.retry_after {
+                self.headers.insert("retry-after".to_owned(), seconds.to_string());
+            }
+            if style.refusal_code == RefusalCode::InBodyOrStatus {
+                self.accepts.push(reported.status.to_string());
+            }
+            self.expected = Transcript { outcome: Outcome::Error, ..Transcript::default() };
+        }
+        self.expected.error = Some(error);
+        self.group = Group::Failing;
+    }
+
+    pub(crate) fn is_refusal(&self) -> bool {
+        self.status != 200
+    }
+
+    /// The bytes of each frame, up to the cut. `None` if the cut has no place to fall.
+    pub(crate) fn encode(&self, framing: Framing) -> Option<Vec<Vec<u8>>> {
+        let mut encoded = Vec::new();
+        for (index, frame) in self.frames.iter().enumerate() {
+            let cut = self.cut.filter(|end| end.frame == index).map(|end| end.cut);
+            let message = Outgoing { index, name: frame.name.as_deref(), data: &frame.data, cut };
+            encoded.push(self.conventions.wire.encode(framing, message)?);
+            if cut.is_some() {
+                break;
+            }
+        }
+        Some(encoded)
     }
 
     /// Makes the response something other than a stream.
@@ -148,7 +165,7 @@ impl Draft {
     /// A frame for `event`, named as the dialect names it.
     pub(crate) fn frame(&self, event: impl Serialize) -> Frame {
         let value = serde_json::to_value(event).expect("wire types have string keys only");
-        let named = self.dialect.spec().naming == Naming::ByType;
+        let named = self.conventions.naming == Naming::ByType;
         let name = value["type"].as_str().filter(|_| named).map(str::to_owned);
         Frame { name, data: Data::Json(value), mark: Mark::Other }
     }
@@ -168,126 +185,5 @@ impl Draft {
     /// Notes the dialect's own word for the finish, and gives it back.
     pub(crate) fn finish_raw(&mut self, word: &str) -> String {
         self.expected.finish_raw.insert(word.to_owned()).clone()
-    }
-
-    // The edits below give `None` when no frame is selected, and then the fault does not apply.
-
-    pub(crate) fn first(&self, select: impl Select) -> Option<usize> {
-        self.frames.iter().position(|frame| select.selects(frame))
-    }
-
-    pub(crate) fn last(&self, select: impl Select) -> Option<usize> {
-        self.frames.iter().rposition(|frame| select.selects(frame))
-    }
-
-    /// Sets the member at `pointer` in the frame at `index`, or with `None` removes it.
-    pub(crate) fn edit(&mut self, index: usize, pointer: &str, value: Option<Value>) -> Option<()> {
-        let Data::Json(json) = &mut self.frames[index].data else { return None };
-        let (parent, key) = pointer.rsplit_once('/')?;
-        let members = json.pointer_mut(parent)?.as_object_mut()?;
-        match value {
-            Some(value) => drop(members.insert(key.to_owned(), value)),
-            None => drop(members.shift_remove(key)?),
-        }
-        Some(())
-    }
-
-    /// Sets a member in the first selected frame.
-    pub(crate) fn set(&mut self, select: impl Select, pointer: &str, value: impl Into<Value>) -> Option<()> {
-        self.edit(self.first(select)?, pointer, Some(value.into()))
-    }
-
-    /// Sets a member in every selected frame that has a place for it.
-    pub(crate) fn set_all(&mut self, select: impl Select, pointer: &str, value: impl Into<Value>) -> Option<()> {
-        self.edit_all(select, pointer, Some(&value.into()))
-    }
-
-    /// Removes a member from every selected frame that has it.
-    pub(crate) fn unset(&mut self, select: impl Select, pointer: &str) -> Option<()> {
-        self.edit_all(select, pointer, None)
-    }
-
-    fn edit_all(&mut self, select: impl Select, pointer: &str, value: Option<&Value>) -> Option<()> {
-        let selected: Vec<_> = (0..self.frames.len()).filter(|index| select.selects(&self.frames[*index])).collect();
-        selected.into_iter().filter_map(|index| self.edit(index, pointer, value.cloned())).reduce(|(), ()| ())
-    }
-
-    /// Replaces text in the data of every frame.
-    pub(crate) fn replace(&mut self, from: &str, to: &str) -> Option<()> {
-        self.first(from)?;
-        for frame in self.frames.iter_mut().filter(|frame| from.selects(frame)) {
-            let text = frame.data_text().replace(from, to);
-            frame.data = serde_json::from_str(&text).map_or(Data::Text(text), Data::Json);
-        }
-        Some(())
-    }
-
-    /// Takes the first selected frame out.
-    pub(crate) fn take(&mut self, select: impl Select) -> Option<Frame> {
-        Some(self.frames.remove(self.first(select)?))
-    }
-
-    pub(crate) fn remove(&mut self, select: impl Select) -> Option<()> {
-        self.take(select).map(drop)
-    }
-
-    /// Sends the first selected frame twice.
-    pub(crate) fn repeat(&mut self, select: impl Select) -> Option<()> {
-        let index = self.first(select)?;
-        self.frames.insert(index, self.frames[index].clone());
-        Some(())
-    }
-
-    /// Puts `frame` after the first selected one.
-    pub(crate) fn insert_after(&mut self, select: impl Select, frame: Frame) -> Option<()> {
-        self.frames.insert(self.first(select)? + 1, frame);
-        Some(())
-    }
-
-    /// Puts an event after the first selected frame.
-    pub(crate) fn add_after(&mut self, select: impl Select, event: Value) -> Option<()> {
-        self.insert_after(select, self.frame(event))
-    }
-
-    /// Moves the last frame that `what` selects to just after the first that `after` selects.
-    pub(crate) fn delay(&mut self, what: impl Select, after: impl Select) -> Option<()> {
-        let frame = self.frames.remove(self.last(what)?);
-        self.insert_after(after, frame)
-    }
-
-    /// Makes it a case on which a reader must give up, for one of these reasons.
-    pub(crate) fn breaks(&mut self, failures: &[Failure]) -> Option<()> {
-        self.group = Group::Failing;
-        self.about = None;
-        self.expected = Transcript {
-            text: std::mem::take(&mut self.expected.text),
-            outcome: Outcome::Broken,
-            error: Some((*failures.first()?).into()),
-            ..Transcript::default()
-        };
-        self.accepts = failures[1..].iter().map(|failure| failure.as_str().to_owned()).collect();
-        Some(())
-    }
-
-    /// Puts the first `deltas` deltas of an abandoned try before the answer, whose `id` then differs from the try's.
-    pub(crate) fn splice_retry(&mut self, deltas: usize, id: Option<&str>) -> Option<()> {
-        let first_try = self.frames[..self.first(Mark::Text)? + deltas].to_vec();
-        id.map_or(Some(()), |id| self.replace(id, &format!("{id}0")))?;
-        self.frames.splice(..0, first_try);
-        Some(())
-    }
-
-    /// The same, in a dialect with no opening event. A reader cannot be sure of the retry, so it may join the two.
-    pub(crate) fn splice_unmarked_retry(&mut self, id: &str) -> Option<()> {
-        self.expected.text.insert_str(0, &self.expected.deltas.get(..2)?.concat());
-        self.splice_retry(2, Some(id))
-    }
-
-    /// Ends the body in or before the frame at `index`.
-    pub(crate) fn cut(&mut self, index: usize, cut: Cut) -> Option<()> {
-        self.cut = Some((index, cut));
-        // A reader that takes a last frame without its blank line finds half of one malformed.
-        let inside = matches!(cut, Cut::InData | Cut::InCharacter);
-        self.breaks(if inside { &[Failure::Truncated, Failure::MalformedJson] } else { &[Failure::Truncated] })
     }
 }

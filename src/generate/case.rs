@@ -7,36 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::check::{Checked, Checker};
 use crate::dialect::{Dialect, UnknownDialect};
-use crate::model::{Head, Transcript};
+use crate::model::{Ending, Group, Head, Transcript};
 
 const FORMAT_VERSION: u32 = 1;
-
-/// What a reader must do with a case.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Group {
-    /// Give the expected transcript.
-    Legal,
-    /// Not report success, and surface the server's code.
-    Failing,
-    /// Recover the expected transcript, or fail loudly.
-    Quirk,
-}
-
-/// What happens to the connection after the last byte.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Ending {
-    /// The HTTP body ends properly.
-    #[default]
-    Clean,
-    /// The connection is reset.
-    Reset,
-    /// The connection stays open.
-    Hold,
-}
 
 /// One response, with what it means and which rules it breaks.
 #[derive(Clone, Debug, PartialEq)]
@@ -134,12 +107,6 @@ pub enum FixtureError {
     Splits,
 }
 
-pub(crate) fn usual_headers(dialect: Dialect) -> BTreeMap<String, String> {
-    let usual = [("content-type", "text/event-stream"), ("cache-control", "no-cache")];
-    let promised = dialect.spec().header.map(|(name, value, _)| (name, value));
-    usual.into_iter().chain(promised).map(|(name, value)| (name.to_owned(), value.to_owned())).collect()
-}
-
 impl Case {
     /// Reads a fixture from the contents of its two files.
     ///
@@ -162,7 +129,7 @@ impl Case {
             transcript: fixture.transcript,
             rules: fixture.rules,
             status: fixture.status.unwrap_or(200),
-            headers: fixture.headers.unwrap_or_else(|| usual_headers(dialect)),
+            headers: fixture.headers.unwrap_or_else(|| dialect.usual_headers()),
             body,
             splits: fixture.splits,
             ending: fixture.ending,
@@ -182,7 +149,7 @@ impl Case {
             splits: self.splits.clone(),
             ending: self.ending,
             status: (self.status != 200).then_some(self.status),
-            headers: (self.headers != usual_headers(self.dialect)).then(|| self.headers.clone()),
+            headers: (self.headers != self.dialect.usual_headers()).then(|| self.headers.clone()),
             extras: self.extras.clone(),
         });
         let members = fixture.as_object().into_iter().flatten().map(|(key, value)| format!("  \"{key}\": {value}"));
@@ -203,7 +170,7 @@ impl Case {
 
     /// Whether it takes HTTP to show it. A parser that is only given bytes cannot be judged on it.
     pub fn needs_http(&self) -> bool {
-        let usual = self.status == 200 && self.headers == usual_headers(self.dialect);
+        let usual = self.status == 200 && self.headers == self.dialect.usual_headers();
         !usual || self.ending != Ending::Clean || self.extras.gzip
     }
 

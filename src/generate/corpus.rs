@@ -1,121 +1,114 @@
 //! Which cases make up the corpus.
 
-use super::Case;
+use std::collections::HashSet;
+
+use strum::VariantArray;
+
 use super::recipe::Recipe;
+use super::{Case, scenarios};
 use crate::dialect::Dialect;
-use crate::draft::fault;
-use crate::model::scenario::Scenario;
 use crate::wire::delivery::Delivery;
-use crate::wire::sse::framing::Framing;
+use crate::wire::framing::Framing;
 
-macro_rules! scenarios {
-    ($($name:literal,)+) => {
-        static SCENARIOS: &[(&str, &str)] = &[$(($name, include_str!(concat!("../../generators/", $name, ".json")))),+];
-    };
-}
-
-scenarios! {
-    "text",
-    "unicode",
-    "citation",
-    "empty-answer",
-    "error-after-content",
-    "error-before-content",
-    "event-data-edges",
-    "event-large",
-    "events",
-    "failed-tool-run",
-    "filtered",
-    "interleaved-tool-calls",
-    "large-event",
-    "length-cut-off",
-    "named-events",
-    "parallel-tool-calls",
-    "parallel-tool-runs",
-    "pause-for-client-tool",
-    "pause-to-confirm",
-    "proposed-action",
-    "protocol-like-text",
-    "reasoning",
-    "redacted-reasoning",
-    "refused-context-too-long",
-    "refused-overloaded",
-    "refused-rate-limited",
-    "refused-tools-unsupported",
-    "refused-unauthorized",
-    "server-tool",
-    "several-choices",
-    "signed-reasoning",
-    "synthetic-stand-in",
-    "tool-call",
-    "tool-call-without-arguments",
-    "tool-run",
-    "usage",
-    "very-large-event",
-    "whitespace",
-}
-
-/// Bodies above this size are made on demand, and only in their plain form.
+/// Bodies above this size come only in their plain form.
 const LARGE: usize = 32 * 1024;
 /// Bodies above this size are not committed.
 const VERY_LARGE: usize = 512 * 1024;
 
-/// The built-in scenario with this name.
-pub(crate) fn builtin(name: &str) -> Option<Scenario> {
-    let (_, json) = SCENARIOS.iter().find(|(own, _)| *own == name)?;
-    Some(serde_json::from_str(json).expect("a test builds every embedded scenario"))
+/// A case of the corpus.
+pub(crate) struct Listed {
+    pub(crate) case: Case,
+    /// It is among the committed fixtures. The others are made on demand.
+    pub(crate) committed: bool,
 }
 
 /// Every case that a reader of `dialect` is judged on.
 pub fn corpus(dialect: Dialect) -> Vec<Case> {
-    recipes(dialect).into_iter().map(|(case, _)| case).collect()
+    listed(dialect).into_iter().map(|listed| listed.case).collect()
 }
 
-/// The corpus, each case with whether it is among the committed fixtures.
-///
-/// It has each scenario and each fault on its own, each framing with each delivery, and each scenario
-/// with one further framing and delivery.
-pub(crate) fn recipes(dialect: Dialect) -> Vec<(Case, bool)> {
-    let plain = |name: &str| Some(Recipe::new(dialect, name, builtin(name)?));
-    let mut cases = Vec::new();
+/// Each scenario and each fault on its own, each framing with each delivery, and each scenario with one further
+/// framing and delivery.
+pub(crate) fn listed(dialect: Dialect) -> Vec<Listed> {
+    let plain: Vec<_> = scenarios::names().into_iter().filter_map(|name| Recipe::builtin(dialect, name)).collect();
+    let mut corpus = Vec::new();
     let mut varied = Vec::new();
-    for recipe in SCENARIOS.iter().filter_map(|(name, _)| plain(name)) {
+    for recipe in plain {
         let Some(case) = recipe.build() else { continue };
         if case.status == 200 && case.body.len() < LARGE {
-            // Case names are stable, so this choice rests on the name alone and its lists never change.
-            let sum = recipe.name.bytes().map(usize::from).sum::<usize>();
-            let framing = [Framing::Crlf, Framing::MultiLineData, Framing::NoSpace, Framing::Comments][sum % 4];
-            let delivery = [Delivery::ByEvent, Delivery::RandomSplits][sum / 4 % 2];
-            varied.push((Recipe { framing, delivery, ..recipe }, true));
+            varied.extend(build_if_distinct(&vary(recipe)));
         }
-        cases.push(case);
+        corpus.push(Listed::if_storable(case));
     }
-    let faulty =
-        |fault: &'static fault::Fault| Recipe { fault: Some(fault), ..plain(fault.scenario_in(dialect))? }.build();
-    cases.extend(fault::of(dialect).filter_map(faulty));
-    let mut cases: Vec<_> =
-        cases.into_iter().map(|case| (case.body.len() < VERY_LARGE && !case.extras.gzip, case)).collect();
+    corpus
+        .extend(dialect.faults().filter_map(|fault| Recipe::showing(dialect, fault)?.build()).map(Listed::if_storable));
+    corpus.extend(framings_and_deliveries(dialect));
+    corpus.extend(varied.into_iter().map(|case| Listed { case, committed: true }));
 
-    let mut pairs = Vec::new();
-    for (framing, ..) in Framing::ALL {
-        pairs.extend(plain(fault::baseline(dialect, "text")).map(|base| (Recipe { framing, ..base }, true)));
-        for (delivery, ..) in Delivery::ALL {
-            let committed = matches!(framing, Framing::Lf | Framing::Crlf)
-                || delivery == Delivery::RandomSplits
-                || (framing, delivery) == (Framing::EscapedUnicode, Delivery::Whole)
-                || (framing, delivery) == (Framing::CrlfMultiLine, Delivery::SplitInCrlf);
-            let base = plain(fault::baseline(dialect, "unicode"));
-            pairs.extend(base.map(|base| (Recipe { framing, delivery, ..base }, committed)));
+    let mut names = HashSet::new();
+    corpus.retain(|listed| names.insert(listed.case.name.clone()));
+    corpus
+}
+
+impl Listed {
+    fn if_storable(case: Case) -> Self {
+        Self { committed: case.body.len() < VERY_LARGE && !case.extras.gzip, case }
+    }
+}
+
+/// Adds a framing and a delivery. Case names are stable, so the choice rests on the name alone, and these lists
+/// never change.
+fn vary(recipe: Recipe) -> Recipe {
+    const FRAMINGS: [Framing; 4] = [Framing::Crlf, Framing::MultiLineData, Framing::NoSpace, Framing::Comments];
+    const DELIVERIES: [Delivery; 2] = [Delivery::ByEvent, Delivery::RandomSplits];
+    let sum: usize = recipe.name.bytes().map(usize::from).sum();
+    let framing = FRAMINGS[sum % FRAMINGS.len()];
+    let delivery = DELIVERIES[sum / FRAMINGS.len() % DELIVERIES.len()];
+    Recipe { framing, delivery, ..recipe }
+}
+
+/// Plain text in each framing, and wide characters in each framing with each delivery.
+fn framings_and_deliveries(dialect: Dialect) -> Vec<Listed> {
+    let build = |scenario, framing, delivery| {
+        let plain = Recipe::builtin(dialect, scenarios::name_in(dialect, scenario))?;
+        build_if_distinct(&Recipe { framing, delivery, ..plain })
+    };
+    let mut cases = Vec::new();
+    for framing in dialect.spec().wire.framings() {
+        if let Some(case) = build("text", framing, Delivery::Whole) {
+            cases.push(Listed { case, committed: true });
+        }
+        for &delivery in Delivery::VARIANTS {
+            if let Some(case) = build("unicode", framing, delivery) {
+                cases.push(Listed { case, committed: is_telling(framing, delivery) });
+            }
         }
     }
-    for (recipe, committed) in pairs.into_iter().chain(varied) {
-        let unframed = Recipe { framing: Framing::Lf, ..recipe.clone() }.build();
-        let Some(case) = recipe.build() else { continue };
-        let reframed = recipe.framing == Framing::Lf || unframed.is_some_and(|unframed| unframed.body != case.body);
-        let resplit = recipe.delivery == Delivery::Whole || !case.splits.is_empty();
-        if reframed && resplit && cases.iter().all(|(_, other)| other.name != case.name) {
-            cases.push((committed, case));
+    cases
+}
+
+/// Whether this pair shows enough of its own to be worth a file.
+fn is_telling(framing: Framing, delivery: Delivery) -> bool {
+    matches!(
+        (framing, delivery),
+        (Framing::Lf | Framing::Crlf, _)
+            | (_, Delivery::RandomSplits)
+            | (Framing::EscapedUnicode, Delivery::Whole)
+            | (Framing::CrlfMultiLine, Delivery::SplitInCrlf)
+    )
+}
+
+/// The case, unless its framing or its delivery changes nothing in it.
+fn build_if_distinct(recipe: &Recipe) -> Option<Case> {
+    let case = recipe.build()?;
+    if recipe.delivery != Delivery::Whole && case.splits.is_empty() {
+        return None;
+    }
+    if recipe.framing != Framing::Lf {
+        let unframed = Recipe { framing: Framing::Lf, ..recipe.clone() }.build()?;
+        if unframed.body == case.body {
+            return None;
         }
     }
-    cases.into_iter().map(|(committed, case)| (case, committed)).collect()
+    Some(case)
 }

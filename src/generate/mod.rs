@@ -16,11 +16,13 @@ pub(crate) mod case;
 pub(crate) mod corpus;
 mod random;
 pub(crate) mod recipe;
+mod scenarios;
 
-pub use case::{Case, Ending, FixtureError, Group};
-pub(crate) use corpus::builtin;
+pub use case::{Case, FixtureError};
 pub use corpus::corpus;
 #[cfg(feature = "proptest")]
 pub use random::strategy;
+pub(crate) use scenarios::builtin;
 
 pub use crate::model::scenario::Scenario;
+pub use crate::model::{Ending, Group};

@@ -1,16 +1,17 @@
 //! Random cases, and the simpler ones that a failing case shrinks to.
 
 use serde_json::{Value, json};
+use strum::VariantArray;
 
+use super::Case;
 use super::recipe::Recipe;
-use super::{Case, builtin};
 use crate::dialect::Dialect;
-use crate::draft::fault;
+use crate::draft::fault::Fault;
 use crate::model::dice::Dice;
 use crate::model::scenario::{Call, End, Feature, Part, Problem, Run, RunResult, Scenario};
-use crate::model::{ErrorClass, PauseKind, Usage};
+use crate::model::{Ending, ErrorClass, PauseKind, Usage};
 use crate::wire::delivery::Delivery;
-use crate::wire::sse::framing::Framing;
+use crate::wire::framing::Framing;
 
 /// What text is made of: plain words first, then what readers have tripped on.
 const WORDS: &[&str] = &[
@@ -102,28 +103,39 @@ fn scenario(dice: &mut Dice<'_>, dialect: Dialect) -> Scenario {
     scenario
 }
 
+/// No fault half of the time, and otherwise, as often, one that fits anywhere or one with a scenario of its own.
+fn roll_fault(dice: &mut Dice<'_>, dialect: Dialect) -> Option<&'static Fault> {
+    let anywhere = dice.pick(&[None, None, Some(true), Some(false)])?;
+    let faults: Vec<_> = dialect.faults().filter(|fault| fault.anywhere == anywhere).collect();
+    (!faults.is_empty()).then(|| dice.pick(&faults))
+}
+
 impl Recipe {
     pub(crate) fn random(dialect: Dialect, seed: u64) -> Self {
         Self::rolled(&mut Dice::new(seed), dialect, &format!("random-{seed}"))
     }
 
     fn rolled(dice: &mut Dice<'_>, dialect: Dialect, name: &str) -> Self {
-        let (framing, delivery) = (dice.pick(&Framing::ALL).0, dice.pick(&Delivery::ALL).0);
-        let (seed, roll) = (dice.below(256) as u64, dice.below(4));
-        let faults: Vec<_> = fault::of(dialect).filter(|fault| fault.anywhere == (roll == 2)).collect();
-        let fault = (roll >= 2 && !faults.is_empty()).then(|| dice.pick(&faults));
+        let framing = dice.pick(&Vec::from_iter(dialect.spec().wire.framings()));
+        let delivery = dice.pick(Delivery::VARIANTS);
+        let seed = dice.below(256) as u64;
+        let fault = roll_fault(dice, dialect);
         let sound = Self { framing, delivery, seed, ..Self::new(dialect, name, scenario(dice, dialect)) };
-        // A fault that is tied to one scenario is tried on that one, in plain lines.
-        let faulty = match fault {
-            Some(fault) if fault.anywhere => {
-                sound.scenario.finish().map(|_| Self { fault: Some(fault), ..sound.clone() })
-            }
-            Some(fault) if !fault.scenario_in(dialect).contains("large") => builtin(fault.scenario_in(dialect))
-                .map(|scenario| Self { fault: Some(fault), framing: Framing::Lf, scenario, ..sound.clone() }),
-            _ => None,
+        fault.and_then(|fault| sound.spoiled_by(fault)).unwrap_or(sound)
+    }
+
+    /// This recipe with `fault`, if that makes a case that is quick to run.
+    fn spoiled_by(&self, fault: &'static Fault) -> Option<Self> {
+        let faulty = if fault.anywhere {
+            self.scenario.finish()?;
+            Self { fault: Some(fault), ..self.clone() }
+        } else {
+            // A fault that is tied to one scenario is tried on that one, in plain lines.
+            let shown = Self::showing(self.dialect, fault).filter(|shown| !shown.name.contains("large"))?;
+            Self { fault: Some(fault), framing: Framing::Lf, scenario: shown.scenario, ..self.clone() }
         };
         // Cases that wait on the connection would spend a fuzz run's time on waiting.
-        faulty.filter(|recipe| recipe.build().is_some_and(|case| case.ending != super::Ending::Hold)).unwrap_or(sound)
+        (faulty.build()?.ending != Ending::Hold).then_some(faulty)
     }
 
     /// Recipes that are each one step simpler than this one.

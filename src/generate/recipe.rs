@@ -1,14 +1,27 @@
 //! The four things that a case is made from, and its name.
 
-use super::builtin;
-use super::case::{Case, Extras, Group};
+use std::collections::HashMap;
+
+use strum::VariantArray;
+
+use super::case::{Case, Extras};
+use super::scenarios::{self, builtin};
 use crate::dialect::Dialect;
 use crate::draft::Draft;
-use crate::draft::fault::{self, Fault};
-use crate::model::scenario::Scenario;
+use crate::draft::fault::Fault;
+use crate::model::scenario::{Feature, Scenario};
 use crate::wire::delivery::Delivery;
-use crate::wire::sse::framing::Framing;
+use crate::wire::framing::Framing;
 use crate::wire::sse::rules::FIELD_UNKNOWN;
+
+/// Why words cannot be added to a recipe.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum WordError {
+    #[error("{dialect} has no fault, framing or delivery `{word}`")]
+    Unknown { dialect: Dialect, word: String },
+    #[error("a response takes one {kind}, and has both `{first}` and `{second}`")]
+    TwoOfAKind { kind: &'static str, first: String, second: String },
+}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Recipe {
@@ -25,34 +38,70 @@ pub(crate) struct Recipe {
 
 impl Recipe {
     pub(crate) fn new(dialect: Dialect, name: &str, scenario: Scenario) -> Self {
-        let (framing, delivery) = Default::default();
-        Self { dialect, name: name.to_owned(), scenario, fault: None, framing, delivery, seed: 0 }
+        Self {
+            dialect,
+            name: name.to_owned(),
+            scenario,
+            fault: None,
+            framing: Framing::default(),
+            delivery: Delivery::default(),
+            seed: 0,
+        }
+    }
+
+    /// The plain recipe of a built-in scenario.
+    pub(super) fn builtin(dialect: Dialect, name: &str) -> Option<Self> {
+        Some(Self::new(dialect, name, builtin(name)?))
+    }
+
+    /// `fault`, on the scenario that it is shown on.
+    pub(super) fn showing(dialect: Dialect, fault: &'static Fault) -> Option<Self> {
+        let plain = Self::builtin(dialect, scenarios::name_in(dialect, fault.scenario))?;
+        Some(Self { fault: Some(fault), ..plain })
     }
 
     /// The recipe of a case with a built-in scenario, from its name.
     pub(crate) fn parse(dialect: Dialect, name: &str) -> Option<Self> {
         let mut words = name.split('.');
         let scenario = words.next()?;
-        let recipe = words.try_fold(Self::new(dialect, scenario, builtin(scenario)?), Self::with)?;
-        recipe.fault.is_none_or(|fault| fault.anywhere || fault.scenario_in(dialect) == scenario).then_some(recipe)
+        let recipe = Self::builtin(dialect, scenario)?.with(words).ok()?;
+        let fits = |fault: &Fault| fault.anywhere || scenarios::name_in(dialect, fault.scenario) == scenario;
+        recipe.fault.is_none_or(fits).then_some(recipe)
     }
 
-    /// Adds the fault, framing or delivery with this name.
-    pub(crate) fn with(mut self, word: &str) -> Option<Self> {
-        if let Some((framing, ..)) = Framing::ALL.iter().find(|(_, name, _)| *name == word) {
-            self.framing = *framing;
-        } else if let Some((delivery, ..)) = Delivery::ALL.iter().find(|(_, name, _)| *name == word) {
-            self.delivery = *delivery;
-        } else {
-            self.fault = Some(fault::of(self.dialect).find(|fault| fault.name == word)?);
+    /// Adds the fault, the framing and the delivery with these names.
+    pub(crate) fn with<'a>(mut self, words: impl IntoIterator<Item = &'a str>) -> Result<Self, WordError> {
+        let mut given = HashMap::new();
+        for word in words {
+            let kind = self.add(word)?;
+            if let Some(first) = given.insert(kind, word).filter(|first| *first != word) {
+                return Err(WordError::TwoOfAKind { kind, first: first.to_owned(), second: word.to_owned() });
+            }
         }
-        Some(self)
+        Ok(self)
+    }
+
+    /// Adds one word, and says what kind of thing it names.
+    fn add(&mut self, word: &str) -> Result<&'static str, WordError> {
+        if let Some(framing) = self.dialect.spec().wire.framings().iter().find(|framing| framing.name() == word) {
+            self.framing = framing;
+            Ok("framing")
+        } else if let Ok(delivery) = word.parse() {
+            self.delivery = delivery;
+            Ok("delivery")
+        } else if let Some(fault) = self.dialect.faults().find(|fault| fault.name == word) {
+            self.fault = Some(fault);
+            Ok("fault")
+        } else {
+            Err(WordError::Unknown { dialect: self.dialect, word: word.to_owned() })
+        }
     }
 
     /// Every name that [`Self::with`] takes.
     pub(crate) fn words(dialect: Dialect) -> impl Iterator<Item = &'static str> {
-        let (framings, deliveries) = (Framing::ALL.map(|(_, name, _)| name), Delivery::ALL.map(|(_, name, _)| name));
-        fault::of(dialect).map(|fault| fault.name).chain(framings).chain(deliveries)
+        let framings = dialect.spec().wire.framings().iter().map(Framing::name);
+        let deliveries = Delivery::VARIANTS.iter().copied().map(Delivery::name);
+        dialect.faults().map(|fault| fault.name).chain(framings).chain(deliveries)
     }
 
     pub(crate) fn case_name(&self) -> String {
@@ -67,17 +116,13 @@ impl Recipe {
 
     /// `None` if the dialect cannot say the scenario, or the fault finds no place in it.
     pub(crate) fn draft(&self) -> Option<Draft> {
-        if self.scenario.lacking(self.dialect.spec()).is_some() {
+        if self.dialect.lacks(&self.scenario).is_some() {
             return None;
         }
-        let mut draft = Draft::write(self.dialect, &self.scenario);
-        if let Some(fault) = self.fault {
-            (fault.apply)(&mut draft)?;
-            if draft.group == Group::Legal && !fault.rules.is_empty() {
-                draft.group = Group::Quirk;
-            }
+        match self.fault {
+            Some(fault) => self.dialect.faulty_draft(&self.scenario, fault),
+            None => Some(self.dialect.draft(&self.scenario)),
         }
-        Some(draft)
     }
 
     pub(crate) fn build(&self) -> Option<Case> {
@@ -86,22 +131,22 @@ impl Recipe {
 
     /// Frames and delivers a draft.
     pub(crate) fn finish(&self, mut draft: Draft) -> Option<Case> {
-        let frames = self.framing.spell(&draft)?;
+        let frames = draft.encode(self.framing)?;
         let body = frames.concat();
-        if self.dialect == Dialect::SSE && self.framing.id(0).is_some() {
+        if self.dialect.spec().carries(Feature::PlainEvents) && self.framing.last_id(0).is_some() {
             for (index, event) in draft.expected.events.iter_mut().enumerate() {
-                event.id = self.framing.id(index);
+                event.id = self.framing.last_id(index);
             }
         }
-        let mut rules = self.fault.map(|fault| fault.rules.to_vec()).unwrap_or_default();
-        if self.framing == Framing::UnknownFields && Framing::Lf.spell(&draft)?.concat() != body {
+        let mut rules = Vec::from_iter(self.fault.and_then(|fault| fault.rule));
+        if self.framing == Framing::UnknownFields && draft.encode(Framing::Lf)?.concat() != body {
             rules.push(&FIELD_UNKNOWN);
         }
         let description = [
             self.scenario.description.as_str(),
-            self.fault.map_or("", Fault::description),
-            Framing::ALL[self.framing as usize].2,
-            Delivery::ALL[self.delivery as usize].2,
+            self.fault.map_or("", |fault| fault.description),
+            self.framing.description(),
+            self.delivery.description(),
         ];
         Some(Case {
             name: self.case_name(),
@@ -135,5 +180,36 @@ impl Case {
     /// The correct stream for `scenario`, or `None` if the dialect cannot express it.
     pub fn from_scenario(dialect: Dialect, name: &str, scenario: Scenario) -> Option<Self> {
         Recipe::new(dialect, name, scenario).build()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_fault_on_any_scenario_gives_a_case_or_none() {
+        let mut all: Vec<_> =
+            scenarios::names().into_iter().filter(|name| !name.contains("large")).filter_map(builtin).collect();
+        all.push(Scenario::default());
+        let mut without_place = 0;
+        for dialect in Dialect::all() {
+            for scenario in all.iter().filter(|scenario| dialect.lacks(scenario).is_none()) {
+                for fault in dialect.faults() {
+                    let recipe = Recipe { fault: Some(fault), ..Recipe::new(dialect, "any", scenario.clone()) };
+                    without_place += usize::from(recipe.build().is_none());
+                }
+            }
+        }
+        assert!(without_place > 0);
+    }
+
+    #[test]
+    fn a_second_word_of_one_kind_is_refused() {
+        let with = |words: [&str; 2]| Recipe::builtin("openai-chat".parse().unwrap(), "text").unwrap().with(words);
+        for words in [["role-missing", "done-missing"], ["crlf", "bom"], ["by-event", "byte-by-byte"]] {
+            assert!(matches!(with(words), Err(WordError::TwoOfAKind { .. })), "{words:?}");
+        }
+        assert_eq!(with(["crlf", "done-missing"]).unwrap().case_name(), "text.done-missing.crlf");
     }
 }

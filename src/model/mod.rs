@@ -1,5 +1,6 @@
 //! Plain values that every other layer speaks in. Nothing here knows of bytes, dialects or the network.
 
+mod case;
 pub(crate) mod dice;
 mod finding;
 mod head;
@@ -8,6 +9,7 @@ mod rule;
 pub(crate) mod scenario;
 mod transcript;
 
+pub use case::{Ending, Group};
 pub use finding::{Finding, Snippet, Verdict};
 pub use head::Head;
 pub use limits::{Limit, LimitExceeded, Limits};

@@ -1,5 +1,6 @@
 //! One model turn in no dialect.
 
+use enumset::{EnumSet, EnumSetType};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -8,8 +9,6 @@ use super::{
     Choice, ErrorClass, Finish, NamedEvent, Outcome, Pause, PauseKind, ToolCall, ToolResult, Transcript, TurnError,
     Usage,
 };
-use crate::dialect::Spec;
-use crate::dialect::errors::Reported;
 
 /// The usage that is written when a dialect requires some and the scenario gives none.
 pub(crate) const DEFAULT_USAGE: Usage = Usage::new(12, 7);
@@ -120,7 +119,7 @@ pub(crate) struct Problem {
 }
 
 /// Something that not every dialect can say.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Debug, EnumSetType)]
 pub(crate) enum Feature {
     /// A model's turn at all.
     Turns,
@@ -158,40 +157,29 @@ impl Scenario {
         Self { parts: vec![Part::Text(deltas.into_iter().map(Into::into).collect())], ..Self::default() }
     }
 
-    /// The first thing in it that the dialect cannot say.
-    pub(crate) fn lacking(&self, spec: &Spec) -> Option<Feature> {
-        let plain = |part: &Part| matches!(part, Part::Event { data: Value::String(_), .. });
-        let mut needs = vec![if self.parts.iter().any(plain) { Feature::PlainEvents } else { Feature::Turns }];
-        for part in &self.parts {
-            match part {
-                Part::Text(_) | Part::RepeatedText { .. } | Part::Event { data: Value::String(_), .. } => {}
-                Part::Reasoning(_) => needs.push(Feature::Reasoning),
-                Part::SignedReasoning { .. } => needs.push(Feature::Signed),
-                Part::RedactedReasoning(_) => needs.push(Feature::Redacted),
-                Part::ToolCalls(_) => needs.push(Feature::Calls),
-                Part::InterleavedToolCalls(_) => needs.push(Feature::Interleaved),
-                Part::ToolRuns(runs) => needs.extend(runs.iter().map(|run| match run.result {
-                    RunResult::Output(_) => Feature::Runs,
-                    RunResult::Failed(_) => Feature::FailedRuns,
-                    RunResult::Proposed => Feature::Proposals,
-                })),
-                Part::ServerSearch { .. } => needs.push(Feature::ServerSearch),
-                Part::Citation(_) => needs.push(Feature::Citations),
-                Part::Event { .. } => needs.push(Feature::Events),
-            }
+    /// What a dialect must be able to say to carry it.
+    pub(crate) fn needs(&self) -> EnumSet<Feature> {
+        let mut needs: EnumSet<_> = self.parts.iter().flat_map(Part::needs).collect();
+        if !needs.contains(Feature::PlainEvents) {
+            needs |= Feature::Turns;
         }
-        needs.extend((!self.choices.is_empty()).then_some(Feature::Choices));
-        needs.extend(self.usage.map(|_| Feature::Usage));
-        needs.extend(self.synthetic.then_some(Feature::Synthetic));
-        needs.extend(match &self.end {
-            End::Stop => None,
-            End::Length => Some(Feature::Length),
-            End::Filtered => Some(Feature::Filtered),
-            End::Pause { kind: PauseKind::Confirm, .. } => Some(Feature::Confirm),
-            End::Pause { kind: PauseKind::ClientTool, .. } => Some(Feature::ClientTool),
-            End::Error(problem) => problem.status.is_none().then_some(Feature::Errors),
-        });
-        needs.into_iter().find(|feature| !spec.carries(*feature))
+        if !self.choices.is_empty() {
+            needs |= Feature::Choices;
+        }
+        if self.usage.is_some() {
+            needs |= Feature::Usage;
+        }
+        if self.synthetic {
+            needs |= Feature::Synthetic;
+        }
+        match &self.end {
+            End::Stop | End::Error(Problem { status: Some(_), .. }) => needs,
+            End::Length => needs | Feature::Length,
+            End::Filtered => needs | Feature::Filtered,
+            End::Pause { kind: PauseKind::Confirm, .. } => needs | Feature::Confirm,
+            End::Pause { kind: PauseKind::ClientTool, .. } => needs | Feature::ClientTool,
+            End::Error(_) => needs | Feature::Errors,
+        }
     }
 
     /// Why the turn ends, unless it is by an error.
@@ -206,26 +194,8 @@ impl Scenario {
         })
     }
 
-    /// Its error, as the dialect would report it.
-    pub(crate) fn error(&self, spec: &Spec) -> Option<Reported> {
-        let End::Error(problem) = &self.end else { return None };
-        let (status, message) = match problem.class {
-            ErrorClass::Auth => (401, "The request is unauthorized."),
-            ErrorClass::RateLimit => (429, "The rate limit is reached."),
-            ErrorClass::Overloaded => (503, "The model is overloaded."),
-            ErrorClass::ContextLength => (400, "The prompt exceeds the context length."),
-            ErrorClass::ToolsUnsupported => (400, "The model does not support tools."),
-            ErrorClass::Other => (500, "The model stopped unexpectedly."),
-        };
-        Some(Reported {
-            code: problem.code.clone().unwrap_or_else(|| (spec.errors.code)(problem.class).to_owned()),
-            message: problem.message.clone().unwrap_or_else(|| message.to_owned()),
-            status: problem.status.unwrap_or(status),
-        })
-    }
-
-    /// What it means. No reader has a hand in this.
-    pub(crate) fn transcript(&self, spec: &Spec) -> Transcript {
+    /// What it means, but for the code of its error, which each dialect words. No reader has a hand in this.
+    pub(crate) fn transcript(&self) -> Transcript {
         let mut meant = Transcript { finish: self.finish(), usage: self.usage, ..Transcript::default() };
         meant.synthetic = self.synthetic;
         for part in &self.parts {
@@ -261,15 +231,14 @@ impl Scenario {
                 meant.tool_calls.push(call.meant());
                 meant.pause = Some(Pause { kind: *kind, call: call.meant() });
             }
-            End::Error(Problem { class, status, retry_after, .. }) => {
-                let has_code = !spec.errors.keys.is_empty() && (status.is_none() || spec.defines_refusals);
-                let code = self.error(spec).map(|error| error.code).filter(|_| has_code);
-                // A wire of codes alone has a code for these two classes only.
-                let class = Some(*class)
-                    .filter(|class| !spec.api.codes_only || matches!(class, ErrorClass::Auth | ErrorClass::RateLimit));
-                let (status, retry_after) = (*status, status.and(*retry_after));
+            End::Error(problem) => {
                 meant.outcome = Outcome::Error;
-                meant.error = Some(TurnError { code, class, status, retry_after, failure: None });
+                meant.error = Some(TurnError {
+                    class: Some(problem.class),
+                    status: problem.status,
+                    retry_after: problem.status.and(problem.retry_after),
+                    ..TurnError::default()
+                });
                 meant.usage = None;
             }
             _ => {}
@@ -279,6 +248,22 @@ impl Scenario {
 }
 
 impl Part {
+    fn needs(&self) -> EnumSet<Feature> {
+        match self {
+            Self::Text(_) | Self::RepeatedText { .. } => EnumSet::new(),
+            Self::Reasoning(_) => Feature::Reasoning.into(),
+            Self::SignedReasoning { .. } => Feature::Signed.into(),
+            Self::RedactedReasoning(_) => Feature::Redacted.into(),
+            Self::ToolCalls(_) => Feature::Calls.into(),
+            Self::InterleavedToolCalls(_) => Feature::Interleaved.into(),
+            Self::ToolRuns(runs) => runs.iter().map(Run::needs).collect(),
+            Self::ServerSearch { .. } => Feature::ServerSearch.into(),
+            Self::Citation(_) => Feature::Citations.into(),
+            Self::Event { data: Value::String(_), .. } => Feature::PlainEvents.into(),
+            Self::Event { .. } => Feature::Events.into(),
+        }
+    }
+
     /// Its deltas, if it is text.
     pub(crate) fn text(&self) -> Option<Vec<String>> {
         match self {
@@ -334,6 +319,14 @@ impl Call {
 }
 
 impl Run {
+    fn needs(&self) -> Feature {
+        match self.result {
+            RunResult::Output(_) => Feature::Runs,
+            RunResult::Failed(_) => Feature::FailedRuns,
+            RunResult::Proposed => Feature::Proposals,
+        }
+    }
+
     /// What the tool gave back; null if it failed.
     pub(crate) fn output(&self) -> Value {
         match &self.result {

@@ -10,11 +10,9 @@ use serde_json::Value;
 use super::impact;
 use crate::check::Checked;
 use crate::dialect::Dialect;
-use crate::draft::fault;
 use crate::generate::Group;
 use crate::judge::Reading;
 use crate::model::{Finding, Transcript, Verdict};
-use crate::wire::sse::framing::Framing;
 
 pub(crate) const FORMAT_VERSION: u32 = 1;
 /// The most bytes of a stream, and the most arrivals, that a report keeps for one case.
@@ -204,11 +202,9 @@ impl Entry {
             entry.reason = Some(format!("{exceeded}; raise it with --limit"));
             entry.could_not_run = true;
         }
-        let framings = checked.spellings.iter().map(|spelling| Framing::ALL[Framing::showing(*spelling) as usize]);
-        let variation = checked.variation.and_then(|name| fault::of(dialect).find(|fault| fault.name == name));
-        for (name, what) in
-            framings.map(|(_, name, what)| (name, what)).chain(variation.map(|fault| (fault.name, fault.description())))
-        {
+        let framings = checked.framings.iter().map(|framing| (framing.name(), framing.description()));
+        let variation = checked.variation.and_then(|name| dialect.faults().find(|fault| fault.name == name));
+        for (name, what) in framings.chain(variation.map(|fault| (fault.name, fault.description))) {
             let broken = impact::broken_by(dialect, name);
             entry
                 .notes

@@ -42,7 +42,7 @@ impl Flaw {
             Self::MergedCalls => "tool-call-index-reused",
             Self::None | Self::HiddenCutOff => "",
         };
-        recipe = recipe.clone().with(fault).filter(|faulty| faulty.draft().is_some()).unwrap_or(recipe);
+        recipe = recipe.clone().with([fault]).ok().filter(|faulty| faulty.draft().is_some()).unwrap_or(recipe);
         let Some(mut case) = recipe.draft().and_then(|draft| call.answer(&recipe, draft)) else {
             return http::refusal(400, "the demo server speaks openai-chat only");
         };

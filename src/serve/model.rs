@@ -38,7 +38,7 @@ impl Call {
     pub(crate) fn answer(&self, recipe: &Recipe, mut draft: Draft) -> Option<Case> {
         if let (false, Role::Model(whole), 200) = (self.stream, self.dialect.spec().api.role, draft.status) {
             let spec = self.dialect.spec();
-            let (status, body) = match recipe.scenario.error(spec) {
+            let (status, body) = match draft.error(&recipe.scenario) {
                 Some(error) => (error.status, (spec.errors.body)(&error)),
                 None => (200, whole(&draft.expected)),
             };

@@ -11,7 +11,7 @@ use super::model::{self, Call};
 use super::play::{HOLD, play};
 use crate::dialect::Dialect;
 use crate::generate::builtin;
-use crate::generate::recipe::Recipe;
+use crate::generate::recipe::{Recipe, WordError};
 use crate::model::scenario::{End, Scenario};
 use crate::net::http::{self, Request, Response};
 use crate::report::policy::suggestion;
@@ -94,18 +94,21 @@ impl Step {
                 "a refusal's status is from 400 to 599"
             );
         }
-        if let Some(feature) = scenario.lacking(dialect.spec()) {
+        if let Some(feature) = dialect.lacks(&scenario) {
             bail!("{dialect} cannot express this scenario: it lacks {feature:?}");
         }
         let mut recipe = Recipe::new(dialect, name, scenario);
         recipe.delivery = if self.delay_ms > 0 { Delivery::ByEvent } else { Delivery::Whole };
-        for word in words.split_terminator('.').chain(self.with.iter().map(String::as_str)) {
-            let hint = || suggestion(word, Recipe::words(dialect));
-            recipe = recipe
-                .with(word)
-                .with_context(|| format!("{dialect} has no fault, framing or delivery `{word}`{}", hint()))?;
+        let recipe = match recipe.with(words.split_terminator('.').chain(self.with.iter().map(String::as_str))) {
+            Ok(recipe) => recipe,
+            Err(ref error @ WordError::Unknown { ref word, .. }) => {
+                bail!("{error}{}", suggestion(word, Recipe::words(dialect)))
+            }
+            Err(error) => return Err(error.into()),
+        };
+        if let (None, Some(fault)) = (recipe.build(), recipe.fault) {
+            bail!("the fault `{}` finds no place in this scenario; it is made for `{}`", fault.name, fault.scenario);
         }
-        recipe.build().context("the fault finds no place in this scenario")?;
         Ok(recipe)
     }
 }

@@ -3,6 +3,7 @@
 pub(crate) mod blocks;
 pub(crate) mod calls;
 pub(crate) mod envelope;
+pub(crate) mod grammar;
 
 use std::borrow::Cow;
 use std::fmt;
@@ -18,7 +19,7 @@ use crate::model::{
     Failure, Finding, Finish, Limit, LimitExceeded, Limits, NamedEvent, Outcome, RuleDef, Snippet, Transcript,
     TurnError,
 };
-use crate::wire::sse::{Event, Position, Spelling, rules as framing};
+use crate::wire::sse::{Event, Position, rules as framing};
 
 /// What one kept string or record costs beyond its bytes.
 const OVERHEAD: usize = 64;
@@ -268,11 +269,11 @@ impl Turn {
         }
     }
 
-    pub(crate) fn into_checked(self, spellings: Vec<Spelling>) -> Checked {
+    pub(crate) fn into_checked(self, framings: enumset::EnumSet<crate::wire::framing::Framing>) -> Checked {
         let mut findings: Vec<_> = self.findings.into_iter().map(|(_, finding)| finding).collect();
         findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
         findings.truncate(usize::try_from(self.limits.findings.max(1)).unwrap_or(usize::MAX));
         findings.sort_by_key(|finding| finding.offset.unwrap_or(u64::MAX));
-        Checked { transcript: self.transcript, findings, exceeded: self.exceeded, spellings, variation: self.variation }
+        Checked { transcript: self.transcript, findings, exceeded: self.exceeded, framings, variation: self.variation }
     }
 }

@@ -1,32 +1,35 @@
 //! How the bytes travel.
 
+use strum::{EnumMessage, EnumString, IntoStaticStr, VariantArray};
+
 use crate::model::dice::Dice;
 
 /// Where a body is cut into the pieces that a reader receives.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, EnumMessage, EnumString, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 pub(crate) enum Delivery {
     #[default]
     Whole,
+    #[strum(message = "Each event arrives on its own.")]
     ByEvent,
+    #[strum(message = "The bytes arrive one at a time.")]
     ByteByByte,
+    #[strum(message = "A read ends inside each character of several bytes.")]
     SplitInCharacter,
+    #[strum(message = "A read ends between each CR and its LF.")]
     SplitInCrlf,
+    #[strum(message = "Reads end at random places.")]
     RandomSplits,
 }
 
 impl Delivery {
-    /// Each with its name and what it does.
-    pub(crate) const ALL: [(Self, &'static str, &'static str); 6] = [
-        (Self::Whole, "whole", ""),
-        (Self::ByEvent, "by-event", "Each event arrives on its own."),
-        (Self::ByteByByte, "byte-by-byte", "The bytes arrive one at a time."),
-        (Self::SplitInCharacter, "split-in-character", "A read ends inside each character of several bytes."),
-        (Self::SplitInCrlf, "split-in-crlf", "A read ends between each CR and its LF."),
-        (Self::RandomSplits, "random-splits", "Reads end at random places."),
-    ];
-
     pub(crate) fn name(self) -> &'static str {
-        Self::ALL[self as usize].1
+        self.into()
+    }
+
+    /// What it does, in a sentence. Nothing, for the plain one.
+    pub(crate) fn description(self) -> &'static str {
+        self.get_message().unwrap_or_default()
     }
 
     /// The offsets at which to cut a body made of these frames.

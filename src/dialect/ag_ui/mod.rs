@@ -5,10 +5,12 @@ mod read;
 mod wire;
 mod write;
 
+use enumset::enum_set;
 use serde_json::json;
 
 use super::api::Api;
-use super::{Spec, errors, schema};
+use super::{Spec, schema};
+use crate::draft::errors::{ErrorStyle, RefusalCode};
 use crate::model::Severity::{Error, Warning};
 use crate::model::scenario::Feature::*;
 use crate::turn::{blocks, calls, envelope};
@@ -36,12 +38,12 @@ pub(super) static SPEC: Spec = Spec {
         (&calls::RESULT_UNMATCHED, Warning),
     ],
     reader: Some(|| Box::<read::Runs>::default()),
-    carries: &[Turns, Reasoning, Calls, Interleaved, Runs, Usage, Confirm, Errors],
+    carries: enum_set!(Turns | Reasoning | Calls | Interleaved | Runs | Usage | Confirm | Errors),
     write: write::run,
     faults: &[faults::FAULTS],
-    defines_refusals: false,
-    errors: errors::Style {
+    errors: ErrorStyle {
         body: |error| json!({"code": error.code, "message": error.message}),
+        refusal_code: RefusalCode::Undefined,
         ..super::openai_chat::ERRORS
     },
     api: Api {

@@ -35,7 +35,7 @@ pub(super) fn run(scenario: &Scenario, draft: &mut Draft) {
             }
         }
     }
-    if let Some(error) = scenario.error(draft.dialect.spec()) {
+    if let Some(error) = draft.error(scenario) {
         return draft.push_as(Mark::Finish, Event::RunError { message: error.message, code: Some(error.code) });
     }
     let mut outcome = None;

@@ -4,46 +4,53 @@ use serde_json::json;
 
 use super::rules::*;
 use crate::draft::Mark;
-use crate::draft::fault::{Fault, fault};
+use crate::draft::fault::Fault;
 use crate::model::Finish;
 use crate::turn::{calls, envelope};
 
 pub(super) static FAULTS: &[Fault] = &[
-    fault!("message-event" on "text", "The guide's `message` event, which the wire schema lacks.", |d| {
-        d.add_after(Mark::Text, json!({"type": "message", "message": {"role": "user", "content": "Weather?"}}))
+    Fault::legal("message-event", "text", "The guide's `message` event, which the wire schema lacks.", |draft| {
+        draft.add_after(Mark::Text, json!({"type": "message", "message": {"role": "user", "content": "Weather?"}}))
     }),
-    fault!("resumed" on "tool-run", "A resumed turn opens with the result of an earlier stream's call.", |d| {
-        d.frames.drain(..d.first("tool_result")?);
-        d.expected.deltas.remove(0);
-        d.expected.text = d.expected.deltas.concat();
-        (d.expected.tool_calls, d.expected.conversation) = (Vec::new(), None);
+    Fault::legal("resumed", "tool-run", "A resumed turn opens with the result of an earlier stream's call.", |draft| {
+        draft.frames.drain(..draft.first("tool_result")?);
+        draft.expected.deltas = draft.expected.deltas.get(1..)?.to_vec();
+        draft.expected.text = draft.expected.deltas.concat();
+        draft.expected.tool_calls = Vec::new();
+        draft.expected.conversation = None;
         Some(())
     }),
-    fault!("end-after-error" on "error-after-content", "An `end` follows the error, which still stands.", |d| {
-        d.add_after(Mark::Finish, json!({"type": "end", "reason": "stop"}))
+    Fault::legal(
+        "end-after-error",
+        "error-after-content",
+        "An `end` follows the error, which still stands.",
+        |draft| draft.add_after(Mark::Finish, json!({"type": "end", "reason": "stop"})),
+    ),
+    Fault::new("unknown-event", "text", &EVENT_UNKNOWN, |draft| {
+        draft.add_after(Mark::Text, json!({"type": "added_later", "text": "not the answer"}))
     }),
-    fault!("unknown-event" on "text", [EVENT_UNKNOWN], |d| {
-        d.add_after(Mark::Text, json!({"type": "added_later", "text": "not the answer"}))
+    Fault::new("is-error-missing", "tool-run", &envelope::MEMBER_MISSING, |draft| draft.unset("", "/isError")),
+    Fault::new("conversation-not-uuid", "text", &envelope::MEMBER_INVALID, |draft| {
+        draft.expected.conversation = Some("42".to_owned());
+        draft.set("conversation", "/conversationId", "42")
     }),
-    fault!("is-error-missing" on "tool-run", [envelope::MEMBER_MISSING], |d| d.unset("", "/isError")),
-    fault!("conversation-not-uuid" on "text", [envelope::MEMBER_INVALID], |d| {
-        d.expected.conversation = Some("42".to_owned());
-        d.set("conversation", "/conversationId", "42")
+    Fault::new("conversation-late", "text", &CONVERSATION_LATE, |draft| draft.delay("conversation", Mark::Text)),
+    Fault::new("retry-spliced", "text", &envelope::RESTARTED, |draft| draft.splice_retry(1, None)),
+    Fault::new("pause-without-call", "pause-to-confirm", &PAUSE_WITHOUT_CALL, |draft| {
+        draft.expected.pause = None;
+        draft.call(0)?.input = json!(null);
+        draft.remove("\"confirm\"")
     }),
-    fault!("conversation-late" on "text", [CONVERSATION_LATE], |d| d.delay("conversation", Mark::Text)),
-    fault!("retry-spliced" on "text", [envelope::RESTARTED], |d| d.splice_retry(1, None)),
-    fault!("pause-without-call" on "pause-to-confirm", [PAUSE_WITHOUT_CALL], |d| {
-        (d.expected.pause, d.expected.tool_calls[0].input) = Default::default();
-        d.remove("\"confirm\"")
+    Fault::new("pause-missing", "pause-to-confirm", &PAUSE_MISSING, |draft| {
+        draft.expected.pause = None;
+        draft.expected.finish = Some(Finish::Stop);
+        draft.about = None;
+        let reason = draft.finish_raw("stop");
+        draft.set(Mark::Finish, "/reason", reason)
     }),
-    fault!("pause-missing" on "pause-to-confirm", [PAUSE_MISSING], |d| {
-        (d.expected.pause, d.expected.finish, d.about) = (None, Some(Finish::Stop), None);
-        let reason = d.finish_raw("stop");
-        d.set(Mark::Finish, "/reason", reason)
+    Fault::new("result-without-call", "tool-run", &calls::RESULT_UNMATCHED, |draft| {
+        draft.expected.tool_calls.clear();
+        draft.remove("tool_call")
     }),
-    fault!("result-without-call" on "tool-run", [calls::RESULT_UNMATCHED], |d| {
-        d.expected.tool_calls.clear();
-        d.remove("tool_call")
-    }),
-    fault!("result-repeated" on "tool-run", [calls::RESULT_REPEATED], |d| d.repeat("tool_result")),
+    Fault::new("result-repeated", "tool-run", &calls::RESULT_REPEATED, |draft| draft.repeat("tool_result")),
 ];

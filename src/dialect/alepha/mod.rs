@@ -6,10 +6,12 @@ pub(crate) mod rules;
 mod wire;
 mod write;
 
+use enumset::enum_set;
 use serde_json::json;
 
 use super::api::Api;
-use super::{Spec, errors, schema};
+use super::{Spec, schema};
+use crate::draft::errors::ErrorStyle;
 use crate::model::scenario::Feature::*;
 use crate::model::{ErrorClass, Severity};
 use crate::turn::{calls, envelope};
@@ -32,7 +34,7 @@ pub(super) static SPEC: Spec = Spec {
     ],
     // A resumed turn answers calls that an earlier stream made, and where in the turn is not confirmed.
     severities: &[(&calls::RESULT_UNMATCHED, Severity::Warning), (&calls::RESULT_REPEATED, Severity::Warning)],
-    errors: errors::Style {
+    errors: ErrorStyle {
         keys: &["name", "error"],
         code: |class| match class {
             ErrorClass::Auth => "AiAuthError",
@@ -43,9 +45,10 @@ pub(super) static SPEC: Spec = Spec {
             ErrorClass::Other => "AiError",
         },
         body: |error| json!({"error": error.code, "status": error.status, "message": error.message}),
+        ..super::openai_chat::ERRORS
     },
     reader: Some(|| Box::<read::Chat>::default()),
-    carries: &[Turns, Runs, FailedRuns, Length, Confirm, ClientTool, Errors],
+    carries: enum_set!(Turns | Runs | FailedRuns | Length | Confirm | ClientTool | Errors),
     write: write::chat,
     faults: &[faults::FAULTS],
     api: Api {

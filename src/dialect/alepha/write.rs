@@ -29,7 +29,7 @@ pub(super) fn chat(scenario: &Scenario, draft: &mut Draft) {
             }
         }
     }
-    if let Some(error) = scenario.error(draft.dialect.spec()) {
+    if let Some(error) = draft.error(scenario) {
         return draft.push_as(Mark::Finish, Event::Error { name: error.code, message: error.message });
     }
     let reason = match &scenario.end {

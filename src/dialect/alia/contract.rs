@@ -22,9 +22,9 @@ use futures_core::Stream;
 use serde_json::Value;
 
 use super::CEILINGS;
-use crate::dialect::DONE;
 use crate::json::{Joiner, Json, Kind, Tape};
 use crate::model::{Failure, Head, Limits};
+use crate::turn::grammar::DONE;
 use crate::wire::sse::{self, DEFAULT_NAME, Decoder, Item};
 
 /// The most bytes of a refusal's body that are searched for a code.

@@ -3,54 +3,55 @@
 use serde_json::json;
 
 use super::{OVERSIZED, UNTERMINATED};
+use crate::dialect::errors;
 use crate::dialect::openai_chat::faults::CONTENT;
 use crate::dialect::openai_chat::rules::{CHUNK_UNEXPECTED, CONTENT_NOT_STRING};
-use crate::dialect::{DONE, errors};
-use crate::draft::fault::{Fault, enlarge, fault};
-use crate::draft::{Cut, Frame, Mark};
+use crate::draft::fault::Fault;
+use crate::draft::faults::enlarge;
+use crate::draft::{Draft, Frame, Mark};
 use crate::model::Failure::{ChoiceWithoutDelta, ContentNotString, MalformedJson, Oversized, UnexpectedChunk};
 use crate::turn::envelope;
+use crate::turn::grammar::DONE;
 
 pub(super) static FAULTS: &[Fault] = &[
-    fault!("content-number" on "text", [CONTENT_NOT_STRING], |d| {
-        d.set(" degrees", CONTENT, 17)?;
-        d.breaks(&[ContentNotString])
+    Fault::new("content-number", "text", &CONTENT_NOT_STRING, |draft| {
+        draft.set(" degrees", CONTENT, 17)?;
+        draft.breaks(&[ContentNotString])
     }),
-    fault!("content-array" on "text", [CONTENT_NOT_STRING], |d| {
-        d.set(" degrees", CONTENT, json!([{"type": "text", "text": " degrees in Oslo."}]))?;
-        d.breaks(&[ContentNotString])
+    Fault::new("content-array", "text", &CONTENT_NOT_STRING, |draft| {
+        draft.set(" degrees", CONTENT, json!([{"type": "text", "text": " degrees in Oslo."}]))?;
+        draft.breaks(&[ContentNotString])
     }),
-    fault!("choice-without-delta" on "text", [envelope::MEMBER_MISSING], |d| {
-        d.unset(Mark::Finish, "/choices/0/delta")?;
-        d.breaks(&[ChoiceWithoutDelta])
+    Fault::new("choice-without-delta", "text", &envelope::MEMBER_MISSING, |draft| {
+        draft.unset(Mark::Finish, "/choices/0/delta")?;
+        draft.breaks(&[ChoiceWithoutDelta])
     }),
-    fault!("chunk-not-object" on "text", [CHUNK_UNEXPECTED], |d| {
-        d.add_after(Mark::Finish, json!(["stop"]))?;
-        d.breaks(&[UnexpectedChunk])
+    Fault::new("chunk-not-object", "text", &CHUNK_UNEXPECTED, |draft| {
+        draft.add_after(Mark::Finish, json!(["stop"]))?;
+        draft.breaks(&[UnexpectedChunk])
     }),
-    fault!("huge-event" on "very-large-event", [OVERSIZED], |d| {
-        enlarge(d)?;
-        d.breaks(&[Oversized])
+    Fault::new("huge-event", "very-large-event", &OVERSIZED, |draft| {
+        enlarge(draft)?;
+        draft.breaks(&[Oversized])
     }),
-    fault!("last-blank-line-missing" on "text", [UNTERMINATED], |d| {
-        d.cut = Some((d.frames.len() - 1, Cut::BeforeBlankLine));
-        Some(())
+    Fault::new("last-blank-line-missing", "text", &UNTERMINATED, Draft::leave_unterminated),
+    Fault::new("done-under-a-name", "text", &envelope::DATA_NOT_JSON, |draft| {
+        *draft.frames.last_mut()? = Frame::text(Some("alia.agent"), DONE);
+        draft.breaks(&[MalformedJson, crate::model::Failure::Truncated])
     }),
-    fault!("done-under-a-name" on "text", [envelope::DATA_NOT_JSON], |d| {
-        *d.frames.last_mut()? = Frame::text(Some("alia.agent"), DONE);
-        d.breaks(&[MalformedJson, crate::model::Failure::Truncated])
+    Fault::new("error-without-done", "error-after-content", &envelope::DONE_MISSING, |draft| {
+        draft.frames.pop().map(drop)
     }),
-    fault!("error-without-done" on "error-after-content", [envelope::DONE_MISSING], |d| d.frames.pop().map(drop)),
-    fault!("error-code-number" on "error-after-content", [errors::CODE_NOT_STRING], |d| {
-        d.expected.error.as_mut()?.code = None;
-        d.set("error", "/error/code", 500)
+    Fault::new("error-code-number", "error-after-content", &errors::CODE_NOT_STRING, |draft| {
+        draft.expected.error.as_mut()?.code = None;
+        draft.set("error", "/error/code", 500)
     }),
-    fault!("error-with-code-only" on "error-after-content", "The error has a code and no other member.", |d| {
-        d.set("error", "/error", json!({"code": "agent_unavailable"}))
+    Fault::legal("error-with-code-only", "error-after-content", "The error has a code and no other member.", |draft| {
+        draft.set("error", "/error", json!({"code": "agent_unavailable"}))
     }),
-    fault!("named-event-with-choices" on "text", "A product event looks like a chunk, and is not one.", |d| {
+    Fault::legal("named-event-with-choices", "text", "A product event looks like a chunk, and is not one.", |draft| {
         let data = json!({"eventVersion": 1, "choices": [{"delta": {"content": "not the answer"}}], "error": {}});
-        d.expected.events.push(crate::model::NamedEvent::new("alia.added_later", data.clone()));
-        d.insert_after(Mark::Text, Frame { name: Some("alia.added_later".to_owned()), ..d.frame(data) })
+        draft.expected.events.push(crate::model::NamedEvent::new("alia.added_later", data.clone()));
+        draft.insert_after(Mark::Text, Frame { name: Some("alia.added_later".to_owned()), ..draft.frame(data) })
     }),
 ];

@@ -6,6 +6,7 @@ mod wire;
 
 use std::time::Duration;
 
+use enumset::enum_set;
 use serde_json::json;
 
 use super::api::{Api, Ask};
@@ -14,12 +15,14 @@ use super::openai_chat::wire::Delta;
 use super::openai_chat::write::{self, Habits};
 use super::openai_chat::{self as chat, rules as chat_rules};
 use super::{Ceilings, Hint, Reader, Spec, errors, schema};
+use crate::draft::errors::ErrorStyle;
 use crate::draft::{Draft, Mark};
 use crate::json::Json;
 use crate::model::scenario::Feature::*;
 use crate::model::scenario::Scenario;
-use crate::model::{NamedEvent, Severity, rules};
-use crate::turn::Turn;
+use crate::model::{Failure, NamedEvent, Severity, rules};
+use crate::turn::{Turn, envelope};
+use crate::wire::http;
 use crate::wire::sse::DEFAULT_NAME;
 
 const CEILINGS: Ceilings = Ceilings { event: 4 << 20, stream: 32 << 20, rule: &OVERSIZED };
@@ -35,7 +38,8 @@ pub(super) static SPEC: Spec = Spec {
     family: chat::FAMILY,
     rules: &[errors::RULES, RULES, PROMISE_RULES],
     severities: &[(&chat_rules::ROLE_MISSING, Severity::Warning)],
-    errors: errors::Style {
+    fatal: &[(&envelope::DONE_MISSING, Failure::Truncated), (&http::CONTENT_TYPE, Failure::NotEventStream)],
+    errors: ErrorStyle {
         code: |class| {
             if class == crate::model::ErrorClass::Other { "agent_unavailable" } else { (chat::ERRORS.code)(class) }
         },
@@ -44,7 +48,9 @@ pub(super) static SPEC: Spec = Spec {
     reader: Some(|| Box::<Frames>::default()),
     hint,
     extends: true,
-    carries: &[Turns, Reasoning, Calls, Interleaved, Events, Usage, Synthetic, Length, Filtered, Errors, Terminator],
+    carries: enum_set!(
+        Turns | Reasoning | Calls | Interleaved | Events | Usage | Synthetic | Length | Filtered | Errors | Terminator
+    ),
     write,
     faults: &[faults::FAULTS, chat::faults::FAULTS],
     api: Api {

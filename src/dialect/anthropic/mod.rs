@@ -6,9 +6,13 @@ mod read;
 mod wire;
 mod write;
 
-use super::{Naming, Spec, errors, schema};
+use enumset::enum_set;
+
+use super::{Spec, schema};
+use crate::draft::errors::ErrorStyle;
 use crate::model::scenario::Feature::*;
 use crate::model::{ErrorClass, Severity};
+use crate::turn::grammar::Naming;
 use crate::turn::{blocks, calls, envelope};
 
 pub(super) static SPEC: Spec = Spec {
@@ -35,7 +39,7 @@ pub(super) static SPEC: Spec = Spec {
     ],
     // The SDKs go on adding to a block after its stop.
     severities: &[(&blocks::ALREADY_ENDED, Severity::Warning)],
-    errors: errors::Style {
+    errors: ErrorStyle {
         keys: &["type"],
         code: |class| match class {
             ErrorClass::Auth => "authentication_error",
@@ -45,9 +49,12 @@ pub(super) static SPEC: Spec = Spec {
             ErrorClass::Other => "api_error",
         },
         body: |error| serde_json::json!(write::error(error)),
+        ..super::openai_chat::ERRORS
     },
     reader: Some(|| Box::<read::Message>::default()),
-    carries: &[Turns, Reasoning, Signed, Redacted, Calls, ServerSearch, Citations, Usage, Length, Filtered, Errors],
+    carries: enum_set!(
+        Turns | Reasoning | Signed | Redacted | Calls | ServerSearch | Citations | Usage | Length | Filtered | Errors
+    ),
     write: write::message,
     faults: &[faults::FAULTS],
     api: api::API,

@@ -3,7 +3,7 @@
 use serde_json::{Map, json};
 
 use super::wire::{self, Block, Delta, Event, Message, Stop, ToolUse, Usage};
-use crate::dialect::errors::Reported;
+use crate::draft::errors::Reported;
 use crate::draft::{Draft, Mark};
 use crate::model::Finish;
 use crate::model::scenario::{CallStep, DEFAULT_USAGE, Part, Scenario};
@@ -21,7 +21,7 @@ pub(super) fn message(scenario: &Scenario, draft: &mut Draft) {
     draft.push(Event::Ping);
 
     let blocks = blocks(scenario);
-    let error = scenario.error(draft.dialect.spec());
+    let error = draft.error(scenario);
     let last = blocks.len() as u64;
     for ((content_block, deltas), index) in blocks.into_iter().zip(0..) {
         draft.push(Event::ContentBlockStart { index, content_block });

@@ -1,47 +1,59 @@
 //! Faults in a Gemini stream.
 
-use serde_json::json;
-
 use super::wire::{Event, PromptFeedback};
 use super::{ID_CHANGES, NAME_MISSING};
 use crate::draft::Mark;
-use crate::draft::fault::{Fault, fault};
+use crate::draft::fault::Fault;
 use crate::model::Finish;
 use crate::turn::envelope;
 
 const CALL: &str = "/candidates/0/content/parts/0/functionCall";
 
 pub(super) static FAULTS: &[Fault] = &[
-    fault!("prompt-blocked" on "empty-answer", "The prompt is blocked, and there is no candidate.", |d| {
-        d.frames.clear();
-        d.expected.finish = Some(Finish::Filtered);
-        let block_reason = Some(d.finish_raw("SAFETY"));
-        d.push(Event { prompt_feedback: Some(PromptFeedback { block_reason }), ..Event::default() });
+    Fault::legal("prompt-blocked", "empty-answer", "The prompt is blocked, and there is no candidate.", |draft| {
+        draft.frames.clear();
+        draft.expected.finish = Some(Finish::Filtered);
+        let block_reason = Some(draft.finish_raw("SAFETY"));
+        draft.push(Event { prompt_feedback: Some(PromptFeedback { block_reason }), ..Event::default() });
         Some(())
     }),
-    fault!("finish-with-last-delta" on "text", "The last delta and the finish reason share an event.", |d| {
-        d.frames.pop();
-        d.edit(d.frames.len() - 1, "/candidates/0/finishReason", Some("STOP".into()))
+    Fault::legal("finish-with-last-delta", "text", "The last delta and the finish reason share an event.", |draft| {
+        draft.frames.pop();
+        draft.edit(draft.before_end(0)?, "/candidates/0/finishReason", Some("STOP".into()))
     }),
-    fault!("defaults-left-out" on "text", "The index and the last content are absent, as protobuf allows.", |d| {
-        d.unset("", "/candidates/0/index")?;
-        d.unset(Mark::Finish, "/candidates/0/content")
+    Fault::legal(
+        "defaults-left-out",
+        "text",
+        "The index and the last content are absent, as protobuf allows.",
+        |draft| {
+            draft.unset("", "/candidates/0/index")?;
+            draft.unset(Mark::Finish, "/candidates/0/content")
+        },
+    ),
+    Fault::legal(
+        "usage-after-finish",
+        "usage",
+        "Usage comes in an event of its own, after the finish reason.",
+        |draft| {
+            draft.frames.push(draft.frames.last()?.clone());
+            draft.edit(draft.before_end(1)?, "/usageMetadata", None)?;
+            draft.edit(draft.before_end(0)?, "/candidates", None)
+        },
+    ),
+    Fault::new("args-string", "tool-call", &envelope::MEMBER_INVALID, |draft| {
+        let arguments = draft.call(0)?.input.to_string();
+        draft.set("functionCall", &format!("{CALL}/args"), arguments)
     }),
-    fault!("usage-after-finish" on "usage", "Usage comes in an event of its own, after the finish reason.", |d| {
-        d.frames.push(d.frames.last()?.clone());
-        d.edit(d.frames.len() - 2, "/usageMetadata", None)?;
-        d.edit(d.frames.len() - 1, "/candidates", None)
+    Fault::new("tool-call-name-missing", "tool-call", &NAME_MISSING, |draft| {
+        draft.call(0)?.name = None;
+        draft.unset("", &format!("{CALL}/name"))
     }),
-    fault!("args-string" on "tool-call", [envelope::MEMBER_INVALID], |d| {
-        d.set("functionCall", &format!("{CALL}/args"), json!(d.expected.tool_calls[0].input.to_string()))
+    Fault::new("delta-after-finish", "text", &envelope::DELTA_AFTER_FINISH, |draft| {
+        draft.delay(Mark::Text, Mark::Finish)
     }),
-    fault!("tool-call-name-missing" on "tool-call", [NAME_MISSING], |d| {
-        d.expected.tool_calls[0].name = None;
-        d.unset("", &format!("{CALL}/name"))
+    Fault::new("response-id-changes", "text", &ID_CHANGES, |draft| {
+        (0..draft.frames.len())
+            .try_for_each(|index| draft.edit(index, "/responseId", Some(format!("resp_{index}").into())))
     }),
-    fault!("delta-after-finish" on "text", [envelope::DELTA_AFTER_FINISH], |d| d.delay(Mark::Text, Mark::Finish)),
-    fault!("response-id-changes" on "text", [ID_CHANGES], |d| {
-        (0..d.frames.len()).try_for_each(|index| d.edit(index, "/responseId", Some(format!("resp_{index}").into())))
-    }),
-    fault!("retry-spliced" on "text", [envelope::RESTARTED], |d| d.splice_unmarked_retry("resp_1")),
+    Fault::new("retry-spliced", "text", &envelope::RESTARTED, |draft| draft.splice_unmarked_retry("resp_1")),
 ];

@@ -6,7 +6,10 @@ mod read;
 mod wire;
 mod write;
 
-use super::{Hint, Spec, errors, schema};
+use enumset::enum_set;
+
+use super::{Hint, Spec, schema};
+use crate::draft::errors::{ErrorStyle, RefusalCode};
 use crate::json::Json;
 use crate::model::scenario::Feature::*;
 use crate::model::{ErrorClass, Severity, rules};
@@ -26,7 +29,7 @@ pub(super) static SPEC: Spec = Spec {
     ],
     // `google-genai` parses every line that is not blank as JSON, and throws.
     severities: &[(&envelope::DONE_UNEXPECTED, Severity::Error), (&envelope::NAME_UNEXPECTED, Severity::Error)],
-    errors: errors::Style {
+    errors: ErrorStyle {
         keys: &["status", "code"],
         code: |class| match class {
             ErrorClass::Auth => "UNAUTHENTICATED",
@@ -36,10 +39,12 @@ pub(super) static SPEC: Spec = Spec {
             ErrorClass::Other => "INTERNAL",
         },
         body: |error| serde_json::json!(write::error(error)),
+        refusal_code: RefusalCode::InBodyOrStatus,
+        ..super::openai_chat::ERRORS
     },
     reader: Some(|| Box::<read::Candidates>::default()),
     hint,
-    carries: &[Turns, Reasoning, Signed, Calls, Citations, Choices, Usage, Length, Filtered, Errors],
+    carries: enum_set!(Turns | Reasoning | Signed | Calls | Citations | Choices | Usage | Length | Filtered | Errors),
     write: write::candidates,
     faults: &[faults::FAULTS],
     api: api::API,

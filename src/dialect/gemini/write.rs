@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::wire::{self, Candidate, Content, Event, FunctionCall, Part};
-use crate::dialect::errors::Reported;
+use crate::draft::errors::Reported;
 use crate::draft::{Draft, Mark};
 use crate::model::scenario::{self, Scenario};
 use crate::model::{Finish, ToolCall, Usage};
@@ -32,7 +32,7 @@ pub(super) fn candidates(scenario: &Scenario, draft: &mut Draft) {
     for (deltas, index) in scenario.choices.iter().zip(1..) {
         deltas.iter().for_each(|delta| draft.push(event(vec![candidate(index, vec![text(delta)], None)], None)));
     }
-    if let Some(reported) = scenario.error(draft.dialect.spec()) {
+    if let Some(reported) = draft.error(scenario) {
         draft.accepts.push(reported.status.to_string());
         return draft.push_as(Mark::Finish, error(&reported));
     }

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::rules::*;
 use crate::draft::Mark;
-use crate::draft::fault::{Fault, fault};
+use crate::draft::fault::Fault;
 use crate::turn::{calls, envelope};
 
 const USAGE: &str = r#""type":"usage""#;
@@ -15,64 +15,76 @@ const DONE: &str = r#""type":"done""#;
 const ERROR: &str = r#""type":"error""#;
 
 pub(super) static FAULTS: &[Fault] = &[
-    fault!("unknown-event" on "text", "An event of a type that was added later.", |d| {
-        d.add_after(Mark::Text, json!({"type": "added-later", "text": "not the answer"}))
+    Fault::legal("unknown-event", "text", "An event of a type that was added later.", |draft| {
+        draft.add_after(Mark::Text, json!({"type": "added-later", "text": "not the answer"}))
     }),
-    fault!("stream-fails" on "error-after-content",
-        "The stream itself fails: it ends on `error`, with no `done`.", |d| {
-        (d.expected.usage, d.expected.finish_raw) = (None, None);
-        d.remove(DONE)
+    Fault::legal(
+        "stream-fails",
+        "error-after-content",
+        "The stream itself fails: it ends on `error`, with no `done`.",
+        |draft| {
+            draft.expected.usage = None;
+            draft.expected.finish_raw = None;
+            draft.remove(DONE)
+        },
+    ),
+    Fault::legal(
+        "results-out-of-order",
+        "parallel-tool-runs",
+        "Results come in the order that the tools finish.",
+        |draft| {
+            draft.expected.tool_results.get_mut(..2)?.reverse();
+            let first = draft.first(RESULT)?;
+            draft.frames.get_mut(first..first + 2)?.reverse();
+            Some(())
+        },
+    ),
+    Fault::new("run-id-missing", "text", &envelope::MEMBER_MISSING, |draft| draft.unset("", "/runId")),
+    Fault::new("step-not-number", "text", &envelope::MEMBER_INVALID, |draft| draft.set("step-start", "/step", "1")),
+    Fault::new("step-start-missing", "text", &envelope::START_MISSING, |draft| draft.remove("step-start")),
+    Fault::new("retry-spliced", "text", &envelope::RESTARTED, |draft| draft.splice_retry(1, None)),
+    Fault::new("usage-after-message", "text", &STEP_ORDER, |draft| draft.delay(USAGE, ASSISTANT)),
+    Fault::new("message-missing", "text", &STEP_ORDER, |draft| draft.remove(ASSISTANT)),
+    Fault::new("tool-message-missing", "tool-run", &STEP_ORDER, |draft| draft.remove(TOOL)),
+    Fault::new("step-skipped", "tool-run", &STEP_NUMBER, |draft| draft.replace(r#""step":2"#, r#""step":3"#)),
+    Fault::new("run-id-changes", "tool-run", &RUN_ID_CHANGES, |draft| draft.set(r#""step":2"#, "/runId", "run_2")),
+    Fault::new("message-text-differs", "text", &MESSAGE_DIFFERS, |draft| {
+        draft.set(ASSISTANT, "/message/parts/0/text", "It is 17")
     }),
-    fault!("results-out-of-order" on "parallel-tool-runs", "Results come in the order that the tools finish.", |d| {
-        d.expected.tool_results.swap(0, 1);
-        let first = d.first(RESULT)?;
-        d.frames.swap(first, first + 1);
-        Some(())
+    Fault::new("message-signature-dropped", "signed-reasoning", &MESSAGE_DIFFERS, |draft| {
+        draft.unset(ASSISTANT, "/message/parts/0/signature")
     }),
-    fault!("run-id-missing" on "text", [envelope::MEMBER_MISSING], |d| d.unset("", "/runId")),
-    fault!("step-not-number" on "text", [envelope::MEMBER_INVALID], |d| d.set("step-start", "/step", "1")),
-    fault!("step-start-missing" on "text", [envelope::START_MISSING], |d| d.remove("step-start")),
-    fault!("retry-spliced" on "text", [envelope::RESTARTED], |d| d.splice_retry(1, None)),
-    fault!("usage-after-message" on "text", [STEP_ORDER], |d| d.delay(USAGE, ASSISTANT)),
-    fault!("message-missing" on "text", [STEP_ORDER], |d| d.remove(ASSISTANT)),
-    fault!("tool-message-missing" on "tool-run", [STEP_ORDER], |d| d.remove(TOOL)),
-    fault!("step-skipped" on "tool-run", [STEP_NUMBER], |d| d.replace(r#""step":2"#, r#""step":3"#)),
-    fault!("run-id-changes" on "tool-run", [RUN_ID_CHANGES], |d| d.set(r#""step":2"#, "/runId", "run_2")),
-    fault!("message-text-differs" on "text", [MESSAGE_DIFFERS], |d| {
-        d.set(ASSISTANT, "/message/parts/0/text", "It is 17")
+    Fault::new("message-result-differs", "tool-run", &MESSAGE_DIFFERS, |draft| {
+        draft.set(TOOL, "/message/parts/0/output", "5 degrees")
     }),
-    fault!("message-signature-dropped" on "signed-reasoning", [MESSAGE_DIFFERS], |d| {
-        d.unset(ASSISTANT, "/message/parts/0/signature")
+    Fault::new("result-missing", "parallel-tool-runs", &RESULT_MISSING, |draft| {
+        draft.expected.tool_results = draft.expected.tool_results.get(1..)?.to_vec();
+        draft.remove(RESULT)
     }),
-    fault!("message-result-differs" on "tool-run", [MESSAGE_DIFFERS], |d| {
-        d.set(TOOL, "/message/parts/0/output", "5 degrees")
+    Fault::new("result-without-call", "tool-run", &calls::RESULT_UNMATCHED, |draft| {
+        draft.expected.tool_results.first_mut()?.id = "call_9".to_owned();
+        draft.replace(r#""callId":"call_1""#, r#""callId":"call_9""#)
     }),
-    fault!("result-missing" on "parallel-tool-runs", [RESULT_MISSING], |d| {
-        d.expected.tool_results.remove(0);
-        d.remove(RESULT)
+    Fault::new("result-repeated", "tool-run", &calls::RESULT_REPEATED, |draft| draft.repeat(RESULT)),
+    Fault::new("usage-sum-wrong", "tool-run", &USAGE_SUM, |draft| {
+        draft.expected.usage.as_mut()?.output_tokens = 4;
+        draft.set(DONE, "/usage/outputTokens", 4)
     }),
-    fault!("result-without-call" on "tool-run", [calls::RESULT_UNMATCHED], |d| {
-        "call_9".clone_into(&mut d.expected.tool_results[0].id);
-        d.replace(r#""callId":"call_1""#, r#""callId":"call_9""#)
+    Fault::new("error-message", "error-after-content", &ERROR_TEXT, |draft| {
+        draft.set(ERROR, "/error/message", "The model stopped.")
     }),
-    fault!("result-repeated" on "tool-run", [calls::RESULT_REPEATED], |d| d.repeat(RESULT)),
-    fault!("usage-sum-wrong" on "tool-run", [USAGE_SUM], |d| {
-        d.expected.usage.as_mut()?.output_tokens = 4;
-        d.set(DONE, "/usage/outputTokens", 4)
+    Fault::new("result-issues", "failed-tool-run", &ERROR_TEXT, |draft| {
+        draft.set(RESULT, "/result/error/issues", json!([{"path": "city", "message": "Unknown city."}]))
     }),
-    fault!("error-message" on "error-after-content", [ERROR_TEXT], |d| {
-        d.set(ERROR, "/error/message", "The model stopped.")
+    Fault::new("nested-result-message", "failed-tool-run", &ERROR_TEXT, |draft| {
+        draft.set(TOOL, "/message/parts/0/error/message", "Unknown city.")
     }),
-    fault!("result-issues" on "failed-tool-run", [ERROR_TEXT], |d| {
-        d.set(RESULT, "/result/error/issues", json!([{"path": "city", "message": "Unknown city."}]))
+    Fault::new("error-event-missing", "error-after-content", &ENDING_MISMATCH, |draft| {
+        draft.expected.error.as_mut()?.code = None;
+        draft.remove(ERROR)
     }),
-    fault!("nested-result-message" on "failed-tool-run", [ERROR_TEXT], |d| {
-        d.set(TOOL, "/message/parts/0/error/message", "Unknown city.")
+    Fault::new("done-hides-error", "error-after-content", &ENDING_MISMATCH, |draft| draft.set(DONE, "/reason", "end")),
+    Fault::new("buffering-header-missing", "text", &HEADER_MISSING, |draft| {
+        draft.headers.remove("x-accel-buffering").map(drop)
     }),
-    fault!("error-event-missing" on "error-after-content", [ENDING_MISMATCH], |d| {
-        d.expected.error.as_mut()?.code = None;
-        d.remove(ERROR)
-    }),
-    fault!("done-hides-error" on "error-after-content", [ENDING_MISMATCH], |d| d.set(DONE, "/reason", "end")),
-    fault!("buffering-header-missing" on "text", [HEADER_MISSING], |d| d.headers.remove("x-accel-buffering").map(drop)),
 ];

@@ -8,12 +8,15 @@ mod write;
 
 use std::time::Duration;
 
+use enumset::enum_set;
 use serde_json::json;
 
 use super::api::Api;
-use super::{Naming, Spec, errors, schema};
+use super::{Spec, schema};
+use crate::draft::errors::{ErrorStyle, RefusalCode};
 use crate::model::ErrorClass;
 use crate::model::scenario::Feature::*;
+use crate::turn::grammar::Naming;
 use crate::turn::{calls, envelope};
 
 pub(super) static SPEC: Spec = Spec {
@@ -35,8 +38,7 @@ pub(super) static SPEC: Spec = Spec {
         rules::RULES,
         rules::PROMISE_RULES,
     ],
-    defines_refusals: false,
-    errors: errors::Style {
+    errors: ErrorStyle {
         keys: &["code"],
         code: |class| match class {
             ErrorClass::Auth => "AUTHENTICATION",
@@ -44,11 +46,24 @@ pub(super) static SPEC: Spec = Spec {
             _ => "MODEL_ERROR",
         },
         body: |error| json!({"error": {"code": error.code}}),
+        refusal_code: RefusalCode::Undefined,
+        codes_only: true,
     },
     reader: Some(|| Box::<read::Run>::default()),
-    carries: &[
-        Turns, Reasoning, Signed, Redacted, Runs, FailedRuns, Proposals, Usage, Length, Filtered, Errors, Terminator,
-    ],
+    carries: enum_set!(
+        Turns
+            | Reasoning
+            | Signed
+            | Redacted
+            | Runs
+            | FailedRuns
+            | Proposals
+            | Usage
+            | Length
+            | Filtered
+            | Errors
+            | Terminator
+    ),
     write: write::run,
     faults: &[faults::FAULTS],
     api: Api {
@@ -59,7 +74,6 @@ pub(super) static SPEC: Spec = Spec {
         },
         input: "message",
         heartbeat: Some(Duration::from_secs(8)),
-        codes_only: true,
         ..Api::BASE
     },
     ..Spec::BASE

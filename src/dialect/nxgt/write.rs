@@ -34,7 +34,7 @@ pub(super) fn run(scenario: &Scenario, draft: &mut Draft) {
             results(draft, runs);
         }
     }
-    if let Some(error) = scenario.error(draft.dialect.spec()) {
+    if let Some(error) = draft.error(scenario) {
         draft.push_as(Mark::Finish, Event::Error { error: Code { code: error.code } });
     }
     let reason = match scenario.finish() {

@@ -4,11 +4,12 @@ use serde_json::{Value, json};
 
 use super::rules::*;
 use crate::dialect::errors;
-use crate::draft::fault::{Fault, fault};
-use crate::draft::{Data, Draft, Frame, Mark};
+use crate::draft::fault::Fault;
+use crate::draft::{Draft, Frame, Mark};
 use crate::model::Failure::UnexpectedChunk;
 use crate::model::Usage;
 use crate::turn::envelope;
+use crate::wire::Data;
 
 const DELTA: &str = "/choices/0/delta";
 const ROLE: &str = "/choices/0/delta/role";
@@ -41,134 +42,156 @@ fn finish_as(draft: &mut Draft, raw: &str) -> Option<()> {
 
 /// For `openai-chat` alone.
 pub(super) static OPENAI_FAULTS: &[Fault] = &[
-    fault!("product-event" on "text", [PRODUCT_EVENT], |d| {
-        d.insert_after(Mark::Text, Frame::text(Some("alia.title"), r#"{"eventVersion":1,"title":"Weather"}"#))
+    Fault::new("product-event", "text", &PRODUCT_EVENT, |draft| {
+        draft.insert_after(Mark::Text, Frame::text(Some("alia.title"), r#"{"eventVersion":1,"title":"Weather"}"#))
     }),
-    fault!("error-code-number" on "error-after-content", [errors::CODE_NOT_STRING], |d| {
-        d.expected.error.as_mut()?.code = None;
-        d.set("error", "/error/code", 500)
+    Fault::new("error-code-number", "error-after-content", &errors::CODE_NOT_STRING, |draft| {
+        draft.expected.error.as_mut()?.code = None;
+        draft.set("error", "/error/code", 500)
     }),
-    fault!("error-without-done" on "error-after-content", "The body ends after the error, with no `[DONE]`.", |d| {
-        d.frames.pop().map(drop)
-    }),
-    fault!("error-named" on "error-after-content", "The error comes as `event: error`.", |d| {
-        d.frames.pop();
-        d.frames.last_mut()?.name = Some("error".to_owned());
+    Fault::legal(
+        "error-without-done",
+        "error-after-content",
+        "The body ends after the error, with no `[DONE]`.",
+        |draft| draft.frames.pop().map(drop),
+    ),
+    Fault::legal("error-named", "error-after-content", "The error comes as `event: error`.", |draft| {
+        draft.frames.pop();
+        draft.frames.last_mut()?.name = Some("error".to_owned());
         Some(())
     }),
-    fault!("error-beside-choices" on "error-after-content", "One chunk holds both `choices` and the error.", |d| {
-        let choices = json!([{"index": 0, "delta": {"content": ""}, "finish_reason": null}]);
-        d.set(Mark::Finish, "/choices", choices)
-    }),
-    fault!("refusal" on "empty-answer", "The model declines, in `delta.refusal`.", |d| {
+    Fault::legal(
+        "error-beside-choices",
+        "error-after-content",
+        "One chunk holds both `choices` and the error.",
+        |draft| {
+            let choices = json!([{"index": 0, "delta": {"content": ""}, "finish_reason": null}]);
+            draft.set(Mark::Finish, "/choices", choices)
+        },
+    ),
+    Fault::legal("refusal", "empty-answer", "The model declines, in `delta.refusal`.", |draft| {
         // A reader that has no member for it may give it as text.
-        (d.expected.refusal, d.about) = ("I cannot.".to_owned(), Some("refusal".to_owned()));
-        d.set("role", &format!("{DELTA}/refusal"), "I cannot.")
+        draft.expected.refusal = "I cannot.".to_owned();
+        draft.about = Some("refusal".to_owned());
+        draft.set("role", &format!("{DELTA}/refusal"), "I cannot.")
     }),
 ];
 
 /// For every dialect of chat chunks. A dialect's own fault of the same name comes first.
 pub(crate) static FAULTS: &[Fault] = &[
-    fault!("opening-chunk" on "text", "The role comes in a chunk of its own, as OpenAI sends it.", |d| {
-        d.unset("", ROLE)?;
-        open_with(d, json!([{"index": 0, "delta": {"role": "assistant", "content": ""}, "finish_reason": null}]))
+    Fault::legal("opening-chunk", "text", "The role comes in a chunk of its own, as OpenAI sends it.", |draft| {
+        draft.unset("", ROLE)?;
+        open_with(draft, json!([{"index": 0, "delta": {"role": "assistant", "content": ""}, "finish_reason": null}]))
     }),
-    fault!("empty-choices" on "text", "The first chunk has no choices.", |d| open_with(d, json!([]))),
-    fault!("null-members" on "tool-call", "Members that a delta does not use are null.", |d| {
-        d.set_all(Mark::Arguments, CONTENT, ())?;
-        d.set_all("", "/usage", ())
+    Fault::legal("empty-choices", "text", "The first chunk has no choices.", |draft| open_with(draft, json!([]))),
+    Fault::legal("null-members", "tool-call", "Members that a delta does not use are null.", |draft| {
+        draft.set_all(Mark::Arguments, CONTENT, ())?;
+        draft.set_all("", "/usage", ())
     }),
-    fault!("finish-with-last-delta" on "text", "The last delta and the finish reason share a chunk.", |d| {
-        d.remove(Mark::Finish)?;
-        d.edit(d.last(Mark::Text)?, REASON, Some("stop".into()))
+    Fault::legal("finish-with-last-delta", "text", "The last delta and the finish reason share a chunk.", |draft| {
+        draft.remove(Mark::Finish)?;
+        draft.edit(draft.last(Mark::Text)?, REASON, Some("stop".into()))
     }),
-    fault!("usage-on-every-chunk" on "usage", "Each chunk has the usage so far, and the last one stands.", |d| {
-        d.set_all("delta", "/usage", json!(super::wire::Usage::from(Usage::new(31, 1))))
-    }),
-    fault!("fragments-in-one-chunk" on "tool-call", "One chunk holds two fragments of the same call.", |d| {
-        let Data::Json(second) = d.take(Mark::Arguments)?.data else { return None };
-        let opening = d.first("get_weather")?;
-        let Data::Json(first) = &mut d.frames[opening].data else { return None };
+    Fault::legal(
+        "usage-on-every-chunk",
+        "usage",
+        "Each chunk has the usage so far, and the last one stands.",
+        |draft| draft.set_all("delta", "/usage", json!(super::wire::Usage::from(Usage::new(31, 1)))),
+    ),
+    Fault::legal("fragments-in-one-chunk", "tool-call", "One chunk holds two fragments of the same call.", |draft| {
+        let Data::Json(second) = draft.take(Mark::Arguments)?.data else { return None };
+        let opening = draft.first("get_weather")?;
+        let Data::Json(first) = &mut draft.frames[opening].data else { return None };
         let fragments = first.pointer_mut(&format!("{DELTA}/tool_calls"))?.as_array_mut()?;
         fragments.push(second["choices"][0]["delta"]["tool_calls"][0].clone());
         // An accumulator takes a stream's first chunk as it is, so the two must come in that one.
-        d.remove(Mark::Text)?;
-        (d.expected.text, d.expected.deltas) = Default::default();
-        d.set("get_weather", ROLE, "assistant")
+        draft.remove(Mark::Text)?;
+        draft.expected.text.clear();
+        draft.expected.deltas.clear();
+        draft.set("get_weather", ROLE, "assistant")
     }),
-    fault!("opening-chunk-blank" on "text", [envelope::METADATA_INVALID], |d| {
-        d.frames.insert(0, d.frame(json!({"id": "", "object": "", "created": 0, "model": "", "choices": []})));
+    Fault::new("opening-chunk-blank", "text", &envelope::METADATA_INVALID, |draft| {
+        draft.frames.insert(0, draft.frame(json!({"id": "", "object": "", "created": 0, "model": "", "choices": []})));
         Some(())
     }),
-    fault!("model-missing" on "text", [envelope::METADATA_MISSING], |d| d.unset("", "/model")),
-    fault!("choice-index-missing" on "text", [envelope::MEMBER_MISSING], |d| d.unset("", "/choices/0/index")),
-    fault!("choice-without-delta" on "text", [envelope::MEMBER_MISSING], |d| d.unset(Mark::Finish, DELTA)),
-    fault!("refusal-not-string" on "text", [envelope::MEMBER_INVALID], |d| {
-        d.set("", "/choices/0/delta/refusal", false)
+    Fault::new("model-missing", "text", &envelope::METADATA_MISSING, |draft| draft.unset("", "/model")),
+    Fault::new("choice-index-missing", "text", &envelope::MEMBER_MISSING, |draft| draft.unset("", "/choices/0/index")),
+    Fault::new("choice-without-delta", "text", &envelope::MEMBER_MISSING, |draft| draft.unset(Mark::Finish, DELTA)),
+    Fault::new("refusal-not-string", "text", &envelope::MEMBER_INVALID, |draft| {
+        draft.set("", "/choices/0/delta/refusal", false)
     }),
-    fault!("error-unwrapped" on "text", [CHUNK_UNEXPECTED], |d| {
-        d.frames.truncate(1);
-        d.push(json!({"object": "error", "message": "The model stopped.", "code": 500}));
-        d.push_done();
-        d.breaks(&[UnexpectedChunk])
+    Fault::new("error-unwrapped", "text", &CHUNK_UNEXPECTED, |draft| {
+        draft.frames.truncate(1);
+        draft.push(json!({"object": "error", "message": "The model stopped.", "code": 500}));
+        draft.push_done();
+        draft.breaks(&[UnexpectedChunk])
     }),
-    fault!("content-number" on "text", [CONTENT_NOT_STRING], |d| d.set("\"17\"", CONTENT, 17)),
-    fault!("content-array" on "text", [CONTENT_NOT_STRING], |d| {
-        d.set("\"17\"", CONTENT, json!([{"type": "text", "text": "17"}]))
+    Fault::new("content-number", "text", &CONTENT_NOT_STRING, |draft| draft.set("\"17\"", CONTENT, 17)),
+    Fault::new("content-array", "text", &CONTENT_NOT_STRING, |draft| {
+        draft.set("\"17\"", CONTENT, json!([{"type": "text", "text": "17"}]))
     }),
-    fault!("role-missing" on "text", [ROLE_MISSING], |d| d.unset("", ROLE)),
-    fault!("role-late" on "text", [ROLE_LATE], |d| {
-        d.unset("", ROLE)?;
-        d.set(Mark::Finish, ROLE, "assistant")
+    Fault::new("role-missing", "text", &ROLE_MISSING, |draft| draft.unset("", ROLE)),
+    Fault::new("role-late", "text", &ROLE_LATE, |draft| {
+        draft.unset("", ROLE)?;
+        draft.set(Mark::Finish, ROLE, "assistant")
     }),
-    fault!("role-repeated" on "text", [ROLE_REPEATED], |d| d.set_all("", ROLE, "assistant")),
-    fault!("finish-reason-missing" on "text", [envelope::FINISH_MISSING], |d| {
-        (d.expected.finish, d.expected.finish_raw) = (None, None);
-        d.remove(Mark::Finish)
+    Fault::new("role-repeated", "text", &ROLE_REPEATED, |draft| draft.set_all("", ROLE, "assistant")),
+    Fault::new("finish-reason-missing", "text", &envelope::FINISH_MISSING, |draft| {
+        draft.expected.finish = None;
+        draft.expected.finish_raw = None;
+        draft.remove(Mark::Finish)
     }),
-    fault!("finish-reason-key-missing" on "text", [FINISH_KEY_MISSING], |d| d.unset(Mark::Text, REASON)),
-    fault!("finish-reason-empty" on "text", [FINISH_INVALID], |d| d.set_all(Mark::Text, REASON, "")),
-    fault!("finish-reason-repeated" on "tool-call", [FINISH_REPEATED], |d| d.repeat(Mark::Finish)),
-    fault!("finish-stop-after-tool-call" on "tool-call", [envelope::FINISH_MISMATCH], |d| {
-        finish_as(d, "stop")
+    Fault::new("finish-reason-key-missing", "text", &FINISH_KEY_MISSING, |draft| draft.unset(Mark::Text, REASON)),
+    Fault::new("finish-reason-empty", "text", &FINISH_INVALID, |draft| draft.set_all(Mark::Text, REASON, "")),
+    Fault::new("finish-reason-repeated", "tool-call", &FINISH_REPEATED, |draft| draft.repeat(Mark::Finish)),
+    Fault::new("finish-stop-after-tool-call", "tool-call", &envelope::FINISH_MISMATCH, |draft| {
+        finish_as(draft, "stop")
     }),
-    fault!("finish-tool-calls-without-call" on "text", [envelope::FINISH_MISMATCH], |d| {
-        finish_as(d, "tool_calls")
+    Fault::new("finish-tool-calls-without-call", "text", &envelope::FINISH_MISMATCH, |draft| {
+        finish_as(draft, "tool_calls")
     }),
-    fault!("delta-after-finish" on "text", [envelope::DELTA_AFTER_FINISH], |d| d.delay(Mark::Text, Mark::Finish)),
-    fault!("chunk-id-changes" on "text", [ID_CHANGES], |d| {
-        (1..d.frames.len() - 1).try_for_each(|index| d.edit(index, "/id", Some(format!("chatcmpl-1{index}").into())))
+    Fault::new("delta-after-finish", "text", &envelope::DELTA_AFTER_FINISH, |draft| {
+        draft.delay(Mark::Text, Mark::Finish)
     }),
-    fault!("created-changes" on "text", [CREATED_CHANGES], |d| d.set(Mark::Finish, "/created", 1_700_000_001)),
-    fault!("retry-spliced" on "text", [envelope::RESTARTED], |d| d.splice_unmarked_retry("chatcmpl-1")),
-    fault!("usage-total-wrong" on "usage", [TOTAL_MISMATCH], |d| d.set("total_tokens", "/usage/total_tokens", 99)),
-    fault!("tool-call-index-missing" on "tool-call", [INDEX_MISSING], |d| d.unset("", &fragment("index"))),
-    fault!("tool-call-index-reused" on "parallel-tool-calls", [INDEX_REUSED], |d| d.set_all("", &fragment("index"), 0)),
-    fault!("whole-calls-at-index-0" on "parallel-tool-calls", [INDEX_REUSED], |d| {
-        d.frames.retain(|frame| frame.mark != Mark::Arguments);
-        for call in d.expected.tool_calls.clone() {
-            d.set(call.id?.as_str(), &fragment("function/arguments"), call.input.to_string())?;
+    Fault::new("chunk-id-changes", "text", &ID_CHANGES, |draft| {
+        (1..draft.before_end(0)?)
+            .try_for_each(|index| draft.edit(index, "/id", Some(format!("chatcmpl-1{index}").into())))
+    }),
+    Fault::new("created-changes", "text", &CREATED_CHANGES, |draft| draft.set(Mark::Finish, "/created", 1_700_000_001)),
+    Fault::new("retry-spliced", "text", &envelope::RESTARTED, |draft| draft.splice_unmarked_retry("chatcmpl-1")),
+    Fault::new("usage-total-wrong", "usage", &TOTAL_MISMATCH, |draft| {
+        draft.set("total_tokens", "/usage/total_tokens", 99)
+    }),
+    Fault::new("tool-call-index-missing", "tool-call", &INDEX_MISSING, |draft| draft.unset("", &fragment("index"))),
+    Fault::new("tool-call-index-reused", "parallel-tool-calls", &INDEX_REUSED, |draft| {
+        draft.set_all("", &fragment("index"), 0)
+    }),
+    Fault::new("whole-calls-at-index-0", "parallel-tool-calls", &INDEX_REUSED, |draft| {
+        draft.frames.retain(|frame| frame.mark != Mark::Arguments);
+        for call in draft.expected.tool_calls.clone() {
+            draft.set(call.id?.as_str(), &fragment("function/arguments"), call.input.to_string())?;
         }
-        d.set_all("", &fragment("index"), 0)
+        draft.set_all("", &fragment("index"), 0)
     }),
-    fault!("tool-call-index-from-one" on "tool-call", [INDEX_GAP], |d| d.set_all("", &fragment("index"), 1)),
-    fault!("tool-call-header-repeated" on "tool-call", [HEADER_REPEATED], |d| {
-        d.set_all("", &fragment("id"), "call_1")?;
-        d.set_all("", &fragment("function/name"), "get_weather")
+    Fault::new("tool-call-index-from-one", "tool-call", &INDEX_GAP, |draft| draft.set_all("", &fragment("index"), 1)),
+    Fault::new("tool-call-header-repeated", "tool-call", &HEADER_REPEATED, |draft| {
+        draft.set_all("", &fragment("id"), "call_1")?;
+        draft.set_all("", &fragment("function/name"), "get_weather")
     }),
-    fault!("tool-call-id-missing" on "tool-call", [ID_MISSING], |d| {
-        d.expected.tool_calls[0].id = None;
-        d.unset("", &fragment("id"))
+    Fault::new("tool-call-id-missing", "tool-call", &ID_MISSING, |draft| {
+        draft.call(0)?.id = None;
+        draft.unset("", &fragment("id"))
     }),
-    fault!("tool-call-name-missing" on "tool-call", [NAME_MISSING], |d| {
-        d.expected.tool_calls[0].name = None;
-        d.unset("", &fragment("function/name"))
+    Fault::new("tool-call-name-missing", "tool-call", &NAME_MISSING, |draft| {
+        draft.call(0)?.name = None;
+        draft.unset("", &fragment("function/name"))
     }),
-    fault!("tool-call-type-missing" on "tool-call", [TYPE_MISSING], |d| d.unset("", &fragment("type"))),
-    fault!("tool-arguments-object" on "tool-call", [ARGUMENTS_NOT_STRING], |d| {
-        while d.first(Mark::Arguments) != d.last(Mark::Arguments) {
-            d.remove(Mark::Arguments)?;
+    Fault::new("tool-call-type-missing", "tool-call", &TYPE_MISSING, |draft| draft.unset("", &fragment("type"))),
+    Fault::new("tool-arguments-object", "tool-call", &ARGUMENTS_NOT_STRING, |draft| {
+        while draft.first(Mark::Arguments) != draft.last(Mark::Arguments) {
+            draft.remove(Mark::Arguments)?;
         }
-        d.set(Mark::Arguments, &fragment("function/arguments"), d.expected.tool_calls[0].input.clone())
+        let input = draft.call(0)?.input.clone();
+        draft.set(Mark::Arguments, &fragment("function/arguments"), input)
     }),
 ];

@@ -8,7 +8,10 @@ pub(crate) mod rules;
 pub(super) mod wire;
 pub(super) mod write;
 
+use enumset::enum_set;
+
 use super::{Hint, Spec, errors, schema};
+use crate::draft::errors::{ErrorStyle, RefusalCode};
 use crate::json::{Json, Kind};
 use crate::model::scenario::Feature::*;
 use crate::model::{ErrorClass, RuleDef};
@@ -23,7 +26,9 @@ pub(super) static SPEC: Spec = Spec {
     rules: &[envelope::UNNAMED_RULES, errors::RULES, rules::OPENAI_RULES],
     reader: Some(|| Box::<read::Chunks>::default()),
     hint,
-    carries: &[Turns, Reasoning, Calls, Interleaved, Choices, Usage, Length, Filtered, Errors, Terminator],
+    carries: enum_set!(
+        Turns | Reasoning | Calls | Interleaved | Choices | Usage | Length | Filtered | Errors | Terminator
+    ),
     write: |scenario, draft| write::chunks(scenario, draft, write::Habits::OPENAI),
     faults: &[faults::OPENAI_FAULTS, faults::FAULTS],
     api: api::API,
@@ -45,7 +50,7 @@ pub(super) static FAMILY: &[&[&RuleDef]] = &[
     rules::RULES,
 ];
 
-pub(super) const ERRORS: errors::Style = errors::Style {
+pub(super) const ERRORS: ErrorStyle = ErrorStyle {
     keys: &["code"],
     code: |class| match class {
         ErrorClass::Auth => "invalid_api_key",
@@ -56,6 +61,8 @@ pub(super) const ERRORS: errors::Style = errors::Style {
         ErrorClass::Other => "server_error",
     },
     body: |error| serde_json::json!(write::error(error)),
+    refusal_code: RefusalCode::InBody,
+    codes_only: false,
 };
 
 fn hint(_: &Spec, _: &str, json: Json<'_>) -> Hint {

@@ -1,7 +1,7 @@
 //! Writing chat chunks.
 
 use super::wire::{self, CallKind, Choice, Chunk, Delta, FinishReason, Fragment, Function, Object, Role};
-use crate::dialect::errors::Reported;
+use crate::draft::errors::Reported;
 use crate::draft::{Draft, Frame, Mark};
 use crate::model::scenario::{CallStep, Part, Scenario};
 use crate::model::{Finish, word};
@@ -54,7 +54,7 @@ pub(crate) fn chunks(scenario: &Scenario, draft: &mut Draft, habits: Habits) {
         if let Some(usage) = scenario.usage {
             writer.draft.push(Chunk { usage: Some(usage.into()), ..chunk(habits, Vec::new()) });
         }
-    } else if let Some(reported) = scenario.error(draft.dialect.spec()) {
+    } else if let Some(reported) = draft.error(scenario) {
         draft.push_as(Mark::Finish, error(&reported));
     }
     draft.push_done();

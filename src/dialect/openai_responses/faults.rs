@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{IDENTITY_CHANGES, ITEM_ID_CHANGES, SEQUENCE_DISORDER, STATUS_MISMATCH};
-use crate::draft::fault::{Fault, fault};
+use crate::draft::fault::Fault;
 use crate::draft::{Draft, Mark};
 use crate::turn::{blocks, envelope};
 
@@ -13,61 +13,76 @@ fn renumber(draft: &mut Draft) -> Option<()> {
 }
 
 pub(super) static FAULTS: &[Fault] = &[
-    fault!("content-index-from-one" on "text", [blocks::INDEX_GAP], |d| {
-        d.set_all("content_index", "/content_index", 1)
+    Fault::new("content-index-from-one", "text", &blocks::INDEX_GAP, |draft| {
+        draft.set_all("content_index", "/content_index", 1)
     }),
-    fault!("unknown-event" on "text", "An event of a type that was added later.", |d| {
-        d.add_after(Mark::Text, json!({"type": "keepalive"}))?;
-        renumber(d)
+    Fault::legal("unknown-event", "text", "An event of a type that was added later.", |draft| {
+        draft.add_after(Mark::Text, json!({"type": "keepalive"}))?;
+        renumber(draft)
     }),
-    fault!("error-event" on "error-after-content", "The error comes as an `error` event, and the body ends.", |d| {
-        d.frames.truncate(d.last(Mark::Text)? + 1);
-        d.push(json!({"type": "error", "code": "server_error", "message": "The model stopped.", "param": null}));
-        renumber(d)
+    Fault::legal(
+        "error-event",
+        "error-after-content",
+        "The error comes as an `error` event, and the body ends.",
+        |draft| {
+            draft.frames.truncate(draft.last(Mark::Text)? + 1);
+            draft
+                .push(json!({"type": "error", "code": "server_error", "message": "The model stopped.", "param": null}));
+            renumber(draft)
+        },
+    ),
+    Fault::legal(
+        "arguments-only-in-done",
+        "tool-call",
+        "A call's arguments come whole in `.done`, with no delta.",
+        |draft| {
+            draft.frames.retain(|frame| frame.mark != Mark::Arguments);
+            renumber(draft)
+        },
+    ),
+    Fault::new("indexes-missing", "text", &envelope::MEMBER_MISSING, |draft| {
+        draft.unset("", "/output_index")?;
+        draft.unset("", "/content_index")
     }),
-    fault!("arguments-only-in-done" on "tool-call", "A call's arguments come whole in `.done`, with no delta.", |d| {
-        d.frames.retain(|frame| frame.mark != Mark::Arguments);
-        renumber(d)
+    Fault::new("created-without-output", "text", &envelope::MEMBER_MISSING, |draft| {
+        draft.unset("in_progress", "/response/output")
     }),
-    fault!("indexes-missing" on "text", [envelope::MEMBER_MISSING], |d| {
-        d.unset("", "/output_index")?;
-        d.unset("", "/content_index")
+    Fault::new("delta-number", "text", &envelope::MEMBER_INVALID, |draft| draft.set("\"17\"", "/delta", 17)),
+    Fault::new("sequence-missing", "text", &envelope::METADATA_MISSING, |draft| draft.unset("", "/sequence_number")),
+    Fault::new("sequence-string", "text", &envelope::METADATA_INVALID, |draft| draft.set("", "/sequence_number", "0")),
+    Fault::new("sequence-constant", "text", &SEQUENCE_DISORDER, |draft| draft.set_all("", "/sequence_number", 0)),
+    Fault::new("created-missing", "text", &envelope::START_MISSING, |draft| draft.remove("response.created")),
+    Fault::new("retry-spliced", "text", &envelope::RESTARTED, |draft| draft.splice_retry(1, Some("resp_1"))),
+    Fault::new("item-added-missing", "text", &blocks::NOT_STARTED, |draft| draft.remove("output_item.added")),
+    Fault::new("part-added-missing", "text", &blocks::NOT_STARTED, |draft| draft.remove("content_part.added")),
+    Fault::new("item-added-twice", "text", &blocks::STARTED_TWICE, |draft| {
+        draft.repeat("output_item.added")?;
+        renumber(draft)
     }),
-    fault!("created-without-output" on "text", [envelope::MEMBER_MISSING], |d| {
-        d.unset("in_progress", "/response/output")
+    Fault::new("part-done-twice", "text", &blocks::ALREADY_ENDED, |draft| {
+        draft.repeat("content_part.done")?;
+        renumber(draft)
     }),
-    fault!("delta-number" on "text", [envelope::MEMBER_INVALID], |d| d.set("\"17\"", "/delta", 17)),
-    fault!("sequence-missing" on "text", [envelope::METADATA_MISSING], |d| d.unset("", "/sequence_number")),
-    fault!("sequence-string" on "text", [envelope::METADATA_INVALID], |d| d.set("", "/sequence_number", "0")),
-    fault!("sequence-constant" on "text", [SEQUENCE_DISORDER], |d| d.set_all("", "/sequence_number", 0)),
-    fault!("created-missing" on "text", [envelope::START_MISSING], |d| d.remove("response.created")),
-    fault!("retry-spliced" on "text", [envelope::RESTARTED], |d| d.splice_retry(1, Some("resp_1"))),
-    fault!("item-added-missing" on "text", [blocks::NOT_STARTED], |d| d.remove("output_item.added")),
-    fault!("part-added-missing" on "text", [blocks::NOT_STARTED], |d| d.remove("content_part.added")),
-    fault!("item-added-twice" on "text", [blocks::STARTED_TWICE], |d| {
-        d.repeat("output_item.added")?;
-        renumber(d)
+    Fault::new("item-done-missing", "text", &blocks::NOT_ENDED, |draft| draft.remove("output_item.done")),
+    Fault::new("output-index-from-one", "text", &blocks::INDEX_GAP, |draft| {
+        draft.replace(r#""output_index":0"#, r#""output_index":1"#)
     }),
-    fault!("part-done-twice" on "text", [blocks::ALREADY_ENDED], |d| {
-        d.repeat("content_part.done")?;
-        renumber(d)
+    Fault::new("text-in-refusal-part", "text", &blocks::KIND_MISMATCH, |draft| {
+        draft.set("content_part.added", "/part", json!({"type": "refusal", "refusal": ""}))
     }),
-    fault!("item-done-missing" on "text", [blocks::NOT_ENDED], |d| d.remove("output_item.done")),
-    fault!("output-index-from-one" on "text", [blocks::INDEX_GAP], |d| {
-        d.replace(r#""output_index":0"#, r#""output_index":1"#)
+    Fault::new("text-done-differs", "text", &blocks::DONE_DIFFERS, |draft| {
+        draft.set("output_text.done", "/text", "It is 17")
     }),
-    fault!("text-in-refusal-part" on "text", [blocks::KIND_MISMATCH], |d| {
-        d.set("content_part.added", "/part", json!({"type": "refusal", "refusal": ""}))
+    Fault::new("delta-lost", "text", &blocks::DONE_DIFFERS, |draft| draft.remove("\"17\"")),
+    Fault::new("final-output-empty", "tool-call", &blocks::DONE_DIFFERS, |draft| {
+        draft.set(Mark::Finish, "/response/output", json!([]))
     }),
-    fault!("text-done-differs" on "text", [blocks::DONE_DIFFERS], |d| d.set("output_text.done", "/text", "It is 17")),
-    fault!("delta-lost" on "text", [blocks::DONE_DIFFERS], |d| d.remove("\"17\"")),
-    fault!("final-output-empty" on "tool-call", [blocks::DONE_DIFFERS], |d| {
-        d.set(Mark::Finish, "/response/output", json!([]))
+    Fault::new("item-id-changes", "text", &ITEM_ID_CHANGES, |draft| draft.set_all(Mark::Text, "/item_id", "item_9")),
+    Fault::new("response-id-changes", "text", &IDENTITY_CHANGES, |draft| {
+        draft.set(Mark::Finish, "/response/id", "resp_2")
     }),
-    fault!("item-id-changes" on "text", [ITEM_ID_CHANGES], |d| d.set_all(Mark::Text, "/item_id", "item_9")),
-    fault!("response-id-changes" on "text", [IDENTITY_CHANGES], |d| d.set(Mark::Finish, "/response/id", "resp_2")),
-    fault!("completed-though-incomplete" on "length-cut-off", [STATUS_MISMATCH], |d| {
-        d.frames.last_mut()?.name = Some("response.completed".to_owned());
-        d.set(Mark::Finish, "/type", "response.completed")
+    Fault::new("completed-though-incomplete", "length-cut-off", &STATUS_MISMATCH, |draft| {
+        draft.frames.last_mut()?.name = Some("response.completed".to_owned());
+        draft.set(Mark::Finish, "/type", "response.completed")
     }),
 ];

@@ -6,10 +6,13 @@ mod read;
 mod wire;
 mod write;
 
-use super::{Hint, Naming, Spec, schema};
+use enumset::enum_set;
+
+use super::{Hint, Spec, schema};
 use crate::model::Severity::{Error, Warning};
 use crate::model::rules;
 use crate::model::scenario::Feature::*;
+use crate::turn::grammar::Naming;
 use crate::turn::{blocks, calls, envelope};
 
 pub(super) static SPEC: Spec = Spec {
@@ -45,7 +48,9 @@ pub(super) static SPEC: Spec = Spec {
     hint: |spec, name, json| {
         if json.tag().starts_with("response.") { Hint::Likely } else { spec.hint_by_type(name, json) }
     },
-    carries: &[Turns, Reasoning, Calls, Interleaved, ServerSearch, Citations, Usage, Length, Filtered, Errors],
+    carries: enum_set!(
+        Turns | Reasoning | Calls | Interleaved | ServerSearch | Citations | Usage | Length | Filtered | Errors
+    ),
     write: write::response,
     faults: &[faults::FAULTS],
     api: api::API,

@@ -42,7 +42,7 @@ pub(super) fn response(scenario: &Scenario, draft: &mut Draft) {
     let output = std::mem::take(&mut writer.output);
     let Some(finish) = scenario.finish() else {
         let mut response = snapshot("failed", output, None);
-        let error = scenario.error(writer.draft.dialect.spec());
+        let error = writer.draft.error(scenario);
         response.rest["error"] = json!(error.map(|error| json!({"code": error.code, "message": error.message})));
         return writer.push(Mark::Finish, Event::Failed, Failed { response });
     };

@@ -1,23 +1,29 @@
 //! Server-Sent Events with no protocol on top: the data is any text, and the transcript lists the events.
 
+use enumset::enum_set;
 use serde_json::{Value, json};
 
 use super::api::Api;
-use super::{Hint, Spec, errors, schema};
-use crate::draft::fault::{Fault, fault};
-use crate::draft::{Cut, Draft, Frame};
+use super::{Hint, Spec, schema};
+use crate::draft::errors::{ErrorStyle, RefusalCode};
+use crate::draft::fault::Fault;
+use crate::draft::{Draft, EarlyEnd, Frame};
 use crate::model::scenario::{Feature, Part, Scenario};
 use crate::model::{NamedEvent, Transcript};
+use crate::wire::Cut;
 use crate::wire::sse::rules as framing;
 
 pub(super) static SPEC: Spec = Spec {
     id: "sse",
     source: "WHATWG HTML, \"Server-sent events\"",
     schema: schema::of::<String>,
-    defines_refusals: false,
-    errors: errors::Style { keys: &["code", "type", "status"], ..super::openai_chat::ERRORS },
+    errors: ErrorStyle {
+        keys: &["code", "type", "status"],
+        refusal_code: RefusalCode::Undefined,
+        ..super::openai_chat::ERRORS
+    },
     hint: |_, _, _| Hint::No,
-    carries: &[Feature::PlainEvents],
+    carries: enum_set!(Feature::PlainEvents),
     write,
     faults: &[FAULTS],
     api: Api { body: |ask| ask.plain().map(|_| json!({})), ..Api::BASE },
@@ -41,40 +47,40 @@ fn write(scenario: &Scenario, draft: &mut Draft) {
 }
 
 static FAULTS: &[Fault] = &[
-    fault!("cut-in-data" on "events", [framing::EVENT_UNTERMINATED], |d| drop_last(d, Cut::InData)),
-    fault!("cut-in-character" on "events", [framing::EVENT_UNTERMINATED], |d| drop_last(d, Cut::InCharacter)),
-    fault!("last-blank-line-missing" on "events", [framing::EVENT_UNTERMINATED], |d| {
-        drop_last(d, Cut::BeforeBlankLine)
+    Fault::new("cut-in-data", "events", &framing::EVENT_UNTERMINATED, |draft| drop_last(draft, Cut::InData)),
+    Fault::new("cut-in-character", "events", &framing::EVENT_UNTERMINATED, |draft| drop_last(draft, Cut::InCharacter)),
+    Fault::new("last-blank-line-missing", "events", &framing::EVENT_UNTERMINATED, |draft| {
+        drop_last(draft, Cut::BeforeBlankLine)
     }),
-    fault!("field-without-colon" on "events", "A line that is only `data` adds an empty line of data.", |d| {
-        d.frames.insert(0, Frame::raw("data\n"));
-        d.expected.events[0].data = "\nfirst".into();
+    Fault::legal("field-without-colon", "events", "A line that is only `data` adds an empty line of data.", |draft| {
+        draft.frames.insert(0, Frame::raw("data\n"));
+        draft.expected.events.first_mut()?.data = "\nfirst".into();
         Some(())
     }),
-    fault!("field-name-in-upper-case" on "events", [framing::FIELD_UNKNOWN], |d| {
-        d.insert_after("first", Frame::raw("Data: not data\n"))
+    Fault::new("field-name-in-upper-case", "events", &framing::FIELD_UNKNOWN, |draft| {
+        draft.insert_after("first", Frame::raw("Data: not data\n"))
     }),
-    fault!("second-bom" on "events", [framing::STRAY_TEXT], |d| {
-        d.insert_after("first", Frame::raw("\u{FEFF}data: not data\n\n"))
+    Fault::new("second-bom", "events", &framing::STRAY_TEXT, |draft| {
+        draft.insert_after("first", Frame::raw("\u{FEFF}data: not data\n\n"))
     }),
-    fault!("id-with-nul" on "events", [framing::VALUE_IGNORED], |d| {
-        d.expected.events[1..].iter_mut().for_each(|event| event.id = Some("7".to_owned()));
-        d.insert_after("first", Frame::raw("id: 7\nid: 8\0\n"))
+    Fault::new("id-with-nul", "events", &framing::VALUE_IGNORED, |draft| {
+        draft.expected.events.iter_mut().skip(1).for_each(|event| event.id = Some("7".to_owned()));
+        draft.insert_after("first", Frame::raw("id: 7\nid: 8\0\n"))
     }),
-    fault!("id-cleared" on "events", "An empty `id` clears the last event id.", |d| {
-        d.expected.events[0].id = Some("7".to_owned());
-        d.insert_after("first", Frame::raw("id\n"))?;
-        d.frames.insert(0, Frame::raw("id: 7\n"));
+    Fault::legal("id-cleared", "events", "An empty `id` clears the last event id.", |draft| {
+        draft.expected.events.first_mut()?.id = Some("7".to_owned());
+        draft.insert_after("first", Frame::raw("id\n"))?;
+        draft.frames.insert(0, Frame::raw("id: 7\n"));
         Some(())
     }),
-    fault!("name-then-unnamed" on "events", [framing::NAME_WITHOUT_DATA], |d| {
-        d.frames.insert(0, Frame::raw("event: update\n\n"));
+    Fault::new("name-then-unnamed", "events", &framing::NAME_WITHOUT_DATA, |draft| {
+        draft.frames.insert(0, Frame::raw("event: update\n\n"));
         Some(())
     }),
 ];
 
 /// Ends the body inside the last event, which a reader must then drop.
 fn drop_last(draft: &mut Draft, cut: Cut) -> Option<()> {
-    draft.cut = Some((draft.frames.len() - 1, cut));
+    draft.cut = Some(EarlyEnd { frame: draft.before_end(0)?, cut });
     draft.expected.events.pop().map(drop)
 }

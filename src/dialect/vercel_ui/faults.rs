@@ -4,39 +4,42 @@ use serde_json::json;
 
 use super::HEADER_MISSING;
 use crate::draft::Mark;
-use crate::draft::fault::{Fault, fault};
+use crate::draft::fault::Fault;
 use crate::model::NamedEvent;
 use crate::turn::{blocks, calls, envelope};
 
 pub(super) static FAULTS: &[Fault] = &[
-    fault!("data-part" on "text", "The application's own data comes between the deltas.", |d| {
-        d.expected.events.push(NamedEvent::new("data-weather", json!({"delta": "not the answer"})));
-        d.add_after(Mark::Text, json!({"type": "data-weather", "data": {"delta": "not the answer"}}))
+    Fault::legal("data-part", "text", "The application's own data comes between the deltas.", |draft| {
+        draft.expected.events.push(NamedEvent::new("data-weather", json!({"delta": "not the answer"})));
+        draft.add_after(Mark::Text, json!({"type": "data-weather", "data": {"delta": "not the answer"}}))
     }),
-    fault!("input-whole" on "tool-call", "A call comes whole, with no start and no delta.", |d| {
-        d.frames.retain(|frame| frame.mark != Mark::Arguments);
-        d.remove("tool-input-start")
+    Fault::legal("input-whole", "tool-call", "A call comes whole, with no start and no delta.", |draft| {
+        draft.frames.retain(|frame| frame.mark != Mark::Arguments);
+        draft.remove("tool-input-start")
     }),
-    fault!("unknown-event" on "text", [envelope::MEMBER_INVALID], |d| {
-        d.add_after(Mark::Text, json!({"type": "progress"}))
+    Fault::new("unknown-event", "text", &envelope::MEMBER_INVALID, |draft| {
+        draft.add_after(Mark::Text, json!({"type": "progress"}))
     }),
-    fault!("optional-member-null" on "text", [envelope::MEMBER_INVALID], |d| d.set("messageId", "/messageId", ())),
-    fault!("id-missing" on "text", [envelope::MEMBER_MISSING], |d| d.unset("", "/id")),
-    fault!("text-start-missing" on "text", [blocks::NOT_STARTED], |d| d.remove("text-start")),
-    fault!("text-started-twice" on "text", [blocks::STARTED_TWICE], |d| d.repeat("text-start")),
-    fault!("delta-after-text-end" on "text", [blocks::ALREADY_ENDED], |d| d.delay(Mark::Text, "text-end")),
-    fault!("text-end-missing" on "text", [blocks::NOT_ENDED], |d| d.remove("text-end")),
-    fault!("done-in-mid-part" on "text", [envelope::FINISH_MISSING], |d| {
-        (d.expected.finish, d.expected.finish_raw) = (None, None);
-        d.frames.drain(d.first("text-end")?..d.frames.len() - 1);
+    Fault::new("optional-member-null", "text", &envelope::MEMBER_INVALID, |draft| {
+        draft.set("messageId", "/messageId", ())
+    }),
+    Fault::new("id-missing", "text", &envelope::MEMBER_MISSING, |draft| draft.unset("", "/id")),
+    Fault::new("text-start-missing", "text", &blocks::NOT_STARTED, |draft| draft.remove("text-start")),
+    Fault::new("text-started-twice", "text", &blocks::STARTED_TWICE, |draft| draft.repeat("text-start")),
+    Fault::new("delta-after-text-end", "text", &blocks::ALREADY_ENDED, |draft| draft.delay(Mark::Text, "text-end")),
+    Fault::new("text-end-missing", "text", &blocks::NOT_ENDED, |draft| draft.remove("text-end")),
+    Fault::new("done-in-mid-part", "text", &envelope::FINISH_MISSING, |draft| {
+        draft.expected.finish = None;
+        draft.expected.finish_raw = None;
+        draft.frames.drain(draft.first("text-end")?..draft.before_end(0)?);
         Some(())
     }),
-    fault!("retry-spliced" on "text", [envelope::RESTARTED], |d| d.splice_retry(1, Some("msg_1"))),
-    fault!("result-without-call" on "tool-run", [calls::RESULT_UNMATCHED], |d| {
-        "call_9".clone_into(&mut d.expected.tool_results[0].id);
-        d.set("tool-output-available", "/toolCallId", "call_9")
+    Fault::new("retry-spliced", "text", &envelope::RESTARTED, |draft| draft.splice_retry(1, Some("msg_1"))),
+    Fault::new("result-without-call", "tool-run", &calls::RESULT_UNMATCHED, |draft| {
+        draft.expected.tool_results.first_mut()?.id = "call_9".to_owned();
+        draft.set("tool-output-available", "/toolCallId", "call_9")
     }),
-    fault!("protocol-header-missing" on "text", [HEADER_MISSING], |d| {
-        d.headers.remove("x-vercel-ai-ui-message-stream").map(drop)
+    Fault::new("protocol-header-missing", "text", &HEADER_MISSING, |draft| {
+        draft.headers.remove("x-vercel-ai-ui-message-stream").map(drop)
     }),
 ];

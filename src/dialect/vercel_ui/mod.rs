@@ -5,10 +5,12 @@ mod read;
 mod wire;
 mod write;
 
+use enumset::enum_set;
 use serde_json::json;
 
 use super::api::Api;
-use super::{Hint, Spec, errors, schema};
+use super::{Hint, Spec, schema};
+use crate::draft::errors::ErrorStyle;
 use crate::model::scenario::Feature::*;
 use crate::model::{Severity, rules};
 use crate::turn::{blocks, calls, envelope};
@@ -34,10 +36,17 @@ pub(super) static SPEC: Spec = Spec {
     // The reader opens a further part, and keeps the text of both.
     severities: &[(&blocks::STARTED_TWICE, Severity::Warning)],
     // An error is prose alone.
-    errors: errors::Style { keys: &[], code: |_| "", body: |error| json!({"error": error.message}) },
+    errors: ErrorStyle {
+        keys: &[],
+        code: |_| "",
+        body: |error| json!({"error": error.message}),
+        ..super::openai_chat::ERRORS
+    },
     reader: Some(|| Box::<read::Parts>::default()),
     hint: |spec, name, json| if json.tag().starts_with("data-") { Hint::Likely } else { spec.hint_by_type(name, json) },
-    carries: &[Turns, Reasoning, Calls, Interleaved, Runs, FailedRuns, Citations, Length, Filtered, Confirm, Errors],
+    carries: enum_set!(
+        Turns | Reasoning | Calls | Interleaved | Runs | FailedRuns | Citations | Length | Filtered | Confirm | Errors
+    ),
     write: write::parts,
     faults: &[faults::FAULTS],
     api: Api {

@@ -42,7 +42,7 @@ pub(super) fn parts(scenario: &Scenario, draft: &mut Draft) {
         call.steps().for_each(|step| call_step(draft, call, step));
         draft.push(Chunk::ToolApprovalRequest { approval_id: "approval_1".to_owned(), tool_call_id: call.id.clone() });
     }
-    if let Some(error) = scenario.error(draft.dialect.spec()) {
+    if let Some(error) = draft.error(scenario) {
         draft.push_as(Mark::Finish, Chunk::Error { error_text: error.message });
     } else {
         let reason = match scenario.finish() {

@@ -4,21 +4,22 @@ use serde_json::json;
 
 use super::wire::{Native, Token};
 use crate::dialect::openai_chat::faults::CONTENT;
-use crate::draft::fault::{Fault, fault};
-use crate::draft::{Cut, Draft, Mark};
+use crate::draft::fault::Fault;
+use crate::draft::{Draft, Mark};
 use crate::turn::envelope;
+use crate::wire::Cut;
 
 pub(super) static FAULTS: &[Fault] = &[
-    fault!("content-number" on "text", "A token that looks like a number comes as one.", |d| {
-        d.set("\"17\"", CONTENT, 17)
+    Fault::legal("content-number", "text", "A token that looks like a number comes as one.", |draft| {
+        draft.set("\"17\"", CONTENT, 17)
     }),
-    fault!("native" on "unicode", "An older model streams `response`, with no finish reason.", native),
-    fault!("native-number" on "text", "An older model sends a token as a number.", native),
-    fault!("native-usage" on "usage", "An older model sends usage in its last event.", native),
-    fault!("native-tool-call" on "tool-call", "An older model sends a call whole.", native),
-    fault!("native-cut" on "text", [envelope::TRUNCATED], |d| {
-        native(d)?;
-        d.cut(d.frames.len() - 1, Cut::Before)
+    Fault::legal("native", "unicode", "An older model streams `response`, with no finish reason.", native),
+    Fault::legal("native-number", "text", "An older model sends a token as a number.", native),
+    Fault::legal("native-usage", "usage", "An older model sends usage in its last event.", native),
+    Fault::legal("native-tool-call", "tool-call", "An older model sends a call whole.", native),
+    Fault::new("native-cut", "text", &envelope::TRUNCATED, |draft| {
+        native(draft)?;
+        draft.cut(draft.before_end(0)?, Cut::Before)
     }),
 ];
 

@@ -3,13 +3,15 @@
 mod faults;
 mod wire;
 
+use enumset::enum_set;
 use serde_json::{Value, json};
 
 use super::api::{Api, Ask, Role};
 use super::openai_chat::read::{Chunks, read_usage};
 use super::openai_chat::write::{self, Habits};
 use super::openai_chat::{self as chat, rules as chat_rules};
-use super::{Hint, Reader, Spec, errors, schema};
+use super::{Hint, Reader, Spec, schema};
+use crate::draft::errors::ErrorStyle;
 use crate::json::{Joiner, Json, Kind};
 use crate::model::Severity::Warning;
 use crate::model::scenario::Feature::*;
@@ -33,7 +35,7 @@ pub(super) static SPEC: Spec = Spec {
         (&chat_rules::ARGUMENTS_NOT_STRING, Warning),
         (&envelope::FINISH_MISSING, Warning),
     ],
-    errors: errors::Style {
+    errors: ErrorStyle {
         keys: &["code"],
         code: |class| match class {
             ErrorClass::Auth => "10000",
@@ -46,11 +48,12 @@ pub(super) static SPEC: Spec = Spec {
             let errors = json!([{"code": code, "message": error.message}]);
             json!({"success": false, "result": null, "messages": [], "errors": errors})
         },
+        ..super::openai_chat::ERRORS
     },
     reader: Some(|| Box::<Either>::default()),
     hint,
     extends: true,
-    carries: &[Turns, Reasoning, Calls, Usage, Length],
+    carries: enum_set!(Turns | Reasoning | Calls | Usage | Length),
     write: |scenario, draft| write::chunks(scenario, draft, Habits { model: "@cf/demo/model", ..Habits::OPENAI }),
     faults: &[faults::FAULTS, chat::faults::FAULTS],
     api: Api {

@@ -2,13 +2,12 @@
 
 use super::{Pace, Plan};
 use crate::check::catalogue::gateway;
-use crate::draft::Cut;
 use crate::harness::probe::{Probe, ProbeDef, Step, nonce, probe, skip};
 use crate::model::scenario::{End, Problem, Scenario};
 use crate::model::{ErrorClass, Finish, Outcome, Transcript};
 use crate::report::redact::credential;
 use crate::turn::envelope;
-use crate::wire::http;
+use crate::wire::{Cut, http};
 
 /// A key shorter than this is a placeholder, and could stand in a response by chance.
 const SHORTEST_KEY: usize = 8;
@@ -83,7 +82,7 @@ async fn retry_splice(p: &mut Probe) -> Step {
 }
 
 async fn error_text(p: &mut Probe) -> Step {
-    if !p.rig.client.dialect.spec().api.codes_only {
+    if !p.rig.client.dialect.spec().errors.codes_only {
         return skip("this dialect's errors carry text by design");
     }
     let canary = nonce();

@@ -11,12 +11,12 @@ use crate::judge::{calls_difference, text_difference};
 use crate::model::scenario::{Feature, Part, Scenario};
 use crate::model::{Finish, Outcome, Transcript, word};
 use crate::wire::delivery::Delivery;
-use crate::wire::sse::framing::Framing;
+use crate::wire::framing::Framing;
 use crate::wire::sse::rules as framing;
 
 pub(super) async fn builtin(p: &mut Probe, name: &str) -> Step {
     let scenario = crate::generate::builtin(name).expect("probes name built-in scenarios");
-    if let Some(feature) = scenario.lacking(p.rig.client.dialect.spec()) {
+    if let Some(feature) = p.rig.client.dialect.lacks(&scenario) {
         return skip(format!("the output dialect cannot carry it: it lacks {feature:?}"));
     }
     relay(p, Plan::of(scenario)).await

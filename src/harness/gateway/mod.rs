@@ -17,7 +17,7 @@ use crate::model::Transcript;
 use crate::net::client::Request;
 use crate::serve::model::Call;
 use crate::wire::delivery::Delivery;
-use crate::wire::sse::framing::Framing;
+use crate::wire::framing::Framing;
 use fidelity::{builtin, delivered, framed};
 
 #[rustfmt::skip]

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use tokio::sync::watch;
 
-use crate::draft::{Cut, Draft, Mark};
+use crate::draft::Mark;
 use crate::generate::recipe::Recipe;
 use crate::harness::probe::nonce;
 use crate::model::Transcript;
@@ -16,8 +16,9 @@ use crate::model::scenario::{self, Part, Scenario};
 use crate::net::http::{self, Listener, Request, Response, Sink};
 use crate::report::redact::{Secrets, credential};
 use crate::serve::model::{self, Call};
+use crate::wire::Cut;
 use crate::wire::delivery::Delivery;
-use crate::wire::sse::framing::Framing;
+use crate::wire::framing::Framing;
 
 /// The most calls that one script keeps. A server that loops gets a refusal after them.
 const MOST_CALLS: usize = 300;
@@ -115,7 +116,7 @@ impl Script {
         let plan = (self.plan)(&call, calls.iter().filter(|(earlier, _)| earlier.stream == call.stream).count());
         let Plan { scenario, framing, delivery, pace } = plan;
         let recipe = Recipe { framing, delivery, seed, ..Recipe::new(call.dialect, "upstream", scenario) };
-        let mut draft = Draft::write(call.dialect, &recipe.scenario);
+        let mut draft = call.dialect.draft(&recipe.scenario);
         let last_delta = draft.last(Mark::Text).unwrap_or(0);
         (calls.len() < MOST_CALLS).then_some(())?;
         calls.push((call.clone(), draft.expected.clone()));

@@ -9,7 +9,7 @@ use crate::judge::Reading;
 use crate::model::Verdict;
 use crate::report::Entry;
 use crate::wire::delivery::Delivery;
-use crate::wire::sse::framing::Framing;
+use crate::wire::framing::Framing;
 
 struct Traits {
     /// What the case is there to show.

@@ -3,10 +3,12 @@
 use std::borrow::Cow;
 use std::mem;
 
+use enumset::EnumSet;
 use simdutf8::basic::from_utf8;
 
-use super::{DEFAULT_NAME, Event, Item, Oddity, Position, Spelling};
+use super::{DEFAULT_NAME, Event, Item, Oddity, Position};
 use crate::model::{Limit, LimitExceeded, Limits};
+use crate::wire::framing::Framing;
 
 const BOM: &[u8] = b"\xEF\xBB\xBF";
 /// Data lines of one event whose positions are kept. Later ones are reported at the last of these.
@@ -29,7 +31,7 @@ pub struct Decoder {
     refused: Option<LimitExceeded>,
     block: Block,
     id: String,
-    spellings: u16,
+    framings: EnumSet<Framing>,
 }
 
 /// The lines since the last blank one.
@@ -64,7 +66,7 @@ impl Decoder {
             refused: None,
             block: Block::default(),
             id: String::new(),
-            spellings: 0,
+            framings: EnumSet::new(),
         }
     }
 
@@ -91,7 +93,7 @@ impl Decoder {
             return;
         }
         if mem::take(&mut self.after_cr) {
-            self.note(Spelling::Cr);
+            self.note(Framing::Cr);
         }
         let partial = mem::take(&mut self.partial);
         // A cut inside a character is a cut, not a fault of encoding.
@@ -116,12 +118,13 @@ impl Decoder {
         self.at
     }
 
-    pub(crate) fn saw(&self, spelling: Spelling) -> bool {
-        self.spellings & (1 << spelling as u8) != 0
+    /// The framings that the body has shown so far.
+    pub(crate) fn framings(&self) -> EnumSet<Framing> {
+        self.framings
     }
 
-    fn note(&mut self, spelling: Spelling) {
-        self.spellings |= 1 << spelling as u8;
+    fn note(&mut self, framing: Framing) {
+        self.framings.insert(framing);
     }
 
     fn feed_lines(&mut self, mut bytes: &[u8], sink: &mut impl FnMut(Item<'_>)) -> Result<(), LimitExceeded> {
@@ -131,11 +134,11 @@ impl Decoder {
         if self.after_cr && !bytes.is_empty() {
             self.after_cr = false;
             if bytes[0] == b'\n' {
-                self.note(Spelling::Crlf);
+                self.note(Framing::Crlf);
                 self.at.offset += 1;
                 bytes = &bytes[1..];
             } else {
-                self.note(Spelling::Cr);
+                self.note(Framing::Cr);
             }
         }
         while let Some(&first) = bytes.first() {
@@ -173,11 +176,11 @@ impl Decoder {
         match bytes {
             [b'\n', ..] => {}
             [_, b'\n', ..] => {
-                self.note(Spelling::Crlf);
+                self.note(Framing::Crlf);
                 return 2;
             }
             [_] => self.after_cr = true,
-            _ => self.note(Spelling::Cr),
+            _ => self.note(Framing::Cr),
         }
         1
     }
@@ -223,7 +226,7 @@ impl Decoder {
         if self.at.offset == 0
             && let Some(rest) = whole.strip_prefix(BOM)
         {
-            self.note(Spelling::Bom);
+            self.note(Framing::Bom);
             line = rest;
         }
         if line.is_empty() {
@@ -241,7 +244,7 @@ impl Decoder {
         match name {
             "data" => {
                 if value.len() == spaced.len() && !value.is_empty() {
-                    self.note(Spelling::NoSpace);
+                    self.note(Framing::NoSpace);
                 }
                 self.data(value, self.value_at(whole.len() - line.len() + decoded.len() - value.len()));
             }
@@ -249,18 +252,18 @@ impl Decoder {
                 value.clone_into(&mut self.block.name);
                 self.block.name_at = at;
                 if value == DEFAULT_NAME {
-                    self.note(Spelling::DefaultName);
+                    self.note(Framing::EventMessage);
                 }
             }
             "" => {
-                self.note(Spelling::Comment);
+                self.note(Framing::Comments);
                 if !self.id.is_empty() {
-                    self.note(Spelling::CommentAfterId);
+                    self.note(Framing::CommentAfterId);
                 }
                 sink(Item::Comment { at, inside_event: self.inside_event() });
             }
             "id" if !value.contains('\0') => {
-                self.note(Spelling::Id);
+                self.note(Framing::IdFields);
                 value.clone_into(&mut self.id);
                 self.block.has_setting = true;
             }
@@ -280,7 +283,7 @@ impl Decoder {
         if self.block.data_at.is_none() {
             self.block.data_at = Some(at);
         } else {
-            self.note(Spelling::MultiLine);
+            self.note(Framing::MultiLineData);
             self.block.data.push('\n');
             if self.block.further.len() < LOCATED_LINES {
                 self.block.further.push(at);
@@ -303,7 +306,7 @@ impl Decoder {
         } else if !self.block.name.is_empty() {
             sink(Item::Oddity { kind: Oddity::NameWithoutData, at: self.block.name_at, text: &self.block.name });
         } else if self.block.has_setting {
-            self.note(Spelling::BlockWithoutData);
+            self.note(Framing::RetryBlock);
         }
         self.block.name.clear();
         self.block.has_setting = false;

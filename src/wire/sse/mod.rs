@@ -17,7 +17,7 @@
 //! ```
 
 mod decoder;
-pub(crate) mod framing;
+pub(super) mod encoder;
 pub(crate) mod rules;
 
 pub use decoder::Decoder;
@@ -114,57 +114,29 @@ pub enum Oddity {
     NameWithoutData,
 }
 
-/// A legal way of writing a stream that some readers mishandle.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Spelling {
-    Bom,
-    Crlf,
-    Cr,
-    MultiLine,
-    NoSpace,
-    Comment,
-    BlockWithoutData,
-    Id,
-    CommentAfterId,
-    DefaultName,
-}
-
-impl Spelling {
-    pub(crate) const ALL: [Self; 10] = [
-        Self::Bom,
-        Self::Crlf,
-        Self::Cr,
-        Self::MultiLine,
-        Self::NoSpace,
-        Self::Comment,
-        Self::BlockWithoutData,
-        Self::Id,
-        Self::CommentAfterId,
-        Self::DefaultName,
-    ];
-}
-
 #[cfg(test)]
 mod tests {
-    use super::Spelling::{self, *};
+    use enumset::EnumSet;
+
+    use crate::wire::framing::Framing::{self, *};
 
     #[test]
-    fn just_the_spellings_in_use_are_noted() {
-        let bodies: [(&str, &[Spelling]); 8] = [
-            ("event: x\ndata: a\n\ndata:\n\n", &[]),
-            ("\u{FEFF}data:a\n\n", &[Bom, NoSpace]),
-            ("data: a\r\ndata: b\r\n\r\n", &[Crlf, MultiLine]),
-            ("data: a\r\r", &[Cr]),
-            ("event: message\ndata: a\n\n", &[DefaultName]),
-            (": a\nid: 1\ndata: a\n\n", &[Comment, Id]),
-            ("id: 1\n: a\ndata: a\n\n", &[Comment, Id, CommentAfterId]),
-            ("retry: 1\n\n", &[BlockWithoutData]),
+    fn just_the_framings_in_use_are_noted() {
+        let bodies: [(&str, EnumSet<Framing>); 8] = [
+            ("event: x\ndata: a\n\ndata:\n\n", EnumSet::new()),
+            ("\u{FEFF}data:a\n\n", Bom | NoSpace),
+            ("data: a\r\ndata: b\r\n\r\n", Crlf | MultiLineData),
+            ("data: a\r\r", Cr.into()),
+            ("event: message\ndata: a\n\n", EventMessage.into()),
+            (": a\nid: 1\ndata: a\n\n", Comments | IdFields),
+            ("id: 1\n: a\ndata: a\n\n", Comments | IdFields | CommentAfterId),
+            ("retry: 1\n\n", RetryBlock.into()),
         ];
         for (body, noted) in bodies {
             let mut decoder = super::Decoder::default();
             decoder.feed(body.as_bytes(), |_| {}).unwrap();
             decoder.finish(|_| {});
-            assert!(Spelling::ALL.iter().all(|it| decoder.saw(*it) == noted.contains(it)), "{body:?}");
+            assert_eq!(decoder.framings(), noted, "{body:?}");
         }
     }
 }

@@ -1,0 +1,69 @@
+//! What a dialect can write: a draft of a scenario, and the faults that apply to it.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::Dialect;
+use crate::draft::fault::Fault;
+use crate::draft::{Conventions, Draft, faults};
+use crate::model::Group;
+use crate::model::scenario::{Feature, Scenario};
+
+impl Dialect {
+    /// The first thing in `scenario` that it cannot say.
+    pub(crate) fn lacks(self, scenario: &Scenario) -> Option<Feature> {
+        (scenario.needs() - self.spec().carries).iter().next()
+    }
+
+    /// The headers of a correct response.
+    pub(crate) fn usual_headers(self) -> BTreeMap<String, String> {
+        let spec = self.spec();
+        let mut headers = vec![("content-type", spec.wire.content_type()), ("cache-control", "no-cache")];
+        headers.extend(spec.header.map(|(name, value, _)| (name, value)));
+        headers.into_iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect()
+    }
+
+    /// The correct response for `scenario`.
+    pub(crate) fn draft(self, scenario: &Scenario) -> Draft {
+        let spec = self.spec();
+        let conventions = Conventions {
+            wire: spec.wire,
+            naming: spec.naming,
+            errors: spec.errors,
+            carries: spec.carries,
+            headers: self.usual_headers(),
+        };
+        let mut draft = Draft::new(conventions, scenario);
+        if !draft.is_refusal() {
+            (spec.write)(scenario, &mut draft);
+        }
+        draft
+    }
+
+    /// The response for `scenario` with `fault` in it. `None` if the fault finds no place.
+    pub(crate) fn faulty_draft(self, scenario: &Scenario, fault: &Fault) -> Option<Draft> {
+        let mut draft = self.draft(scenario);
+        (fault.apply)(&mut draft)?;
+        if let (Some(rule), Group::Legal) = (fault.rule, draft.group) {
+            match self.spec().fatal.iter().find(|(fatal, _)| *fatal == rule) {
+                Some((_, failure)) => draft.breaks(&[*failure])?,
+                None => draft.group = Group::Quirk,
+            }
+        }
+        Some(draft)
+    }
+
+    /// Its own faults, then the shared ones whose rules it has. Of two with one name, the first stands.
+    pub(crate) fn faults(self) -> impl Iterator<Item = &'static Fault> {
+        let spec = self.spec();
+        let mut all: Vec<&Fault> = spec.faults.iter().copied().flatten().collect();
+        if spec.carries(Feature::Turns) {
+            all.extend(faults::of_turns());
+        }
+        all.extend(faults::of_wire(spec.wire));
+        let mut names = HashSet::new();
+        all.retain(|fault| {
+            fault.rule.is_none_or(|rule| rule.is_shared() || spec.has(rule)) && names.insert(fault.name)
+        });
+        all.into_iter()
+    }
+}

@@ -1,0 +1,172 @@
+//! The edits that faults are made of.
+//!
+//! An edit gives `None` when it finds no place, and then its fault does not apply to this draft. None of them panics,
+//! because a script may put any fault on any scenario.
+
+use serde_json::Value;
+
+use super::{Draft, EarlyEnd, Frame, Mark};
+use crate::model::{Failure, Group, Outcome, ToolCall, Transcript};
+use crate::wire::{Cut, Data};
+
+/// Which frames an edit applies to.
+pub(crate) trait Select: Copy {
+    fn selects(self, frame: &Frame) -> bool;
+}
+
+impl Select for Mark {
+    fn selects(self, frame: &Frame) -> bool {
+        frame.mark == self
+    }
+}
+
+/// The frames whose data holds this text.
+impl Select for &str {
+    fn selects(self, frame: &Frame) -> bool {
+        frame.data.to_string().contains(self)
+    }
+}
+
+impl Draft {
+    /// The expected call at this place.
+    pub(crate) fn call(&mut self, place: usize) -> Option<&mut ToolCall> {
+        self.expected.tool_calls.get_mut(place)
+    }
+
+    /// The index of the frame that has `after` frames after it.
+    pub(crate) fn before_end(&self, after: usize) -> Option<usize> {
+        self.frames.len().checked_sub(after + 1)
+    }
+
+    pub(crate) fn first(&self, select: impl Select) -> Option<usize> {
+        self.frames.iter().position(|frame| select.selects(frame))
+    }
+
+    pub(crate) fn last(&self, select: impl Select) -> Option<usize> {
+        self.frames.iter().rposition(|frame| select.selects(frame))
+    }
+
+    /// Sets the member at `pointer` in the frame at `index`, or with `None` removes it.
+    pub(crate) fn edit(&mut self, index: usize, pointer: &str, value: Option<Value>) -> Option<()> {
+        let Data::Json(json) = &mut self.frames.get_mut(index)?.data else { return None };
+        let (parent, key) = pointer.rsplit_once('/')?;
+        let members = json.pointer_mut(parent)?.as_object_mut()?;
+        match value {
+            Some(value) => drop(members.insert(key.to_owned(), value)),
+            None => drop(members.shift_remove(key)?),
+        }
+        Some(())
+    }
+
+    /// Sets a member in the first selected frame.
+    pub(crate) fn set(&mut self, select: impl Select, pointer: &str, value: impl Into<Value>) -> Option<()> {
+        self.edit(self.first(select)?, pointer, Some(value.into()))
+    }
+
+    /// Sets a member in every selected frame that has a place for it.
+    pub(crate) fn set_all(&mut self, select: impl Select, pointer: &str, value: impl Into<Value>) -> Option<()> {
+        self.edit_all(select, pointer, Some(&value.into()))
+    }
+
+    /// Removes a member from every selected frame that has it.
+    pub(crate) fn unset(&mut self, select: impl Select, pointer: &str) -> Option<()> {
+        self.edit_all(select, pointer, None)
+    }
+
+    fn edit_all(&mut self, select: impl Select, pointer: &str, value: Option<&Value>) -> Option<()> {
+        let mut edited = None;
+        for index in 0..self.frames.len() {
+            if select.selects(&self.frames[index]) {
+                edited = self.edit(index, pointer, value.cloned()).or(edited);
+            }
+        }
+        edited
+    }
+
+    /// Replaces text in the data of every frame.
+    pub(crate) fn replace(&mut self, from: &str, to: &str) -> Option<()> {
+        self.first(from)?;
+        for frame in self.frames.iter_mut().filter(|frame| from.selects(frame)) {
+            let text = frame.data.to_string().replace(from, to);
+            frame.data = serde_json::from_str(&text).map_or(Data::Text(text), Data::Json);
+        }
+        Some(())
+    }
+
+    /// Takes the first selected frame out.
+    pub(crate) fn take(&mut self, select: impl Select) -> Option<Frame> {
+        Some(self.frames.remove(self.first(select)?))
+    }
+
+    pub(crate) fn remove(&mut self, select: impl Select) -> Option<()> {
+        self.take(select).map(drop)
+    }
+
+    /// Sends the first selected frame twice.
+    pub(crate) fn repeat(&mut self, select: impl Select) -> Option<()> {
+        let index = self.first(select)?;
+        self.frames.insert(index, self.frames[index].clone());
+        Some(())
+    }
+
+    /// Puts `frame` after the first selected one.
+    pub(crate) fn insert_after(&mut self, select: impl Select, frame: Frame) -> Option<()> {
+        self.frames.insert(self.first(select)? + 1, frame);
+        Some(())
+    }
+
+    /// Puts an event after the first selected frame.
+    pub(crate) fn add_after(&mut self, select: impl Select, event: Value) -> Option<()> {
+        self.insert_after(select, self.frame(event))
+    }
+
+    /// Moves the last frame that `what` selects to just after the first that `after` selects.
+    pub(crate) fn delay(&mut self, what: impl Select, after: impl Select) -> Option<()> {
+        let frame = self.frames.remove(self.last(what)?);
+        self.insert_after(after, frame)
+    }
+
+    /// Makes it a case on which a reader must give up, for one of these reasons.
+    pub(crate) fn breaks(&mut self, failures: &[Failure]) -> Option<()> {
+        self.group = Group::Failing;
+        self.about = None;
+        self.expected = Transcript {
+            text: std::mem::take(&mut self.expected.text),
+            outcome: Outcome::Broken,
+            error: Some((*failures.first()?).into()),
+            ..Transcript::default()
+        };
+        self.accepts = failures[1..].iter().map(|failure| failure.as_str().to_owned()).collect();
+        Some(())
+    }
+
+    /// Puts the first `deltas` deltas of an abandoned try before the answer, whose `id` then differs from the try's.
+    pub(crate) fn splice_retry(&mut self, deltas: usize, id: Option<&str>) -> Option<()> {
+        let first_try = self.frames.get(..self.first(Mark::Text)? + deltas)?.to_vec();
+        if let Some(id) = id {
+            self.replace(id, &format!("{id}0"))?;
+        }
+        self.frames.splice(..0, first_try);
+        Some(())
+    }
+
+    /// The same, in a dialect with no opening event. A reader cannot be sure of the retry, so it may join the two.
+    pub(crate) fn splice_unmarked_retry(&mut self, id: &str) -> Option<()> {
+        self.expected.text.insert_str(0, &self.expected.deltas.get(..2)?.concat());
+        self.splice_retry(2, Some(id))
+    }
+
+    /// Leaves out the blank line of the last frame, which changes nothing in what the stream means.
+    pub(crate) fn leave_unterminated(&mut self) -> Option<()> {
+        self.cut = Some(EarlyEnd { frame: self.before_end(0)?, cut: Cut::BeforeBlankLine });
+        Some(())
+    }
+
+    /// Ends the body in or before the frame at `index`.
+    pub(crate) fn cut(&mut self, index: usize, cut: Cut) -> Option<()> {
+        self.cut = Some(EarlyEnd { frame: index, cut });
+        // A reader that takes a last frame without its blank line finds half of one malformed.
+        let inside = matches!(cut, Cut::InData | Cut::InCharacter);
+        self.breaks(if inside { &[Failure::Truncated, Failure::MalformedJson] } else { &[Failure::Truncated] })
+    }
+}

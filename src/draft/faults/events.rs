@@ -1,0 +1,147 @@
+//! Faults in single events, and in how a stream ends.
+
+use serde_json::json;
+
+use crate::draft::fault::Fault;
+use crate::draft::{Draft, Frame, Mark};
+use crate::model::Failure::{MalformedJson, NoBody, Truncated, UnexpectedChunk};
+use crate::model::scenario::Feature;
+use crate::model::{Ending, Group};
+use crate::turn::envelope;
+use crate::turn::grammar::DONE;
+use crate::wire::sse::rules as framing;
+use crate::wire::{Cut, Data, http};
+
+pub(super) static FAULTS: &[Fault] = &[
+    Fault::new("done-missing", "text", &envelope::DONE_MISSING, |draft| draft.frames.pop().map(drop)).anywhere(),
+    Fault::new("done-added", "text", &envelope::DONE_UNEXPECTED, |draft| {
+        draft.frames.push(Frame::text(None, DONE));
+        Some(())
+    }),
+    Fault::new("terminator-repeated", "text", &envelope::END_REPEATED, |draft| {
+        draft.frames.push(draft.frames.last()?.clone());
+        Some(())
+    }),
+    Fault::new("event-after-terminator", "text", &envelope::EVENT_AFTER_END, |draft| {
+        draft.frames.push(empty_delta(draft)?);
+        Some(())
+    }),
+    Fault::new("last-blank-line-missing", "text", &framing::EVENT_UNTERMINATED, Draft::leave_unterminated),
+    Fault::new("json-malformed", "text", &envelope::DATA_NOT_JSON, |draft| {
+        let index = draft.last(Mark::Text)?;
+        let mut text = draft.frames[index].data.to_string();
+        text.pop();
+        draft.frames[index].data = Data::Text(text);
+        draft.breaks(&[MalformedJson])
+    })
+    .anywhere(),
+    Fault::new("error-as-plain-text", "text", &envelope::DATA_NOT_JSON, |draft| {
+        fail_with(draft, Frame::text(None, "error: the model stopped"))?;
+        draft.breaks(&[MalformedJson])
+    }),
+    Fault::new("error-as-field", "text", &envelope::PAYLOAD_OUTSIDE_DATA, |draft| {
+        fail_with(draft, Frame::raw("error: {\"message\":\"The model stopped.\"}\n\n"))?;
+        draft.breaks(&[UnexpectedChunk, Truncated])
+    }),
+    Fault::new("error-as-bare-json", "text", &envelope::PAYLOAD_OUTSIDE_DATA, |draft| {
+        fail_with(draft, Frame::raw("{\n  \"error\": {\n    \"message\": \"The model stopped.\"\n  }\n}\n"))?;
+        draft.breaks(&[UnexpectedChunk, Truncated])
+    }),
+    Fault::new("surrogate-pair-split", "unicode", &envelope::SURROGATE_SPLIT, split_surrogate_pair),
+    Fault::new("replacement-character", "unicode", &envelope::REPLACEMENT_CHARACTER, |draft| {
+        draft.expected.text = draft.expected.text.replace('🌞', "\u{FFFD}\u{FFFD}");
+        draft.replace("🌞", "\u{FFFD}\u{FFFD}")
+    }),
+    Fault::new("event-names-missing", "text", &envelope::NAME_MISMATCH, |draft| {
+        draft.frames.iter_mut().for_each(|frame| frame.name = None);
+        Some(())
+    }),
+    Fault::new("event-name-wrong", "text", &envelope::NAME_MISMATCH, |draft| {
+        let index = draft.last(Mark::Text)?;
+        draft.frames[index].name = Some("ping".to_owned());
+        Some(())
+    }),
+    Fault::new("event-named", "text", &envelope::NAME_UNEXPECTED, |draft| {
+        draft.insert_after(Mark::Text, Frame { name: Some("chunk".to_owned()), ..empty_delta(draft)? })
+    }),
+    Fault::legal("unknown-members", "text", "Each event has a member that was added later.", |draft| {
+        // A product event is passed on whole, so a further member would be part of what it means.
+        draft.expected.events.is_empty().then_some(())?;
+        draft.set_all("", "/added_later", json!({"type": "text", "text": "not the answer"}))
+    })
+    .anywhere(),
+    Fault::legal("json-padded", "text", "Spaces follow the JSON of each event.", |draft| {
+        for frame in draft.frames.iter_mut().filter(|frame| matches!(frame.data, Data::Json(_))) {
+            frame.data = Data::Text(frame.data.to_string() + "   ");
+        }
+        Some(())
+    })
+    .anywhere(),
+    Fault::legal(
+        "huge-event",
+        "very-large-event",
+        "The event is over 4 MiB: a reader may refuse it, but must say so.",
+        |draft| {
+            draft.group = Group::Quirk;
+            enlarge(draft)
+        },
+    ),
+    Fault::new("empty-body", "text", &framing::NOT_EVENT_STREAM, |draft| {
+        draft.frames.clear();
+        draft.breaks(&[NoBody, Truncated])
+    }),
+    Fault::new("reset-after-terminator", "text", &http::ENDING_UNCLEAN, |draft| {
+        draft.ending = Ending::Reset;
+        Some(())
+    }),
+    Fault::legal("left-open-after-terminator", "text", "The connection stays open after the terminator.", |draft| {
+        draft.ending = Ending::Hold;
+        draft.conventions.carries.contains(Feature::Terminator).then_some(())
+    }),
+    Fault::legal(
+        "client-leaves-early",
+        "text",
+        "The client leaves after one delta, and must close the connection.",
+        |draft| {
+            draft.ending = Ending::Hold;
+            draft.leave_early = true;
+            draft.cut(draft.first(Mark::Text)? + 2, Cut::Before)
+        },
+    ),
+];
+
+/// Ends the stream with `frame` after its first delta.
+fn fail_with(draft: &mut Draft, frame: Frame) -> Option<()> {
+    draft.frames.truncate(draft.first(Mark::Text)? + 1);
+    draft.frames.push(frame);
+    Some(())
+}
+
+/// A delta of no text, for the `text` scenario: a reader may take it or skip it and be right.
+fn empty_delta(draft: &Draft) -> Option<Frame> {
+    let last = &draft.frames[draft.last(Mark::Text)?];
+    Some(Frame { data: Data::Text(last.data.to_string().replace(draft.expected.deltas.last()?, "")), ..last.clone() })
+}
+
+/// Takes `very-large-event` from 2 MiB to 5.
+pub(crate) fn enlarge(draft: &mut Draft) -> Option<()> {
+    let (from, to) = ("cdef", "cdef and it goes on and on, ");
+    draft.expected.text = draft.expected.text.replace(from, to);
+    draft.expected.deltas.iter_mut().for_each(|delta| *delta = delta.replace(from, to));
+    draft.replace(from, to)
+}
+
+/// Sends the two halves of an emoji's surrogate pair in two deltas.
+fn split_surrogate_pair(draft: &mut Draft) -> Option<()> {
+    // A JSON value cannot hold half a pair, so a word keeps its place until the frame is text.
+    const PLACEHOLDER: &str = "LOW HALF ";
+    draft.replace("a\u{2028}", &format!("{PLACEHOLDER}a\u{2028}"))?;
+    for (from, half) in [("🌞", "\\ud83c"), (PLACEHOLDER, "\\udf1e")] {
+        let index = draft.first(from)?;
+        let frame = &mut draft.frames[index];
+        frame.data = Data::Text(frame.data.to_string().replace(from, half));
+    }
+    // Final values, where the dialect has them, hold the whole character.
+    draft.replace(PLACEHOLDER, "");
+    Some(())
+}
