@@ -8,8 +8,8 @@ use std::sync::Arc;
 use anyhow::ensure;
 use rayon::prelude::*;
 
-use super::files;
 use super::run::{Options, Run};
+use super::{files, saved};
 use crate::capture;
 use crate::capture::Response;
 use crate::check::Checker;
@@ -126,6 +126,9 @@ fn check_file(run: &Run, path: &Path, detail: Detail) -> io::Result<Vec<Entry>> 
     let check = |response: Response<'_>| {
         let id = response.entry.map_or_else(|| name.clone(), |entry| format!("{name}#{entry}"));
         let mut entry = check_response(run, id, response, false, detail)?;
+        if entry.verdict != Verdict::Pass && saved::mark_of(path).exists() {
+            entry.notes.push(format!("{name}: {}", saved::MASKED));
+        }
         if detail.transcripts && !entry.dialect.is_empty() {
             let words = ["streamcert", "check", "--dialect", &entry.dialect]
                 .into_iter()

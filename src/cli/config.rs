@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use super::files;
 use crate::harness::settings::App;
+use crate::report::policy::suggestion;
 
 /// Settings for `check`, `server`, `reader` and `tap`. Paths are relative to the config file.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -33,6 +34,8 @@ pub(super) struct Config {
     pub(super) baseline: Option<PathBuf>,
     /// Limits by name, such as `line = "32MiB"` or `idle = "2m"`.
     pub(super) limits: BTreeMap<String, Value>,
+    /// The names of further headers, parameters, members and variables whose values are credentials.
+    pub(super) secrets: Vec<String>,
 
     /// The model to ask for.
     pub(super) model: Option<String>,
@@ -62,17 +65,30 @@ impl Config {
     pub(super) fn read(path: &Path) -> anyhow::Result<Self> {
         let text = files::read_text(path)?;
         let mut config: Self = toml::from_str(&text).map_err(|error| {
-            // The parser's own display quotes the line, and its message may quote a value. Either may be a key.
-            let message = error.message().split('"').step_by(2).collect::<Vec<_>>().join("…");
             let line = error
                 .span()
                 .and_then(|span| text.get(..span.start))
                 .map_or(1, |before| before.matches('\n').count() + 1);
-            anyhow!("the TOML config {}, line {line}: {}", path.display(), files::with_suggestion(&message))
+            anyhow!("the TOML config {}, line {line}: {}", path.display(), without_quotations(error.message()))
         })?;
         for relative in [&mut config.baseline, &mut config.ca_cert].into_iter().flatten() {
             *relative = path.parent().unwrap_or(Path::new("")).join(&relative);
         }
         Ok(config)
     }
+}
+
+/// The parser's message without the words that it quotes from the file, since any of them may be a key.
+///
+/// What it expected comes from the types above, so that stays.
+fn without_quotations(message: &str) -> String {
+    if message.starts_with("missing field") {
+        return message.to_owned();
+    }
+    let (found, expected) = message.rfind(", expected ").map_or((message, ""), |start| message.split_at(start));
+    let (kind, quoted) = found.split_once(['"', '`', '\'']).unwrap_or((found, ""));
+    let known = expected.split('`').skip(1).step_by(2);
+    let hint =
+        if kind.starts_with("unknown") { suggestion(quoted.trim_end_matches('`'), known) } else { String::new() };
+    format!("{}{expected}{hint}", kind.trim_end())
 }

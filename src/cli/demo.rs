@@ -40,7 +40,7 @@ async fn certify(flaw: Flaw, name: &str) -> anyhow::Result<Report> {
         method: reqwest::Method::POST,
         model: "demo-model".to_owned(),
         agent_id: None,
-        credentials: Default::default(),
+        headers: Default::default(),
         commands: Vec::new(),
         template: None,
         bounds: Default::default(),

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::ensure;
@@ -43,12 +44,13 @@ pub(super) async fn run(mut args: Args) -> anyhow::Result<u8> {
     let fresh_seed = || if args.fuzz.is_some() { u64::from(uuid::Uuid::new_v4().as_fields().0) } else { 0 };
     let seed = args.options.seed.unwrap_or_else(fresh_seed);
     let (run, _) = Run::new(std::mem::take(&mut args.options))?;
+    run.secrets.add(run.secrets.recogniser.in_command(&args.command));
     let own = args.fixtures.as_deref().map(files::read_fixtures).transpose()?;
 
     let (mut report, mut result) = (Report { seed, ..Report::new("reader", args.command[0].clone()) }, Ok(()));
     let mut options = json!({"fuzz": args.fuzz.map(|time| time.as_secs_f64()), "fixtures": args.fixtures});
     let work = async {
-        let mut runner = Runner::start(args.command.clone(), run.bounds).await?;
+        let mut runner = Runner::start(args.command.clone(), run.bounds, Arc::clone(&run.secrets)).await?;
         let hello = runner.hello.clone();
         report.subject = format!("{} {}", hello.name, hello.version).trim().to_owned();
         (options["input"], options["reports"]) = (json!(hello.input), json!(hello.reports));
@@ -90,6 +92,8 @@ pub(super) async fn run(mut args: Args) -> anyhow::Result<u8> {
 
 fn replayable(mut entry: Entry, run: &Run, fixtures: Option<&Path>, adapter: &[String]) -> Entry {
     let folder = fixtures.map(Path::to_string_lossy);
+    // Quoting may spell a secret in another way, so masking comes first.
+    let adapter: Vec<_> = adapter.iter().map(|word| run.secrets.masked(word)).collect();
     let words = ["streamcert", "reader", "--case", &entry.id]
         .into_iter()
         .chain(folder.iter().flat_map(|folder| ["--fixtures", folder]));

@@ -14,9 +14,9 @@ use super::output::{Output, say};
 use super::{dialect_parser, files};
 use crate::dialect::Dialect;
 use crate::harness::settings::Bounds;
+use crate::net::secrets::{Recogniser, Secrets};
 use crate::report::baseline::Baseline;
 use crate::report::policy::{Patterns, Policy, Shard};
-use crate::report::redact::Secrets;
 use crate::report::{Entry, Report, impact, printable};
 
 #[derive(Debug, Default, clap::Args)]
@@ -40,6 +40,9 @@ pub(super) struct Options {
     /// Short for --limit idle=… and --limit case=…
     #[arg(long, value_name = "DURATION")]
     timeout: Option<String>,
+    /// A further header, parameter, member or variable whose value is a credential, to be masked
+    #[arg(long, value_name = "NAME")]
+    secret: Vec<String>,
 
     /// Run only the cases that match
     #[arg(long = "case", value_name = "GLOB", help_heading = "Verdicts")]
@@ -148,10 +151,11 @@ impl Run {
         repeated.extend(options.config.iter().flat_map(|path| flag("config", path.display().to_string())));
         repeated.extend(options.seed.iter().flat_map(|seed| flag("seed", seed.to_string())));
         repeated.extend(own_limits.into_iter().flat_map(|limit| flag("limit", limit)));
+        repeated.extend(options.secret.iter().flat_map(|name| flag("secret", name.clone())));
         let run = Self {
             dialect,
             bounds,
-            secrets: Arc::default(),
+            secrets: Arc::new(Secrets::new(Recogniser::new(both(&options.secret, &config.secrets)))),
             repeated,
             name: options.name,
             write_baseline: options.write_baseline,
@@ -240,7 +244,7 @@ impl Run {
                 }
             }
         }
-        self.secrets.mask().report(&mut report);
+        self.secrets.mask_report(&mut report);
         report.count();
         if let Some((path, mut baseline)) = self.baseline.clone() {
             if self.write_baseline && report.inconclusive().is_none() {

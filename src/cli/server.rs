@@ -1,26 +1,27 @@
 //! `streamcert server`.
 
 use std::net::SocketAddr;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, anyhow, ensure};
-use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use reqwest::header::HeaderName;
 use reqwest::{Method, Url};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::config::Config;
-use super::files;
 use super::output::say;
 use super::run::{Options, Run};
+use super::saved::SavedStream;
 use super::transport::{TransportArgs, parse_url};
+use super::{files, request};
 use crate::dialect::Dialect;
 use crate::harness::gateway::Upstream;
 use crate::harness::probe::{Exchange, Rig};
 use crate::harness::{server, settings};
 use crate::net::client::Client;
 use crate::net::http;
-use crate::report::redact::Secrets;
+
 use crate::report::{Entry, Report, command, printable};
 
 /// The most requests in one load run.
@@ -33,7 +34,7 @@ pub(super) struct Args {
     /// The model to ask for [default: the first that the server lists]
     #[arg(long, short)]
     model: Option<String>,
-    /// A header for every request. Without a key among them, the dialect's usual environment variable is used
+    /// A header for every request. If you give no credential at all, the dialect's usual variable has the key
     #[arg(long, short = 'H', value_name = "K: V")]
     header: Vec<String>,
     /// A header whose value a shell command prints afresh for each request
@@ -51,7 +52,7 @@ pub(super) struct Args {
     /// Listen here as the model behind the server: PORT on loopback, or HOST:PORT
     #[arg(long, value_name = "ADDR", value_parser = http::address)]
     upstream: Option<SocketAddr>,
-    /// Keep each raw stream in this folder, for `check`
+    /// Keep each raw stream in this folder, for `check`. With --redact, none is kept
     #[arg(long, value_name = "DIR")]
     save: Option<PathBuf>,
     /// Add a load probe with this many streams at once
@@ -66,61 +67,13 @@ pub(super) struct Args {
     options: Options,
 }
 
-/// The pairs of the config and then of the flags, which are written `K: V`.
-fn named<'a>(
-    configured: impl IntoIterator<Item = (&'a String, &'a String)>,
-    flags: &'a [String],
-) -> anyhow::Result<Vec<(HeaderName, &'a str)>> {
-    let flags = flags.iter().map(|flag| flag.split_once(':').context("write a header as 'Name: value'"));
-    let pairs = configured.into_iter().map(|(name, value)| Ok((name.as_str(), value.as_str()))).chain(flags);
-    pairs
-        .map(|pair| {
-            pair.and_then(|(name, value)| {
-                Ok((name.trim().parse().ok().context("a header's name is not a valid one")?, value.trim()))
-            })
-        })
-        .collect()
-}
-
-fn header_map(pairs: Vec<(HeaderName, &str)>, secrets: &Secrets) -> anyhow::Result<HeaderMap> {
-    let mut headers = HeaderMap::new();
-    for (name, text) in pairs {
-        secrets.add_header(name.as_str(), text);
-        let mut value = HeaderValue::from_str(text)
-            .map_err(|_| anyhow!("the value of the `{name}` header has a control character"))?;
-        value.set_sensitive(true);
-        headers.insert(name, value);
-    }
-    Ok(headers)
-}
-
-fn template(flag: Option<&str>, config: &Config) -> anyhow::Result<Option<Value>> {
-    let text = match (flag, &config.body) {
-        (Some(flag), _) => {
-            flag.strip_prefix('@').map_or_else(|| Ok(flag.to_owned()), |path| files::read_text(Path::new(path)))?
-        }
-        (None, Some(body)) => body.as_str().map_or_else(|| body.to_string(), str::to_owned),
-        (None, None) => return Ok(None),
-    };
-    serde_json::from_str(&text)
-        .map(Some)
-        .context("the body template is not JSON; a placeholder goes inside a string, as \"{{prompt}}\"")
-}
-
 async fn client(args: &Args, config: &Config, run: &Run, url: Url) -> anyhow::Result<Client> {
     let dialect = run.dialect.or_else(|| Dialect::of_endpoint(url.path())).unwrap_or(Dialect::CHAT);
     let api = &dialect.spec().api;
-    let commands = named(&config.header_commands, &args.header_command)?;
-    let mut headers = named(&config.headers, &args.header)?;
-    let (key_header, scheme) = api.key_header;
-    let has_key = headers.iter().chain(&commands).any(|(name, _)| name == key_header || name == "authorization")
-        || !url.username().is_empty();
-    let key = api.key_variables.iter().filter_map(|name| std::env::var(name).ok()).find(|key| !key.trim().is_empty());
-    let key = key.filter(|_| !has_key).map(|key| format!("{scheme}{}", key.trim()));
-    headers.extend(key.as_deref().map(|key| (HeaderName::from_static(key_header), key)));
-    // The second user's headers are checked, and made secret, before any probe uses them.
-    header_map(named(config.app.second_user.iter().flatten(), &[])?, &run.secrets)?;
-
+    if let Some(second_user) = &config.app.second_user {
+        // They are checked, and made secret, before any probe uses them.
+        request::headers(second_user, &[], &run.secrets)?;
+    }
     let usual = if dialect == Dialect::SSE { "GET" } else { "POST" };
     let method = args.method.as_deref().or(config.method.as_deref()).unwrap_or(usual).to_ascii_uppercase();
     let model = args.model.clone().or(config.model.clone());
@@ -131,19 +84,21 @@ async fn client(args: &Args, config: &Config, run: &Run, url: Url) -> anyhow::Re
         method: Method::from_bytes(method.as_bytes()).context("--method")?,
         model: model.clone().unwrap_or_else(|| if api.is_model() { "default" } else { "" }.to_owned()),
         agent_id: args.agent_id.clone().or(config.agent_id.clone()),
-        credentials: header_map(headers, &run.secrets)?,
-        commands: commands.into_iter().map(|(name, command)| (name, command.to_owned())).collect(),
-        template: template(args.body.as_deref(), config)?,
+        headers: request::headers(&config.headers, &args.header, &run.secrets)?,
+        commands: request::header_commands(config, &args.header_command)?,
+        template: request::template(args.body.as_deref(), config, &run.secrets)?,
         bounds: run.bounds,
         secrets: Arc::clone(&run.secrets),
         learned: Default::default(),
     };
+    request::add_key_from_environment(&mut client)?;
     if model.is_none()
         && api.is_model()
         && client.template.is_none()
         && let Some(listed) = client.first_model().await
     {
-        say(&format!("no --model was given, so the first that the server lists is used: {}", printable(&listed)));
+        let shown = printable(&run.secrets.masked(&listed));
+        say(&format!("no --model was given, so the first that the server lists is used: {shown}"));
         client.model = listed;
     }
     Ok(client)
@@ -153,7 +108,7 @@ pub(super) async fn run(mut args: Args) -> anyhow::Result<u8> {
     let seed = args.options.seed.unwrap_or(0);
     let (run, config) = Run::new(std::mem::take(&mut args.options))?;
     let url = parse_url(&args.url)?;
-    let subject = run.secrets.add_url(&url);
+    let subject = request::public_url(&url, &run.secrets);
     let load = (args.concurrency.is_some() || args.repeat.is_some())
         .then(|| (usize::from(args.concurrency.unwrap_or(1)), args.repeat.unwrap_or(1) as usize));
     ensure!(
@@ -161,7 +116,12 @@ pub(super) async fn run(mut args: Args) -> anyhow::Result<u8> {
         "--concurrency times --repeat is past the limit of {MOST_LOAD} requests"
     );
     config.app.heartbeat.as_deref().map(settings::duration).transpose().context("`app.heartbeat`")?;
-    args.save.iter().try_for_each(|folder| files::make_room(&folder.join("text.sse")).map(drop))?;
+    if run.output.redact && args.save.take().is_some() {
+        say("warning: no stream is saved, because --redact leaves out all content");
+    }
+    if let Some(folder) = &args.save {
+        files::make_room(&folder.join("text.sse"))?;
+    }
 
     let configured =
         || config.upstream.as_deref().map(|address| http::address(address).map_err(|why| anyhow!("`upstream`: {why}")));
@@ -185,29 +145,26 @@ pub(super) async fn run(mut args: Args) -> anyhow::Result<u8> {
     run.expect(probes.len());
     let saved = Mutex::new(Vec::new());
     let done = |place, mut entry: Entry, exchanges: &[Exchange]| {
-        // A refusal is no stream, and one that the kit left would read as cut.
-        let streams =
-            exchanges.iter().filter(|exchange| args.save.is_some() && exchange.head.is_success() && !exchange.left);
-        let names = (1..)
-            .map(|number| if number == 1 { format!("{}.sse", entry.id) } else { format!("{}-{number}.sse", entry.id) });
-        saved.lock().expect("no holder panics").extend(names.zip(streams.map(|exchange| exchange.body.clone())));
+        if args.save.is_some() {
+            saved.lock().expect("no holder panics").extend(SavedStream::all_of(&entry.id, exchanges));
+        }
         entry.more_mut().reproduce = Some(format!("{again} --case {}", entry.id));
         run.add(place, entry);
     };
     let partial = Run::unless_interrupted(server::run(&rig, &probes, &done)).await;
 
     let client = &rig.client;
-    let headers = client.credentials.keys().chain(client.commands.iter().map(|(name, _)| name));
+
     let options = json!({
         "dialect": client.dialect.id(), "model": client.model, "endpoint": client.endpoint().path(),
-        "method": client.method.as_str(), "headers": headers.map(HeaderName::as_str).collect::<Vec<_>>(),
+        "method": client.method.as_str(), "headers": client.header_names().map(HeaderName::as_str).collect::<Vec<_>>(),
         "upstream": address, "concurrency": args.concurrency, "repeat": args.repeat,
     });
     let status = run.conclude(run.report(Report { partial, seed, ..Report::new("server", subject) }, options));
-    // Only now is every secret known.
-    let (mask, saved) = (run.secrets.mask(), saved.into_inner().expect("no holder panics"));
-    for (folder, (name, body)) in args.save.iter().cycle().zip(saved) {
-        files::write(&folder.join(name), mask.bytes(&body))?;
+    if let Some(folder) = &args.save {
+        for stream in saved.into_inner().expect("no holder panics") {
+            stream.write(folder, &run.secrets)?;
+        }
     }
     status
 }

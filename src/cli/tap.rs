@@ -7,10 +7,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use super::check::{Detail, check_response};
-use super::files;
 use super::output::say;
 use super::run::{Options, Run};
 use super::transport::{TransportArgs, parse_url};
+use super::{files, request, saved};
 use crate::capture::Response;
 use crate::generate::case::Extras;
 use crate::generate::{Case, Ending, Group};
@@ -42,14 +42,13 @@ pub(super) struct Args {
 pub(super) async fn run(args: Args) -> anyhow::Result<u8> {
     let (run, config) = Run::new(args.options)?;
     let (run, target, interrupted) = (Arc::new(run), parse_url(&args.url)?, super::interrupted());
-    let subject = run.secrets.add_url(&target);
+    let subject = request::public_url(&target, &run.secrets);
     let (checking, count) = (Arc::clone(&run), AtomicUsize::new(0));
     let passed = move |copy: Copy| {
         let number = count.fetch_add(1, Ordering::Relaxed) + 1;
         let entry = judge(&checking, number, &copy, args.save.as_deref());
-        let mut line = format!("{} {} {} {}", entry.word(), entry.id, entry.dialect, entry.gist());
-        checking.secrets.mask().text(&mut line);
-        say(&printable(&line));
+        let line = format!("{} {} {} {}", entry.word(), entry.id, entry.dialect, entry.gist());
+        say(&printable(&checking.secrets.masked_message(&line)));
         checking.add(number, entry);
     };
     let tap = Arc::new(Tap {
@@ -68,7 +67,7 @@ pub(super) async fn run(args: Args) -> anyhow::Result<u8> {
 }
 
 fn judge(run: &Run, number: usize, copy: &Copy, save: Option<&Path>) -> Entry {
-    let id = format!("{number} {}", copy.request);
+    let id = format!("{number} {}", run.secrets.masked(&copy.request));
     let response = Response {
         entry: None,
         head: Some(copy.head.clone()),
@@ -100,8 +99,14 @@ fn judge(run: &Run, number: usize, copy: &Copy, save: Option<&Path>) -> Entry {
 
 /// What a live stream means is known only from reading it, so this fixture's transcript is the checker's.
 fn save_fixture(run: &Run, folder: &Path, copy: &Copy, entry: &Entry) -> anyhow::Result<()> {
-    let (mask, mut transcript) = (run.secrets.mask(), entry.transcript.as_deref().cloned().unwrap_or_default());
-    mask.transcript(&mut transcript);
+    let mut transcript = entry.transcript.as_deref().cloned().unwrap_or_default();
+    let body = run.secrets.masked_stream(&copy.body, &transcript.deltas);
+    run.secrets.mask_transcript(&mut transcript);
+    let is_masked = body != copy.body;
+    let mut description = "A stream that `streamcert tap` saved.".to_owned();
+    if is_masked {
+        description = format!("{description} {}", saved::MASKED);
+    }
     let pieces: Vec<_> = copy.arrivals.iter().filter(|(_, bytes)| *bytes > 0).collect();
     let starts = [Duration::ZERO].into_iter().chain(pieces.iter().map(|(time, _)| *time));
     let delays_ms =
@@ -114,7 +119,7 @@ fn save_fixture(run: &Run, folder: &Path, copy: &Copy, entry: &Entry) -> anyhow:
     let case = Case {
         name: { names }.find(|name| !folder.join(format!("{dialect}/{name}.sse")).exists()).unwrap_or_default(),
         dialect,
-        description: "A stream that `streamcert tap` saved.".to_owned(),
+        description,
         group: match (
             transcript.outcome,
             entry.findings.iter().any(|finding| finding.offset.is_some()) || entry.verdict == Verdict::Fail,
@@ -127,7 +132,7 @@ fn save_fixture(run: &Run, folder: &Path, copy: &Copy, entry: &Entry) -> anyhow:
         rules: entry.findings.iter().map(|finding| finding.rule.clone()).collect(),
         status: copy.head.status(),
         headers: kept.filter_map(|name| Some((name.to_owned(), copy.head.values(name).next()?.to_owned()))).collect(),
-        body: mask.bytes(&copy.body),
+        body,
         splits: delivery::ends(pieces.iter().map(|(_, bytes)| *bytes), copy.body.len()),
         ending: if copy.ending == Ending::Reset { Ending::Reset } else { Ending::Clean },
         extras: Extras {
@@ -136,5 +141,9 @@ fn save_fixture(run: &Run, folder: &Path, copy: &Copy, entry: &Entry) -> anyhow:
             ..Extras::default()
         },
     };
-    files::write_fixture(folder, &case).map(drop)
+    let path = files::write_fixture(folder, &case)?;
+    if is_masked {
+        saved::say_masked(&path);
+    }
+    Ok(())
 }

@@ -8,7 +8,7 @@ use reqwest::Url;
 use super::config::Config;
 use super::files;
 use crate::net::client::Transport;
-use crate::report::redact::Secrets;
+use crate::net::secrets::Secrets;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct TransportArgs {
@@ -31,7 +31,9 @@ impl TransportArgs {
             .or(config.proxy.as_ref())
             .map(|proxy| parse_url(proxy).context("--proxy"))
             .transpose()?;
-        proxy.iter().for_each(|proxy| drop(secrets.add_url(proxy)));
+        if let Some(proxy) = &proxy {
+            secrets.add_url(proxy);
+        }
         let authorities =
             self.ca_cert.as_ref().or(config.ca_cert.as_ref()).map(|path| files::read_text(path)).transpose()?;
         Ok(Transport { proxy, authorities: authorities.map(String::into_bytes), http2: self.http2 || config.http2 })

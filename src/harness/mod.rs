@@ -4,7 +4,7 @@ pub(crate) mod gateway;
 mod live;
 mod load;
 pub(crate) mod probe;
-mod promises;
+pub(crate) mod promises;
 pub(crate) mod reader;
 pub(crate) mod server;
 pub(crate) mod settings;

@@ -108,6 +108,11 @@ impl Probe {
         self.findings.push(rule.finding(self.rig.client.dialect, message));
     }
 
+    /// A word of the server's, for a message. It is masked before it is cut, and its quotes tell `--redact` of it.
+    pub(crate) fn quote(&self, word: &str) -> String {
+        format!("`{:.60}`", self.rig.client.secrets.masked(word))
+    }
+
     /// Flags `rule` unless `holds`.
     pub(crate) fn require(&mut self, holds: bool, rule: &'static RuleDef, message: impl Into<String>) {
         if !holds {
@@ -195,7 +200,7 @@ impl Probe {
 
     /// What the refusal in the last exchange means for the probe.
     pub(crate) fn refused(&mut self, plain: bool) -> Stop {
-        let (status, said) = (self.last().head.status(), self.last().refusal());
+        let (status, said) = (self.last().head.status(), self.last().refusal(&self.rig.client.secrets));
         let what = if said.starts_with('<') { " and an HTML page" } else { "" };
         self.detail = Some(said).filter(|said| !said.is_empty());
         let path = self.rig.client.endpoint().path().to_owned();
@@ -238,10 +243,8 @@ impl Probe {
             Outcome::Broken => Err(Stop::Failed),
             Outcome::Error => {
                 let error = turn.error.clone().unwrap_or_default();
-                skip(format!(
-                    "the turn failed, properly reported: {:.60}",
-                    error.code.unwrap_or_else(|| word(error.class))
-                ))
+                let code = error.code.unwrap_or_else(|| word(error.class));
+                skip(format!("the turn failed, properly reported: {}", self.quote(&code)))
             }
         }
     }

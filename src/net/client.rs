@@ -15,7 +15,7 @@ use super::exchange::Open;
 use crate::dialect::Dialect;
 use crate::dialect::api::Ask;
 use crate::harness::settings::Bounds;
-use crate::report::redact::Secrets;
+use crate::net::secrets::Secrets;
 
 /// How to reach a server.
 #[derive(Default)]
@@ -82,13 +82,18 @@ pub(crate) struct Client {
     pub(crate) model: String,
     pub(crate) agent_id: Option<String>,
     /// The user's headers, and the key.
-    pub(crate) credentials: HeaderMap,
-    /// Headers whose value a shell command makes afresh for each request.
-    pub(crate) commands: Vec<(HeaderName, String)>,
+    pub(crate) headers: HeaderMap,
+    pub(crate) commands: Vec<HeaderCommand>,
     pub(crate) template: Option<Value>,
     pub(crate) bounds: Bounds,
     pub(crate) secrets: Arc<Secrets>,
     pub(crate) learned: Learned,
+}
+
+/// A header whose value a shell command prints afresh for each request.
+pub(crate) struct HeaderCommand {
+    pub(crate) name: HeaderName,
+    pub(crate) script: String,
 }
 
 /// What the server's answers have shown about how to ask it.
@@ -155,7 +160,12 @@ impl Client {
 
     /// Any other request, as the same user.
     pub(crate) fn other(&self, method: Method, url: Option<Url>, body: Option<Value>) -> Request {
-        Request { method, url, body, headers: self.credentials.clone(), fresh_headers: true }
+        Request { method, url, body, headers: self.headers.clone(), fresh_headers: true }
+    }
+
+    /// The names of the user's headers, with those that commands print.
+    pub(crate) fn header_names(&self) -> impl Iterator<Item = &HeaderName> {
+        self.headers.keys().chain(self.commands.iter().map(|command| &command.name))
     }
 
     pub(crate) fn endpoint(&self) -> Url {
@@ -165,11 +175,11 @@ impl Client {
 
     /// Runs the header commands and puts their output in `request`, which can then be sent twice alike.
     pub(crate) async fn mint_headers(&self, request: &mut Request) -> Result<(), NoResponse> {
-        for (name, command) in self.commands.iter().filter(|_| request.fresh_headers) {
+        for HeaderCommand { name, script } in self.commands.iter().filter(|_| request.fresh_headers) {
             let failed = |why: &str| NoResponse::Unreachable(format!("the command for the `{name}` header {why}"));
             let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
             let mut shell = tokio::process::Command::new(shell);
-            shell.args([flag, command]).stdin(std::process::Stdio::null());
+            shell.args([flag, script]).stdin(std::process::Stdio::null());
             let (child, _group) = crate::harness::reader::process::spawn(&mut shell)
                 .map_err(|error| failed(&format!("cannot start: {error}")))?;
             let output =

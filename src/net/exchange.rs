@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::gunzip::{BodyError, Gunzip};
 use super::http::pairs;
+use super::secrets::Secrets;
 use crate::check::{Checked, Checker};
 use crate::dialect::Dialect;
 use crate::harness::settings::Bounds;
@@ -194,13 +195,13 @@ impl Open {
 
 impl Exchange {
     /// The start of what the server said in a refusal, on one line.
-    pub(crate) fn refusal(&self) -> String {
+    pub(crate) fn refusal(&self, secrets: &Secrets) -> String {
         let json: serde_json::Value = serde_json::from_slice(&self.body).unwrap_or_default();
         let said = [&json["error"]["message"], &json["error"], &json["message"], &json["detail"]]
             .into_iter()
             .find_map(|text| text.as_str());
         let text = said.map_or_else(|| String::from_utf8_lossy(&self.body), Into::into);
-        text.split_whitespace().flat_map(|word| [" ", word]).flat_map(str::chars).skip(1).take(200).collect()
+        format!("{:.200}", secrets.masked(&text).split_whitespace().collect::<Vec<_>>().join(" "))
     }
 
     pub(crate) fn contains(&self, text: &str) -> bool {

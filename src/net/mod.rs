@@ -1,7 +1,8 @@
-//! The HTTP client and server.
+//! The HTTP client and server, and the secrets that pass through them.
 
 pub(crate) mod client;
 pub(crate) mod endpoint;
 pub(crate) mod exchange;
 pub(crate) mod gunzip;
 pub(crate) mod http;
+pub(crate) mod secrets;

@@ -8,6 +8,7 @@ pub(crate) mod impact;
 pub(crate) mod markdown;
 pub(crate) mod matrix;
 mod model;
+pub(crate) mod parts;
 pub(crate) mod policy;
 pub(crate) mod redact;
 pub(crate) mod text;

@@ -4,12 +4,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use reqwest::Url;
+use serde_json::Value;
 
 use crate::generate::Ending;
 use crate::model::Head;
 use crate::net::gunzip::Gunzip;
 use crate::net::http::{self, Request, Response, Sink};
-use crate::report::redact::Secrets;
+use crate::net::secrets::Secrets;
 
 /// Headers that concern one connection, and are not passed on.
 const HOP_BY_HOP: [&str; 9] = [
@@ -23,6 +24,9 @@ const HOP_BY_HOP: [&str; 9] = [
     "transfer-encoding",
     "upgrade",
 ];
+
+/// The largest body of a request that is searched for credentials.
+const MOST_SEARCHED: usize = 1 << 20;
 
 /// A copy of one event stream that passed.
 pub(crate) struct Copy {
@@ -56,6 +60,7 @@ impl Tap {
         url.set_query(Some(query.join("&").as_str()).filter(|query| !query.is_empty()));
         self.secrets.add_url(&url);
         http::pairs(&parts.headers).for_each(|(name, value)| self.secrets.add_header(name, &value));
+        self.add_secrets_of_body(&body);
         HOP_BY_HOP.iter().chain(&["host"]).for_each(|name| drop(parts.headers.remove(*name)));
 
         let (label, started) = (format!("{} {}", parts.method, parts.uri.path()), Instant::now());
@@ -81,6 +86,16 @@ impl Tap {
             incomplete: None,
         };
         http::streamed(response.status().as_u16(), passed_on, move |sink| self.pass(response, sink, copy, started))
+    }
+
+    /// Some gateways take a key in the body. Deeper members are the conversation, which holds no setting.
+    fn add_secrets_of_body(&self, body: &[u8]) {
+        if body.len() <= MOST_SEARCHED
+            && let Ok(Value::Object(mut members)) = serde_json::from_slice(body)
+        {
+            members.retain(|_, member| member.is_string());
+            self.secrets.add(self.secrets.recogniser.in_json(&members.into()));
+        }
     }
 
     async fn pass(self: Arc<Self>, mut response: reqwest::Response, sink: Sink, mut copy: Copy, started: Instant) {

@@ -4,6 +4,7 @@ mod adoption;
 mod captures;
 mod formats;
 mod generated;
+mod keys;
 mod mocks;
 mod probes;
 #[cfg(unix)]

@@ -9,14 +9,14 @@ use serde_json::{Value, json};
 use crate::{Folder, chat};
 
 /// The kit while it listens. It is killed when dropped.
-struct Listening {
+pub(crate) struct Listening {
     child: Child,
     address: String,
     said: Box<dyn BufRead>,
 }
 
 impl Listening {
-    fn start(folder: &Folder, words: &str) -> Self {
+    pub(crate) fn start(folder: &Folder, words: &str) -> Self {
         let (reader, writer) = std::io::pipe().unwrap();
         let mut command = folder.command(&format!("{words} --listen 0"));
         let child = command.stdout(writer.try_clone().unwrap()).stderr(writer).spawn().unwrap();
@@ -28,7 +28,7 @@ impl Listening {
         listening
     }
 
-    fn line(&mut self) -> String {
+    pub(crate) fn line(&mut self) -> String {
         let mut line = String::new();
         self.said.read_line(&mut line).unwrap();
         line
@@ -46,7 +46,7 @@ impl Listening {
         (head, response)
     }
 
-    fn fetch(&self, request: &str, body: &str) -> (String, String) {
+    pub(crate) fn fetch(&self, request: &str, body: &str) -> (String, String) {
         let (head, response) = self.open(request, body);
         (head[9..12].to_owned(), std::io::read_to_string(response).unwrap())
     }
@@ -110,11 +110,13 @@ fn tap_forwards_at_once_checks_and_saves_a_fixture() {
         std::io::read_to_string(start.chain(response)).unwrap()
     });
     assert_eq!(passed, body);
+    assert!(tap.line().starts_with("credentials were masked in saved"));
     assert!(tap.line().contains("openai-chat/role-repeated"));
 
     let fixture: Value = serde_json::from_str(&folder.read("saved/openai-chat/tap-0001.json")).unwrap();
     assert!(fixture["delays_ms"].as_array().unwrap().iter().any(|delay| delay.as_u64() >= Some(49)));
     assert!(!fixture.to_string().contains("secret"));
+    assert!(fixture["description"].as_str().unwrap().contains("were masked"));
     let replayed = Listening::start(&folder, "serve --fixtures saved").fetch("GET /chat", "").1;
     assert_eq!(replayed, body.replace("the-secret-key", "**************"));
 }

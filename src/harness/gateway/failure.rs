@@ -5,7 +5,7 @@ use crate::check::catalogue::gateway;
 use crate::harness::probe::{Probe, ProbeDef, Step, nonce, probe, skip};
 use crate::model::scenario::{End, Problem, Scenario};
 use crate::model::{ErrorClass, Finish, Outcome, Transcript};
-use crate::report::redact::credential;
+use crate::net::secrets::without_scheme;
 use crate::turn::envelope;
 use crate::wire::{Cut, http};
 
@@ -65,7 +65,7 @@ fn is_normal(turn: &Transcript) -> bool {
 
 async fn honest(p: &mut Probe, plan: Plan) -> Step {
     let turn = failing(p, move |_| plan.clone()).await?;
-    let ending = turn.finish_raw.as_ref().map_or("no error".to_owned(), |raw| format!("`{raw:.40}`"));
+    let ending = turn.finish_raw.as_ref().map_or("no error".to_owned(), |raw| p.quote(raw));
     let message = format!("the client got {} bytes of text that end normally, with {ending}", turn.text.len());
     p.require(!is_normal(&turn), &gateway::FAILURE_HIDDEN, message);
     Ok(())
@@ -105,7 +105,7 @@ async fn key(p: &mut Probe) -> Step {
         failing(p, move |_| plan.clone()).await?;
     }
     let own: Vec<_> =
-        p.rig.client.credentials.values().filter_map(|value| value.to_str().ok()).map(credential).collect();
+        p.rig.client.headers.values().filter_map(|value| value.to_str().ok()).map(without_scheme).collect();
     let keys: Vec<_> = p
         .upstream()
         .keys()

@@ -14,7 +14,7 @@ use crate::harness::probe::nonce;
 use crate::model::Transcript;
 use crate::model::scenario::{self, Part, Scenario};
 use crate::net::http::{self, Listener, Request, Response, Sink};
-use crate::report::redact::{Secrets, credential};
+use crate::net::secrets::{Secrets, without_scheme};
 use crate::serve::model::{self, Call};
 use crate::wire::Cut;
 use crate::wire::delivery::Delivery;
@@ -231,7 +231,7 @@ impl Shared {
     fn answer(&self, request: &Request) -> Response {
         let in_headers = http::pairs(request.headers())
             .filter(|(name, _)| KEY_HEADERS.contains(name))
-            .map(|(_, value)| credential(&value).to_owned());
+            .map(|(_, value)| without_scheme(&value).to_owned());
         let in_query = request
             .uri()
             .query()
@@ -239,7 +239,7 @@ impl Shared {
             .flat_map(|query| query.split('&'))
             .filter_map(|pair| pair.strip_prefix("key="));
         for key in in_headers.chain(in_query.map(str::to_owned)) {
-            self.secrets.add(&key);
+            self.secrets.add([key.clone()]);
             locked(&self.keys).insert(key);
         }
         let Some(call) = Call::read(request, None) else { return model::aside(request) };

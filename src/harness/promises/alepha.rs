@@ -236,7 +236,7 @@ async fn stored_input(p: &mut Probe) -> Step {
 }
 
 async fn signed_out(p: &mut Probe) -> Step {
-    if p.rig.client.credentials.is_empty() && p.rig.client.commands.is_empty() {
+    if p.rig.client.headers.is_empty() && p.rig.client.commands.is_empty() {
         return skip("set `headers` in the config, or --header, to run this");
     }
     let (_, ask) = p.script(|_, _| Plan::plain());

@@ -16,3 +16,8 @@ pub(super) fn of(dialect: Dialect) -> &'static [ProbeDef] {
         _ => &[],
     }
 }
+
+/// A header with a credential that the system wants as well as its key, and not in place of it.
+pub(crate) fn header_beside_key(dialect: Dialect) -> Option<&'static str> {
+    (dialect.id() == "alia").then_some("x-oxy-requester-assertion")
+}

@@ -20,6 +20,7 @@ use crate::generate::{Case, Ending};
 use crate::judge::{Judgement, Reading, judge, unreported};
 use crate::model::{Transcript, Verdict};
 use crate::net::http::{self, Listener};
+use crate::net::secrets::Secrets;
 use crate::report::Entry;
 use crate::serve::play::{accepts_gzip, play};
 use process::Process;
@@ -35,6 +36,7 @@ pub(crate) struct Runner {
     pub(crate) hello: Hello,
     command: Vec<String>,
     bounds: Bounds,
+    secrets: Arc<Secrets>,
     /// `None` after a crash, until the next case.
     process: Option<Process>,
     listener: Listener,
@@ -62,8 +64,9 @@ struct Seen {
 }
 
 impl Runner {
-    pub(crate) async fn start(command: Vec<String>, bounds: Bounds) -> anyhow::Result<Self> {
-        let (process, hello) = Process::start(&command, bounds.start).await.map_err(|trouble| anyhow!("{trouble}"))?;
+    pub(crate) async fn start(command: Vec<String>, bounds: Bounds, secrets: Arc<Secrets>) -> anyhow::Result<Self> {
+        let (process, hello) =
+            Process::start(&command, bounds.start, &secrets).await.map_err(|trouble| anyhow!("{trouble}"))?;
         let offered = Arc::<Mutex<HashMap<String, Offer>>>::default();
         let offers = Arc::clone(&offered);
         let listener = Listener::start(Listener::ANY_LOOPBACK_PORT, move |request| {
@@ -81,6 +84,7 @@ impl Runner {
             hello,
             command,
             bounds,
+            secrets,
             process: Some(process),
             listener,
             offered,
@@ -140,7 +144,7 @@ impl Runner {
                 entry.more_mut().detail = trouble.log;
                 Judgement::fail(trouble.reading, trouble.what)
             }
-            Ok(actual) => {
+            Ok(mut actual) => {
                 let at_answer = *watched.borrow();
                 let judgement = match (case.ending, at_answer.left) {
                     _ if by_url && !at_answer.requested => {
@@ -162,6 +166,7 @@ impl Runner {
                     }
                     _ => judge(case, &self.hello.reports, &actual),
                 };
+                self.secrets.mask_transcript(&mut actual);
                 entry.transcript = Some(Box::new(abridged(actual)));
                 judgement
             }
@@ -175,7 +180,7 @@ impl Runner {
     async fn ask(&mut self, request: &Request) -> Result<Transcript, process::Trouble> {
         let mut process = match self.process.take() {
             Some(process) => process,
-            None => Process::start(&self.command, self.bounds.start).await?.0,
+            None => Process::start(&self.command, self.bounds.start, &self.secrets).await?.0,
         };
         let answer = process.ask(request, self.bounds.case).await;
         self.noise += std::mem::take(&mut process.noise);

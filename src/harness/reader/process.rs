@@ -12,13 +12,17 @@ use tokio::time::timeout;
 use crate::adapter::{Hello, Line, PROTOCOL, Request};
 use crate::judge::{MEMBERS, Reading};
 use crate::model::Transcript;
+use crate::net::secrets::Secrets;
 use crate::report::policy::suggestion;
 
 /// The most bytes that an adapter may print for one answer, and the most lines among them that are not messages.
 const MOST_OUTPUT: u64 = 32 << 20;
 const MOST_NOISE: usize = 10_000;
-/// How much of the end of its stderr is kept.
-const LOG_TAIL: usize = 600;
+/// How much of the end of its stderr is shown, and of a line of noise.
+const SHOWN_LOG: usize = 600;
+const SHOWN_NOISE: usize = 200;
+/// How much is kept, so that a secret is still whole when it is masked.
+const LOG_TAIL: usize = 16 * 1024;
 
 /// Why an adapter gave no answer.
 pub(crate) struct Trouble {
@@ -63,6 +67,7 @@ pub(super) struct Process {
     stdin: Option<ChildStdin>,
     stdout: BufReader<ChildStdout>,
     log: Arc<Mutex<Vec<u8>>>,
+    secrets: Arc<Secrets>,
     /// Lines on stdout that were not messages.
     pub(super) noise: usize,
 }
@@ -75,10 +80,14 @@ fn keep_tail(log: &Mutex<Vec<u8>>, bytes: &[u8]) {
 }
 
 impl Process {
-    pub(super) async fn start(words: &[String], patience: Duration) -> Result<(Self, Hello), Trouble> {
+    pub(super) async fn start(
+        words: &[String],
+        patience: Duration,
+        secrets: &Arc<Secrets>,
+    ) -> Result<(Self, Hello), Trouble> {
         let cannot = |error: io::Error| Trouble {
             reading: Reading::Crash,
-            what: format!("`{}` cannot start: {error}", words[0]),
+            what: format!("`{}` cannot start: {error}", secrets.masked(&words[0])),
             log: None,
         };
         let (mut child, _group) =
@@ -92,8 +101,15 @@ impl Process {
                 keep_tail(&tail, &buffer[..length]);
             }
         });
-        let mut process =
-            Self { stdin: child.stdin.take(), stdout: BufReader::new(stdout), child, _group, log, noise: 0 };
+        let mut process = Self {
+            stdin: child.stdin.take(),
+            stdout: BufReader::new(stdout),
+            child,
+            _group,
+            log,
+            secrets: Arc::clone(secrets),
+            noise: 0,
+        };
         let what = match timeout(patience, process.message()).await {
             Ok(Ok(Line::Hello(hello))) => match objection(&hello) {
                 None => return Ok((process, hello)),
@@ -158,12 +174,11 @@ impl Process {
                 Line::Noise if line.trim_ascii().is_empty() => {}
                 Line::Noise => {
                     self.noise += 1;
-                    keep_tail(
-                        &self.log,
-                        &[b"(noise on stdout, not a JSON message) ", &line[..line.len().min(200)]].concat(),
-                    );
+                    let noise = self.secrets.masked(&String::from_utf8_lossy(&line[..line.len().min(LOG_TAIL)]));
+                    let said = format!("(noise on stdout, not a JSON message) {noise:.SHOWN_NOISE$}");
+                    keep_tail(&self.log, said.as_bytes());
                 }
-                Line::Invalid(why) => return Err(format!("breaks the protocol: {why:.200}")),
+                Line::Invalid(why) => return Err(format!("breaks the protocol: {:.200}", self.secrets.masked(&why))),
                 message => return Ok(message),
             }
         }
@@ -171,10 +186,10 @@ impl Process {
     }
 
     fn trouble(&self, reading: Reading, what: String) -> Trouble {
-        let log = String::from_utf8_lossy(&self.log.lock().expect("no holder panics"))
-            .split_whitespace()
-            .collect::<Vec<_>>()
-            .join(" ");
+        let kept = self.secrets.masked(&String::from_utf8_lossy(&self.log.lock().expect("no holder panics")));
+        let shown = &kept[kept.ceil_char_boundary(kept.len().saturating_sub(SHOWN_LOG))..];
+        let log = shown.split_whitespace().collect::<Vec<_>>().join(" ");
+        let what = self.secrets.masked(&what);
         Trouble { reading, what, log: Some(log).filter(|log| !log.is_empty()) }
     }
 
