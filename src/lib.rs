@@ -47,7 +47,6 @@ pub mod capture;
 #[cfg(feature = "libtest")]
 pub mod libtest;
 
-#[cfg(feature = "cli")]
 mod report;
 
 #[cfg(feature = "cli")]

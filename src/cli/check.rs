@@ -8,6 +8,7 @@ use std::sync::Arc;
 use anyhow::ensure;
 use rayon::prelude::*;
 
+use super::replay::command;
 use super::run::{Options, Run};
 use super::{files, saved};
 use crate::capture;
@@ -15,7 +16,8 @@ use crate::capture::Response;
 use crate::check::Checker;
 use crate::dialect::Dialect;
 use crate::model::Verdict;
-use crate::report::{Entry, Format, Report, command};
+use crate::report::render::Format;
+use crate::report::{Entry, Report};
 use crate::wire::sse::rules::NOT_EVENT_STREAM;
 
 /// How much of a stream's start is read to tell its dialect, if that holds a whole event.

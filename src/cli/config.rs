@@ -9,8 +9,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::files;
-use crate::harness::settings::App;
-use crate::report::policy::suggestion;
+use crate::harness::app::App;
+use crate::report::suggest::suggestion;
 
 /// Settings for `check`, `server`, `reader` and `tap`. Paths are relative to the config file.
 #[derive(Debug, Default, Deserialize, JsonSchema)]

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 
 use crate::generate::Case;
 use crate::report::FORMAT_VERSION;
-use crate::report::policy::suggestion;
+use crate::report::suggest::suggestion;
 
 /// The most bytes of a file that is read whole.
 const MOST_BYTES: u64 = 256 << 20;

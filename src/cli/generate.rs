@@ -10,7 +10,7 @@ use crate::dialect::Dialect;
 use crate::generate::Case;
 use crate::generate::corpus;
 use crate::generate::recipe::Recipe;
-use crate::report::printable;
+use crate::report::render::printable;
 use crate::serve::fixtures::index;
 
 #[derive(Debug, clap::Args)]

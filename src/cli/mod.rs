@@ -8,6 +8,7 @@ mod generate;
 mod matrix;
 mod output;
 mod reader;
+mod replay;
 mod request;
 mod rules;
 mod run;
@@ -23,7 +24,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::adapter::Input;
-use crate::report::printable;
+use crate::report::render::printable;
 
 /// A conformance kit for LLM and agent streams over Server-Sent Events
 #[derive(Parser)]

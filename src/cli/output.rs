@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 
 use super::files;
-use crate::report::{Format, Report, redact};
+use crate::report::render::Format;
+use crate::report::{Report, redact};
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Reports")]

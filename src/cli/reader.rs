@@ -10,19 +10,21 @@ use serde_json::json;
 
 use super::files;
 use super::output::say;
+use super::replay::command;
 use super::run::{Options, Run};
 use crate::dialect::Dialect;
 use crate::generate::recipe::Recipe;
 use crate::generate::{Case, corpus};
 use crate::harness::reader::{Runner, causes};
-use crate::harness::settings;
 use crate::model::Verdict;
-use crate::report::{Entry, Report, command, printable};
+use crate::net::bounds;
+use crate::report::render::printable;
+use crate::report::{Entry, Report};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
     /// Try random cases for this long, in place of the corpus, and shrink the first failure
-    #[arg(long, value_name = "DURATION", value_parser = settings::duration, conflicts_with_all = ["fixtures", "shard"])]
+    #[arg(long, value_name = "DURATION", value_parser = bounds::duration, conflicts_with_all = ["fixtures", "shard"])]
     fuzz: Option<Duration>,
     /// Go on after a failure, and keep one of each kind
     #[arg(long, requires = "fuzz")]

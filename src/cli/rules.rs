@@ -7,8 +7,9 @@ use super::dialect_parser;
 use super::output::print;
 use crate::dialect::Dialect;
 use crate::model::{Rule, word};
+use crate::report::impact;
 use crate::report::policy::{Patterns, no_such_rule};
-use crate::report::{impact, text};
+use crate::report::render::text;
 
 const INTRODUCTION: &str = "# Rules
 

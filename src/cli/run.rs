@@ -13,11 +13,13 @@ use super::config::Config;
 use super::output::{Output, say};
 use super::{dialect_parser, files};
 use crate::dialect::Dialect;
-use crate::harness::settings::Bounds;
+use crate::net::bounds::Bounds;
 use crate::net::secrets::{Recogniser, Secrets};
 use crate::report::baseline::Baseline;
-use crate::report::policy::{Patterns, Policy, Shard};
-use crate::report::{Entry, Report, impact, printable};
+use crate::report::policy::{Patterns, Policy};
+use crate::report::render::printable;
+use crate::report::shard::Shard;
+use crate::report::{Entry, Report, impact};
 
 #[derive(Debug, Default, clap::Args)]
 pub(super) struct Options {
@@ -236,7 +238,8 @@ impl Run {
         }
         // Text shows a rule's first finding only, and very many files would repeat these lines without end.
         let mut told = std::collections::HashSet::new();
-        let to_all = self.output.wants(crate::report::Format::Json) || self.output.wants(crate::report::Format::Html);
+        let to_all = self.output.wants(crate::report::render::Format::Json)
+            || self.output.wants(crate::report::render::Format::Html);
         for entry in &mut report.cases {
             for (finding, dialect) in entry.findings.iter_mut().zip(entry.dialect.parse().into_iter().cycle()) {
                 if to_all || told.insert(finding.rule.clone()) {

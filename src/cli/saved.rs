@@ -8,7 +8,7 @@ use super::files;
 use super::output::say;
 use crate::net::exchange::Exchange;
 use crate::net::secrets::Secrets;
-use crate::report::printable;
+use crate::report::render::printable;
 
 pub(super) const MASKED: &str = "Credentials in this stream were masked, so it is not quite what the server sent.";
 

@@ -11,9 +11,10 @@ use super::files;
 use super::output::print;
 use crate::dialect::Dialect;
 use crate::model::{Rule, Transcript};
+use crate::report::Report;
 use crate::report::baseline::Baseline;
-use crate::report::policy::suggestion;
-use crate::report::{Report, markdown};
+use crate::report::render::markdown;
+use crate::report::suggest::suggestion;
 
 const INTRODUCTION: &str = "# Formats
 

@@ -18,11 +18,14 @@ use super::{files, request};
 use crate::dialect::Dialect;
 use crate::harness::gateway::Upstream;
 use crate::harness::probe::{Exchange, Rig};
-use crate::harness::{server, settings};
+use crate::harness::server;
+use crate::net::bounds;
 use crate::net::client::Client;
 use crate::net::http;
 
-use crate::report::{Entry, Report, command, printable};
+use super::replay::command;
+use crate::report::render::printable;
+use crate::report::{Entry, Report};
 
 /// The most requests in one load run.
 const MOST_LOAD: usize = 100_000;
@@ -115,7 +118,7 @@ pub(super) async fn run(mut args: Args) -> anyhow::Result<u8> {
         load.is_none_or(|(streams, each)| streams * each <= MOST_LOAD),
         "--concurrency times --repeat is past the limit of {MOST_LOAD} requests"
     );
-    config.app.heartbeat.as_deref().map(settings::duration).transpose().context("`app.heartbeat`")?;
+    config.app.heartbeat.as_deref().map(bounds::duration).transpose().context("`app.heartbeat`")?;
     if run.output.redact && args.save.take().is_some() {
         say("warning: no stream is saved, because --redact leaves out all content");
     }

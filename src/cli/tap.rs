@@ -16,7 +16,8 @@ use crate::generate::case::Extras;
 use crate::generate::{Case, Ending, Group};
 use crate::model::{Outcome, Verdict};
 use crate::net::http::{self, Listener};
-use crate::report::{Entry, Report, SHOWN_ARRIVALS, printable};
+use crate::report::render::printable;
+use crate::report::{Entry, Report, SHOWN_ARRIVALS};
 use crate::serve::tap::{Copy, Tap};
 use crate::wire::delivery;
 

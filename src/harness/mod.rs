@@ -1,5 +1,6 @@
-//! Running a live server or a reader through its cases. All the kit's outgoing I/O is here.
+//! Running a live server or a reader through its cases.
 
+pub(crate) mod app;
 pub(crate) mod gateway;
 mod live;
 mod load;
@@ -7,4 +8,3 @@ pub(crate) mod probe;
 pub(crate) mod promises;
 pub(crate) mod reader;
 pub(crate) mod server;
-pub(crate) mod settings;

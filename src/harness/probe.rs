@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 
+use super::app::App;
 use super::gateway::Upstream;
-use super::settings::App;
 use crate::dialect::api::Ask;
 use crate::model::{Finding, Outcome, RuleDef, Transcript, Verdict, word};
 use crate::net::client::{Client, NoResponse, Request, retry_delay};

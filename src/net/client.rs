@@ -14,7 +14,7 @@ use super::endpoint;
 use super::exchange::Open;
 use crate::dialect::Dialect;
 use crate::dialect::api::Ask;
-use crate::harness::settings::Bounds;
+use crate::net::bounds::Bounds;
 use crate::net::secrets::Secrets;
 
 /// How to reach a server.
@@ -180,8 +180,8 @@ impl Client {
             let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
             let mut shell = tokio::process::Command::new(shell);
             shell.args([flag, script]).stdin(std::process::Stdio::null());
-            let (child, _group) = crate::harness::reader::process::spawn(&mut shell)
-                .map_err(|error| failed(&format!("cannot start: {error}")))?;
+            let (child, _group) =
+                super::child::spawn(&mut shell).map_err(|error| failed(&format!("cannot start: {error}")))?;
             let output =
                 tokio::time::timeout(self.bounds.idle, child.wait_with_output()).await.ok().and_then(Result::ok);
             let output = output.ok_or_else(|| failed("did not end within the `idle` limit"))?;

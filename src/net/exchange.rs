@@ -7,8 +7,8 @@ use super::http::pairs;
 use super::secrets::Secrets;
 use crate::check::{Checked, Checker};
 use crate::dialect::Dialect;
-use crate::harness::settings::Bounds;
 use crate::model::{Head, RuleDef};
+use crate::net::bounds::Bounds;
 use crate::wire::http;
 use crate::wire::sse::rules as framing;
 

@@ -1,5 +1,7 @@
 //! The HTTP client and server, and the secrets that pass through them.
 
+pub(crate) mod bounds;
+pub(crate) mod child;
 pub(crate) mod client;
 pub(crate) mod endpoint;
 pub(crate) mod exchange;

@@ -60,7 +60,7 @@ pub(crate) fn merge(reports: Vec<Report>) -> Vec<Report> {
     let mut runs: Vec<Run> = Vec::new();
     for mut report in reports {
         let shard =
-            report.options.remove("shard").and_then(|shard| shard.as_str()?.parse::<super::policy::Shard>().ok());
+            report.options.remove("shard").and_then(|shard| shard.as_str()?.parse::<super::shard::Shard>().ok());
         let same_run = |(run, shards): &&mut Run| {
             let fits = shard
                 .zip(shards.as_ref())

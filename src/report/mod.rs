@@ -1,75 +1,20 @@
-//! The report of a run, and the formats that it is written in.
+//! The report of a run: what it holds, baselines, and merging. Writing it for people needs the `cli` feature.
 
 pub(crate) mod baseline;
-mod ci;
 mod grid;
-mod html;
 pub(crate) mod impact;
-pub(crate) mod markdown;
 pub(crate) mod matrix;
 mod model;
 pub(crate) mod parts;
+#[cfg(feature = "cli")]
 pub(crate) mod policy;
 pub(crate) mod redact;
-pub(crate) mod text;
+#[cfg(feature = "cli")]
+pub(crate) mod render;
+pub(crate) mod shard;
+#[cfg(feature = "cli")]
+pub(crate) mod suggest;
 
-pub(crate) use model::{Entry, FORMAT_VERSION, Report, SHOWN_ARRIVALS};
-
-/// A way to write reports.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub(crate) enum Format {
-    Text,
-    Json,
-    Markdown,
-    Junit,
-    Html,
-    /// GitHub Actions annotations
-    Github,
-    /// An SVG badge
-    #[value(alias = "svg")]
-    Badge,
-}
-
-impl Format {
-    /// The format that a file's extension suggests.
-    pub(crate) fn of_extension(extension: &str) -> Self {
-        match extension.to_ascii_lowercase().as_str() {
-            "json" => Self::Json,
-            "md" => Self::Markdown,
-            "xml" => Self::Junit,
-            "html" | "htm" => Self::Html,
-            "svg" => Self::Badge,
-            _ => Self::Text,
-        }
-    }
-
-    /// Writes one report, or several side by side. Text has ANSI styles, which the caller may strip.
-    pub(crate) fn render(self, reports: &[Report]) -> anyhow::Result<String> {
-        Ok(match (self, reports) {
-            (Self::Text, _) => text::render(reports),
-            (Self::Json, [report]) => serde_json::to_string_pretty(report)? + "\n",
-            (Self::Json, _) => serde_json::to_string_pretty(&matrix::Matrix::new(reports))? + "\n",
-            (Self::Markdown, _) => markdown::render(reports),
-            (Self::Junit, _) => ci::junit(reports)?,
-            (Self::Html, _) => html::render(reports)?,
-            (Self::Github, _) => ci::annotations(reports),
-            (Self::Badge, _) => ci::badge(reports),
-        })
-    }
-}
-
-/// `text` with everything that a terminal or a CI log would act on spelled out.
-pub(crate) fn printable(text: &str) -> String {
-    let acts = |c: char| {
-        c.is_control()
-            || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FEFF}' | '\u{FFFE}' | '\u{FFFF}')
-    };
-    let mut shown = String::with_capacity(text.len());
-    text.chars().for_each(|c| if acts(c) { shown.extend(c.escape_default()) } else { shown.push(c) });
-    shown.replace("##[", "##\\[").replace("##vso[", "##vso\\[")
-}
-
-/// A command line that a POSIX shell reads back as these words.
-pub(crate) fn command<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
-    shlex::try_join(words).unwrap_or_default()
-}
+#[cfg(feature = "cli")]
+pub(crate) use model::SHOWN_ARRIVALS;
+pub(crate) use model::{Entry, FORMAT_VERSION, Report};

@@ -1,31 +1,12 @@
 //! Which cases run, and how the user's settings change their verdicts.
 
-use std::str::FromStr;
-
 use anyhow::{Context, ensure};
 use globset::{Glob, GlobSet};
 
 use super::Entry;
+use super::shard::Shard;
+use super::suggest::suggestion;
 use crate::model::{Rule, Severity, Verdict};
-
-/// One of several equal parts of a run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Shard {
-    /// From 1.
-    pub(crate) number: usize,
-    pub(crate) of: usize,
-}
-
-impl FromStr for Shard {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let parsed = text
-            .split_once('/')
-            .and_then(|(number, of)| Some(Self { number: number.parse().ok()?, of: of.parse().ok()? }));
-        parsed.filter(|shard| (1..=shard.of).contains(&shard.number)).ok_or("write it as i/n, with i from 1 to n")
-    }
-}
 
 #[derive(Default)]
 pub(crate) struct Policy {
@@ -65,13 +46,6 @@ impl Patterns {
 
 pub(crate) fn no_such_rule(id: &str) -> String {
     format!("no rule matches `{id}`{}", suggestion(id, Rule::all().iter().map(|rule| rule.id.as_str())))
-}
-
-/// `; did you mean …?`, if one of `known` is close to `word`.
-pub(crate) fn suggestion<'a>(word: &str, known: impl Iterator<Item = &'a str>) -> String {
-    let scored = known.map(|other| (strsim::normalized_damerau_levenshtein(word, other), other));
-    let best = scored.filter(|(score, _)| *score >= 0.5).max_by(|a, b| a.0.total_cmp(&b.0));
-    best.map(|(_, other)| format!("; did you mean `{other}`?")).unwrap_or_default()
 }
 
 impl Policy {

@@ -14,7 +14,7 @@ use crate::generate::builtin;
 use crate::generate::recipe::{Recipe, WordError};
 use crate::model::scenario::{End, Scenario};
 use crate::net::http::{self, Request, Response};
-use crate::report::policy::suggestion;
+use crate::report::suggest::suggestion;
 use crate::wire::delivery::Delivery;
 
 /// Where the requests can be read.

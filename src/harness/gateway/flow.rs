@@ -12,8 +12,8 @@ use super::fidelity::compare;
 use super::{Pace, Plan, Script};
 use crate::check::catalogue::{gateway, live};
 use crate::harness::probe::{Open, Probe, Step, nonce, skip};
-use crate::harness::settings::duration;
 use crate::model::scenario::Scenario;
+use crate::net::bounds::duration;
 use crate::net::client::Request;
 use crate::turn::envelope;
 

@@ -2,7 +2,7 @@
 
 pub(crate) mod causes;
 pub(crate) mod own;
-pub(crate) mod process;
+mod process;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -13,12 +13,12 @@ use base64::Engine;
 use tokio::sync::watch;
 
 use super::probe::nonce;
-use super::settings::Bounds;
 use crate::adapter::{Hello, Input, Request};
 use crate::generate::recipe::Recipe;
 use crate::generate::{Case, Ending};
 use crate::judge::{Judgement, Reading, judge, unreported};
 use crate::model::{Transcript, Verdict};
+use crate::net::bounds::Bounds;
 use crate::net::http::{self, Listener};
 use crate::net::secrets::Secrets;
 use crate::report::Entry;

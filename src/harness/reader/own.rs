@@ -8,9 +8,9 @@ use base64::Engine;
 use crate::adapter::{Hello, Input, PROTOCOL, Reply, Request};
 use crate::check::Checker;
 use crate::dialect::Dialect;
-use crate::harness::settings::Bounds;
 use crate::judge::MEMBERS;
 use crate::model::Transcript;
+use crate::net::bounds::Bounds;
 use crate::net::client::Transport;
 use crate::net::exchange::Open;
 

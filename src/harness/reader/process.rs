@@ -12,8 +12,9 @@ use tokio::time::timeout;
 use crate::adapter::{Hello, Line, PROTOCOL, Request};
 use crate::judge::{MEMBERS, Reading};
 use crate::model::Transcript;
+use crate::net::child::{ProcessGroup, spawn};
 use crate::net::secrets::Secrets;
-use crate::report::policy::suggestion;
+use crate::report::suggest::suggestion;
 
 /// The most bytes that an adapter may print for one answer, and the most lines among them that are not messages.
 const MOST_OUTPUT: u64 = 32 << 20;
@@ -37,28 +38,6 @@ impl fmt::Display for Trouble {
         write!(f, "the adapter {}", self.what)?;
         self.log.iter().try_for_each(|log| write!(f, "; it last said: {log}"))
     }
-}
-
-/// Kills a child and all that it started, when dropped.
-pub(crate) struct ProcessGroup(Option<u32>);
-
-impl Drop for ProcessGroup {
-    fn drop(&mut self) {
-        #[cfg(unix)]
-        if let Some(leader) = self.0.and_then(|id| rustix::process::Pid::from_raw(i32::try_from(id).ok()?)) {
-            // An error means that they have all ended.
-            let _ = rustix::process::kill_process_group(leader, rustix::process::Signal::KILL);
-        }
-    }
-}
-
-/// Starts `command` in a process group of its own, with its output piped.
-pub(crate) fn spawn(command: &mut Command) -> io::Result<(Child, ProcessGroup)> {
-    #[cfg(unix)]
-    command.process_group(0);
-    let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true).spawn()?;
-    let group = ProcessGroup(child.id());
-    Ok((child, group))
 }
 
 pub(super) struct Process {

@@ -1,16 +1,11 @@
-//! What the user can set about a run: its limits, and what a server's application offers.
+//! The limits of a run, and how the user writes them.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
-use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Map, Value};
 
 use crate::model::Limits;
-use crate::model::scenario::Call;
-use crate::report::policy::suggestion;
+use crate::report::suggest::suggestion;
 
 /// Every limit of a run.
 #[derive(Clone, Copy, Debug)]
@@ -76,43 +71,4 @@ pub(crate) fn duration(text: &str) -> anyhow::Result<Duration> {
     let time = parsed.ok().context("write a time as 500ms, 30s or 2m")?;
     ensure!(!time.is_zero() && time.as_secs() <= 7 * 86_400, "a time must be above 0, and at most 7 days");
     Ok(time)
-}
-
-/// What an agent's application offers, so that its promises can be tested.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct App {
-    /// A tool that the server runs by itself, with no confirmation, and that succeeds.
-    pub(crate) tool: Option<Tool>,
-    /// A call that fails when the server runs it.
-    pub(crate) failing_tool: Option<Tool>,
-    /// A tool that a person must confirm. The kit approves it, so it must be safe to run.
-    pub(crate) confirm_tool: Option<Tool>,
-    /// A tool that the client runs.
-    pub(crate) client_tool: Option<Tool>,
-    /// The headers that sign in a second user.
-    pub(crate) second_user: Option<BTreeMap<String, String>>,
-    /// The most model calls in one turn.
-    pub(crate) max_steps: Option<u8>,
-    /// The most turns that a user may start in a minute. Setting it makes the kit go past it.
-    pub(crate) turns_per_minute: Option<u8>,
-    /// The longest silence before a comment, such as `15s`, in place of the dialect's own.
-    pub(crate) heartbeat: Option<String>,
-}
-
-/// A call for the scripted model to make.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Tool {
-    /// The tool's name.
-    pub(crate) name: String,
-    /// An input that the tool accepts.
-    #[serde(default)]
-    pub(crate) input: Map<String, Value>,
-}
-
-impl Tool {
-    pub(crate) fn call(&self, number: usize) -> Call {
-        Call { id: format!("call_{number}"), name: self.name.clone(), input: self.input.clone() }
-    }
 }

@@ -3,8 +3,9 @@
 use minijinja::{Environment, context};
 use serde::Serialize;
 
-use super::{Entry, Report, grid, matrix, printable};
+use super::printable;
 use crate::model::{Finding, Rule, Transcript, Verdict};
+use crate::report::{Entry, Report, grid, matrix};
 
 #[derive(Serialize)]
 struct Cell<'a> {

@@ -2,8 +2,9 @@
 
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
-use super::{Entry, Report, printable};
+use super::printable;
 use crate::model::{Severity, Verdict};
+use crate::report::{Entry, Report};
 
 pub(super) fn junit(reports: &[Report]) -> anyhow::Result<String> {
     let mut run = quick_junit::Report::new("streamcert");

@@ -6,9 +6,10 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer};
 use anstream::adapter::strip_str;
 use anstyle::{AnsiColor, Style};
 
-use super::grid::{self, LISTED, Problem};
-use super::{Entry, Report, matrix, printable};
+use super::printable;
 use crate::model::{Rule, Verdict};
+use crate::report::grid::{self, LISTED, Problem};
+use crate::report::{Entry, Report, matrix};
 
 const BOLD: Style = Style::new().bold();
 

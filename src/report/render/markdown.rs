@@ -1,8 +1,9 @@
 //! Reports for a job summary or a pull request.
 
-use super::grid::{self, LISTED};
-use super::{Entry, Report, matrix, printable};
+use super::printable;
 use crate::model::Verdict;
+use crate::report::grid::{self, LISTED};
+use crate::report::{Entry, Report, matrix};
 
 /// Keeps a table within what a job summary may hold.
 const MOST_ROWS: usize = 300;

@@ -1,0 +1,48 @@
+//! What the user says of the application under test.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use crate::model::scenario::Call;
+
+/// What an agent's application offers, so that its promises can be tested.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct App {
+    /// A tool that the server runs by itself, with no confirmation, and that succeeds.
+    pub(crate) tool: Option<Tool>,
+    /// A call that fails when the server runs it.
+    pub(crate) failing_tool: Option<Tool>,
+    /// A tool that a person must confirm. The kit approves it, so it must be safe to run.
+    pub(crate) confirm_tool: Option<Tool>,
+    /// A tool that the client runs.
+    pub(crate) client_tool: Option<Tool>,
+    /// The headers that sign in a second user.
+    pub(crate) second_user: Option<BTreeMap<String, String>>,
+    /// The most model calls in one turn.
+    pub(crate) max_steps: Option<u8>,
+    /// The most turns that a user may start in a minute. Setting it makes the kit go past it.
+    pub(crate) turns_per_minute: Option<u8>,
+    /// The longest silence before a comment, such as `15s`, in place of the dialect's own.
+    pub(crate) heartbeat: Option<String>,
+}
+
+/// A call for the scripted model to make.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Tool {
+    /// The tool's name.
+    pub(crate) name: String,
+    /// An input that the tool accepts.
+    #[serde(default)]
+    pub(crate) input: Map<String, Value>,
+}
+
+impl Tool {
+    pub(crate) fn call(&self, number: usize) -> Call {
+        Call { id: format!("call_{number}"), name: self.name.clone(), input: self.input.clone() }
+    }
+}
