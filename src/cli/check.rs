@@ -9,7 +9,7 @@ use anyhow::ensure;
 use rayon::prelude::*;
 
 use super::replay::command;
-use super::run::{Options, Run};
+use super::run::{ActiveRun, Options};
 use super::{files, saved};
 use crate::capture;
 use crate::capture::Response;
@@ -29,7 +29,7 @@ const CAPTURES: [&str; 7] = ["", "txt", "log", "out", "sse", "http", "har"];
 const MAYBE_CAPTURES: usize = 4;
 
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {
+pub(super) struct CheckArgs {
     /// Raw bodies, `curl -i` output, HAR files or folders of them; - for stdin
     #[arg(required = true)]
     paths: Vec<PathBuf>,
@@ -37,8 +37,8 @@ pub(super) struct Args {
     options: Options,
 }
 
-pub(super) async fn run(args: Args) -> anyhow::Result<u8> {
-    let run = Arc::new(Run::new(args.options)?.0);
+pub(super) async fn run(args: CheckArgs) -> anyhow::Result<u8> {
+    let run = Arc::new(ActiveRun::new(args.options)?.0);
     let same = |a: &Path, b: &Path| a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b));
     ensure!(
         !run.output.output.iter().any(|out| args.paths.iter().any(|path| same(path, out))),
@@ -53,7 +53,7 @@ pub(super) async fn run(args: Args) -> anyhow::Result<u8> {
         let done = tokio::task::spawn_blocking(move || check_all(&checking, &args.paths)).await;
         done.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
     };
-    let partial = Run::unless_interrupted(work).await;
+    let partial = ActiveRun::unless_interrupted(work).await;
     run.conclude(run.report(Report { partial, ..Report::new("check", subject) }, ().into()))
 }
 
@@ -61,7 +61,7 @@ fn has_extension(path: &Path, known: &[&str]) -> bool {
     known.iter().any(|known| path.extension().unwrap_or_default().eq_ignore_ascii_case(known))
 }
 
-fn check_all(run: &Run, paths: &[PathBuf]) {
+fn check_all(run: &ActiveRun, paths: &[PathBuf]) {
     let mut found = Vec::new();
     for path in paths {
         let before = found.len();
@@ -122,7 +122,7 @@ pub(super) struct Detail {
     pub(super) streams: bool,
 }
 
-fn check_file(run: &Run, path: &Path, detail: Detail) -> io::Result<Vec<Entry>> {
+fn check_file(run: &ActiveRun, path: &Path, detail: Detail) -> io::Result<Vec<Entry>> {
     let name = path.display().to_string();
     let responses = if name == "-" { capture::open(io::stdin().lock())? } else { capture::open(File::open(path)?)? };
     let check = |response: Response<'_>| {
@@ -144,7 +144,7 @@ fn check_file(run: &Run, path: &Path, detail: Detail) -> io::Result<Vec<Entry>> 
 
 /// Checks one response, in the run's dialect or the one that it is detected as. `reset` says that its connection broke.
 pub(super) fn check_response(
-    run: &Run,
+    run: &ActiveRun,
     id: String,
     response: Response<'_>,
     reset: bool,

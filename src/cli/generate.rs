@@ -14,7 +14,7 @@ use crate::report::render::printable;
 use crate::serve::fixtures::index;
 
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {
+pub(super) struct GenerateArgs {
     /// The folder to write to. Files of the same name are replaced, and others are left
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
@@ -35,7 +35,7 @@ pub(super) struct Args {
     scenario: Option<PathBuf>,
 }
 
-pub(super) fn run(args: &Args) -> anyhow::Result<()> {
+pub(super) fn run(args: &GenerateArgs) -> anyhow::Result<()> {
     let script = args.scenario.as_deref().map(serve::read_script).transpose()?;
     let mut cases = Vec::new();
     for dialect in Dialect::all().filter(|dialect| args.dialect.is_none_or(|wanted| wanted == *dialect)) {

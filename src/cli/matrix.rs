@@ -7,7 +7,7 @@ use super::output::Output;
 use crate::report::{Report, matrix};
 
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {
+pub(super) struct MatrixArgs {
     /// Reports that `--format json` wrote
     #[arg(required = true, value_name = "REPORT.json")]
     reports: Vec<PathBuf>,
@@ -15,7 +15,7 @@ pub(super) struct Args {
     output: Output,
 }
 
-pub(super) fn run(args: &Args) -> anyhow::Result<u8> {
+pub(super) fn run(args: &MatrixArgs) -> anyhow::Result<u8> {
     #[derive(serde::Deserialize)]
     struct Several {
         reports: Option<Vec<Report>>,

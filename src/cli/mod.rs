@@ -37,23 +37,23 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Check captured streams
-    Check(check::Args),
+    Check(check::CheckArgs),
     /// Certify a live server, or a gateway by playing the model behind it
-    Server(Box<server::Args>),
+    Server(Box<server::ServerArgs>),
     /// Certify a reader, through an adapter in any language
-    Reader(reader::Args),
+    Reader(reader::ReaderArgs),
     /// Write fixtures to a folder
-    Generate(generate::Args),
+    Generate(generate::GenerateArgs),
     /// Serve fixtures, or a scripted model, over HTTP
-    Serve(serve::Args),
+    Serve(serve::ServeArgs),
     /// Check the streams of your own app as they pass through a proxy
-    Tap(tap::Args),
+    Tap(tap::TapArgs),
     /// Show reports side by side, merge shards, and see what changed
-    Matrix(matrix::Args),
+    Matrix(matrix::MatrixArgs),
     /// Print the JSON Schema of a dialect or a format
-    Schema(schema::Args),
+    Schema(schema::SchemaArgs),
     /// List the rules, or explain one
-    Rules(rules::Args),
+    Rules(rules::RulesArgs),
     /// Certify a built-in correct server and a few broken ones
     Demo(output::Output),
     /// Act as the adapter of the kit's own reader

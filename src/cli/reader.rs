@@ -11,7 +11,7 @@ use serde_json::json;
 use super::files;
 use super::output::say;
 use super::replay::command;
-use super::run::{Options, Run};
+use super::run::{ActiveRun, Options};
 use crate::dialect::Dialect;
 use crate::generate::recipe::Recipe;
 use crate::generate::{Case, corpus};
@@ -22,7 +22,7 @@ use crate::report::render::printable;
 use crate::report::{Entry, Report};
 
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {
+pub(super) struct ReaderArgs {
     /// Try random cases for this long, in place of the corpus, and shrink the first failure
     #[arg(long, value_name = "DURATION", value_parser = bounds::duration, conflicts_with_all = ["fixtures", "shard"])]
     fuzz: Option<Duration>,
@@ -42,10 +42,10 @@ pub(super) struct Args {
     command: Vec<String>,
 }
 
-pub(super) async fn run(mut args: Args) -> anyhow::Result<u8> {
+pub(super) async fn run(mut args: ReaderArgs) -> anyhow::Result<u8> {
     let fresh_seed = || if args.fuzz.is_some() { u64::from(uuid::Uuid::new_v4().as_fields().0) } else { 0 };
     let seed = args.options.seed.unwrap_or_else(fresh_seed);
-    let (run, _) = Run::new(std::mem::take(&mut args.options))?;
+    let (run, _) = ActiveRun::new(std::mem::take(&mut args.options))?;
     run.secrets.add(run.secrets.recogniser.in_command(&args.command));
     let own = args.fixtures.as_deref().map(files::read_fixtures).transpose()?;
 
@@ -85,14 +85,14 @@ pub(super) async fn run(mut args: Args) -> anyhow::Result<u8> {
         runner.stop().await;
         anyhow::Ok(())
     };
-    let partial = Run::unless_interrupted(async { result = work.await }).await;
+    let partial = ActiveRun::unless_interrupted(async { result = work.await }).await;
     result?;
     let mut report = run.report(Report { partial, ..report }, options);
     causes::assign(&mut report.cases);
     run.conclude(report)
 }
 
-fn replayable(mut entry: Entry, run: &Run, fixtures: Option<&Path>, adapter: &[String]) -> Entry {
+fn replayable(mut entry: Entry, run: &ActiveRun, fixtures: Option<&Path>, adapter: &[String]) -> Entry {
     let folder = fixtures.map(Path::to_string_lossy);
     // Quoting may spell a secret in another way, so masking comes first.
     let adapter: Vec<_> = adapter.iter().map(|word| run.secrets.masked(word)).collect();
@@ -107,9 +107,9 @@ fn replayable(mut entry: Entry, run: &Run, fixtures: Option<&Path>, adapter: &[S
 }
 
 async fn fuzz(
-    run: &Run,
+    run: &ActiveRun,
     runner: &mut Runner,
-    args: &Args,
+    args: &ReaderArgs,
     dialects: &[Dialect],
     time: Duration,
     seed: u64,

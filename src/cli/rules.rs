@@ -18,7 +18,7 @@ the SDKs that it breaks. An id is the heading with one of the prefixes under it:
 ";
 
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {
+pub(super) struct RulesArgs {
     /// A rule's id, or a glob, to explain
     id: Option<String>,
     /// Only the rules that apply to this dialect
@@ -29,7 +29,7 @@ pub(super) struct Args {
     format: String,
 }
 
-pub(super) fn run(args: &Args) -> anyhow::Result<()> {
+pub(super) fn run(args: &RulesArgs) -> anyhow::Result<()> {
     let wanted = args.id.as_ref().map(|id| Patterns::new(std::slice::from_ref(id))).transpose()?;
     let applies = |rule: &&Rule| args.dialect.zip(owner(rule)).is_none_or(|(wanted, own)| wanted == own);
     let rules: Vec<_> = Rule::all()

@@ -79,7 +79,7 @@ pub(super) struct Options {
 }
 
 /// A run in progress. Its entries may come from any thread, in any order.
-pub(super) struct Run {
+pub(super) struct ActiveRun {
     pub(super) dialect: Option<Dialect>,
     pub(super) bounds: Bounds,
     pub(super) policy: Policy,
@@ -97,7 +97,7 @@ pub(super) struct Run {
     started: Instant,
 }
 
-impl Run {
+impl ActiveRun {
     pub(super) fn new(options: Options) -> anyhow::Result<(Self, Config)> {
         let config = options.config.as_deref().map(Config::read).transpose()?.unwrap_or_default();
         options.output.prepare()?;

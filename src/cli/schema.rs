@@ -30,7 +30,7 @@ const FORMATS: [(&str, MakeSchema); 7] = [
     ("transcript", || schema_for!(Transcript)),
     ("report", || schema_for!(Report)),
     ("fixture", || schema_for!(crate::generate::case::Fixture)),
-    ("scenario", || schema_for!(crate::serve::script::File)),
+    ("scenario", || schema_for!(crate::serve::script::ScenarioFile)),
     ("adapter", || schema_for!(crate::adapter::Message)),
     ("config", || schema_for!(Config)),
     ("baseline", || schema_for!(Baseline)),
@@ -38,7 +38,7 @@ const FORMATS: [(&str, MakeSchema); 7] = [
 
 #[derive(Debug, clap::Args)]
 #[group(required = true, multiple = false)]
-pub(super) struct Args {
+pub(super) struct SchemaArgs {
     /// A dialect, or one of transcript, report, fixture, scenario, adapter, config and baseline
     name: Option<String>,
     /// Write every schema, and the rule catalogue, to this folder
@@ -63,7 +63,7 @@ fn pretty(value: &Value) -> String {
     format!("{value:#}\n")
 }
 
-pub(super) fn run(args: &Args) -> anyhow::Result<()> {
+pub(super) fn run(args: &SchemaArgs) -> anyhow::Result<()> {
     let names = || Dialect::all().map(Dialect::id).chain(FORMATS.map(|(name, _)| name));
     if let Some(name) = &args.name {
         let unknown = || {

@@ -14,7 +14,7 @@ use crate::serve::fixtures::Fixtures;
 use crate::serve::script::{Script, Scripted};
 
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {
+pub(super) struct ServeArgs {
     /// Where to listen: PORT on loopback, or HOST:PORT. Port 0 takes a free one
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8787", value_parser = http::address)]
     listen: SocketAddr,
@@ -35,7 +35,7 @@ pub(super) fn read_script(path: &Path) -> anyhow::Result<Script> {
     Script::parse(&files::read_text(path)?).map_err(invalid)
 }
 
-pub(super) async fn run(args: Args) -> anyhow::Result<()> {
+pub(super) async fn run(args: ServeArgs) -> anyhow::Result<()> {
     let interrupted = super::interrupted();
     let listener = if let Some(path) = &args.scenario {
         let model = Scripted::new(read_script(path)?, args.dialect);

@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::config::Config;
 use super::output::say;
-use super::run::{Options, Run};
+use super::run::{ActiveRun, Options};
 use super::saved::SavedStream;
 use super::transport::{TransportArgs, parse_url};
 use super::{files, request};
@@ -31,7 +31,7 @@ use crate::report::{Entry, Report};
 const MOST_LOAD: usize = 100_000;
 
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {
+pub(super) struct ServerArgs {
     /// The base URL that the dialect's SDK takes, or the full endpoint
     url: String,
     /// The model to ask for [default: the first that the server lists]
@@ -70,7 +70,7 @@ pub(super) struct Args {
     options: Options,
 }
 
-async fn client(args: &Args, config: &Config, run: &Run, url: Url) -> anyhow::Result<Client> {
+async fn client(args: &ServerArgs, config: &Config, run: &ActiveRun, url: Url) -> anyhow::Result<Client> {
     let dialect = run.dialect.or_else(|| Dialect::of_endpoint(url.path())).unwrap_or(Dialect::CHAT);
     let api = &dialect.spec().api;
     if let Some(second_user) = &config.app.second_user {
@@ -107,9 +107,9 @@ async fn client(args: &Args, config: &Config, run: &Run, url: Url) -> anyhow::Re
     Ok(client)
 }
 
-pub(super) async fn run(mut args: Args) -> anyhow::Result<u8> {
+pub(super) async fn run(mut args: ServerArgs) -> anyhow::Result<u8> {
     let seed = args.options.seed.unwrap_or(0);
-    let (run, config) = Run::new(std::mem::take(&mut args.options))?;
+    let (run, config) = ActiveRun::new(std::mem::take(&mut args.options))?;
     let url = parse_url(&args.url)?;
     let subject = request::public_url(&url, &run.secrets);
     let load = (args.concurrency.is_some() || args.repeat.is_some())
@@ -154,7 +154,7 @@ pub(super) async fn run(mut args: Args) -> anyhow::Result<u8> {
         entry.more_mut().reproduce = Some(format!("{again} --case {}", entry.id));
         run.add(place, entry);
     };
-    let partial = Run::unless_interrupted(server::run(&rig, &probes, &done)).await;
+    let partial = ActiveRun::unless_interrupted(server::run(&rig, &probes, &done)).await;
 
     let client = &rig.client;
 
@@ -173,7 +173,7 @@ pub(super) async fn run(mut args: Args) -> anyhow::Result<u8> {
 }
 
 /// The command for this run, with a placeholder for each value that may be a credential.
-fn reproduce(args: &Args, run: &Run, client: &Client, subject: &str) -> String {
+fn reproduce(args: &ServerArgs, run: &ActiveRun, client: &Client, subject: &str) -> String {
     let hidden = |flags: &[String]| {
         flags.iter().map(|flag| format!("{}: ...", flag.split(':').next().unwrap_or_default())).collect()
     };

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::check::{Detail, check_response};
 use super::output::say;
-use super::run::{Options, Run};
+use super::run::{ActiveRun, Options};
 use super::transport::{TransportArgs, parse_url};
 use super::{files, request, saved};
 use crate::capture::Response;
@@ -18,14 +18,14 @@ use crate::model::{Outcome, Verdict};
 use crate::net::http::{self, Listener};
 use crate::report::render::printable;
 use crate::report::{Entry, Report, SHOWN_ARRIVALS};
-use crate::serve::tap::{Copy, Tap};
+use crate::serve::tap::{Tap, Tapped};
 use crate::wire::delivery;
 
 /// Streams past this many are reported without their content, so that a long session stays small.
 const IN_DETAIL: usize = 500;
 
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {
+pub(super) struct TapArgs {
     /// Where to forward to. A request's path is added to this URL's
     url: String,
     /// Where to listen: PORT on loopback, or HOST:PORT. Port 0 takes a free one
@@ -40,12 +40,12 @@ pub(super) struct Args {
     options: Options,
 }
 
-pub(super) async fn run(args: Args) -> anyhow::Result<u8> {
-    let (run, config) = Run::new(args.options)?;
+pub(super) async fn run(args: TapArgs) -> anyhow::Result<u8> {
+    let (run, config) = ActiveRun::new(args.options)?;
     let (run, target, interrupted) = (Arc::new(run), parse_url(&args.url)?, super::interrupted());
     let subject = request::public_url(&target, &run.secrets);
     let (checking, count) = (Arc::clone(&run), AtomicUsize::new(0));
-    let passed = move |copy: Copy| {
+    let passed = move |copy: Tapped| {
         let number = count.fetch_add(1, Ordering::Relaxed) + 1;
         let entry = judge(&checking, number, &copy, args.save.as_deref());
         let line = format!("{} {} {} {}", entry.word(), entry.id, entry.dialect, entry.gist());
@@ -67,7 +67,7 @@ pub(super) async fn run(args: Args) -> anyhow::Result<u8> {
     run.conclude(run.report(Report::new("tap", subject), ().into()))
 }
 
-fn judge(run: &Run, number: usize, copy: &Copy, save: Option<&Path>) -> Entry {
+fn judge(run: &ActiveRun, number: usize, copy: &Tapped, save: Option<&Path>) -> Entry {
     let id = format!("{number} {}", run.secrets.masked(&copy.request));
     let response = Response {
         entry: None,
@@ -99,7 +99,7 @@ fn judge(run: &Run, number: usize, copy: &Copy, save: Option<&Path>) -> Entry {
 }
 
 /// What a live stream means is known only from reading it, so this fixture's transcript is the checker's.
-fn save_fixture(run: &Run, folder: &Path, copy: &Copy, entry: &Entry) -> anyhow::Result<()> {
+fn save_fixture(run: &ActiveRun, folder: &Path, copy: &Tapped, entry: &Entry) -> anyhow::Result<()> {
     let mut transcript = entry.transcript.as_deref().cloned().unwrap_or_default();
     let body = run.secrets.masked_stream(&copy.body, &transcript.deltas);
     run.secrets.mask_transcript(&mut transcript);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::probe::{Probe, ProbeDef, Step, Stop, nonce, probe, skip};
+use super::probe::{Halt, Probe, ProbeDef, ProbeResult, nonce, probe, skip};
 use crate::check::catalogue::live;
 use crate::dialect::api::{Ask, Tools};
 use crate::dialect::openai_chat::rules::{FINISH_REPEATED, ROLE_REPEATED};
@@ -71,7 +71,7 @@ pub(super) const BAD_REQUEST: ProbeDef =
         Ok(())
     });
 
-async fn text(p: &mut Probe, prompt: &str) -> Step {
+async fn text(p: &mut Probe, prompt: &str) -> ProbeResult {
     let turn = p.answer(&p.rig.client.ask(prompt, 24)).await?;
     cumulative(p, &turn);
     Ok(())
@@ -90,7 +90,7 @@ fn cumulative(p: &mut Probe, turn: &Transcript) {
     );
 }
 
-async fn token_limit(p: &mut Probe) -> Step {
+async fn token_limit(p: &mut Probe) -> ProbeResult {
     if !p.rig.client.dialect.spec().api.is_model() || p.rig.client.template.is_some() {
         return skip("the application sets the token limit");
     }
@@ -98,7 +98,7 @@ async fn token_limit(p: &mut Probe) -> Step {
     for limit in [FEWEST_TOKENS, FEWEST_TOKENS + 3] {
         let mut ask = Ask { usage: true, ..p.rig.client.ask(LONG, limit) };
         let turn = match p.answer(&ask).await {
-            Err(Stop::Skip(_)) => {
+            Err(Halt::Skip(_)) => {
                 ask.usage = false;
                 p.answer(&ask).await?
             }
@@ -119,7 +119,7 @@ async fn token_limit(p: &mut Probe) -> Step {
     Ok(())
 }
 
-async fn stop_sequence(p: &mut Probe) -> Step {
+async fn stop_sequence(p: &mut Probe) -> ProbeResult {
     // It starts inside a token, and even the smallest model writes it.
     const STOP: &str = "llo";
     let turn =
@@ -133,7 +133,7 @@ async fn stop_sequence(p: &mut Probe) -> Step {
     Ok(())
 }
 
-async fn usage_off(p: &mut Probe) -> Step {
+async fn usage_off(p: &mut Probe) -> ProbeResult {
     if !p.rig.client.dialect.spec().api.usage_on_request {
         return skip("this API has no switch for usage");
     }
@@ -150,7 +150,7 @@ async fn usage_off(p: &mut Probe) -> Step {
     Ok(())
 }
 
-async fn several_choices(p: &mut Probe) -> Step {
+async fn several_choices(p: &mut Probe) -> ProbeResult {
     let dialect = p.rig.client.dialect;
     if !dialect.spec().carries(Feature::Choices) {
         return skip("this dialect carries one choice");
@@ -173,11 +173,11 @@ async fn several_choices(p: &mut Probe) -> Step {
     skip("the server sends one choice")
 }
 
-async fn calls(p: &mut Probe, prompt: &str, wanted: usize) -> Step {
+async fn calls(p: &mut Probe, prompt: &str, wanted: usize) -> ProbeResult {
     let mut ask = Ask { tools: Tools::Forced, ..p.rig.client.ask(prompt, 48 + 32 * wanted as u32) };
     let turn = match p.answer(&ask).await {
         // A server that cannot force a call may still take tools.
-        Err(Stop::Skip(_)) if p.exchanges.last().is_some_and(|refusal| !refusal.head.is_success()) => {
+        Err(Halt::Skip(_)) if p.exchanges.last().is_some_and(|refusal| !refusal.head.is_success()) => {
             ask.tools = Tools::Offered;
             p.answer(&ask).await?
         }
@@ -189,7 +189,7 @@ async fn calls(p: &mut Probe, prompt: &str, wanted: usize) -> Step {
     }
 }
 
-async fn concurrent(p: &mut Probe) -> Step {
+async fn concurrent(p: &mut Probe) -> ProbeResult {
     let words: Vec<_> = (0..4).map(|_| nonce()).collect();
     let asks: Vec<_> =
         words.iter().map(|word| p.rig.client.ask(format!("{word} is a code word. Repeat it."), 24)).collect();
@@ -210,7 +210,7 @@ async fn concurrent(p: &mut Probe) -> Step {
     Ok(())
 }
 
-async fn incremental(p: &mut Probe) -> Step {
+async fn incremental(p: &mut Probe) -> ProbeResult {
     let turn = p.answer(&p.rig.client.ask(LONG, 48)).await?;
     cumulative(p, &turn);
     let times: Vec<_> =
@@ -229,12 +229,12 @@ async fn incremental(p: &mut Probe) -> Step {
     Ok(())
 }
 
-async fn hang_up(p: &mut Probe) -> Step {
+async fn hang_up(p: &mut Probe) -> ProbeResult {
     let mut open = p.open_stream(&p.request(&p.rig.client.ask(LONG, 96))?, true).await?;
     let began = open.until(|open| open.events() > 0).await;
     p.record(open.hang_up())?;
     if !began {
-        return Err(Stop::Failed);
+        return Err(Halt::Failed);
     }
     // A server finds out that the client has gone on one of its next writes.
     tokio::time::sleep(Duration::from_millis(300)).await;
@@ -242,7 +242,7 @@ async fn hang_up(p: &mut Probe) -> Step {
     let result = next.answer(&p.rig.client.ask(SHORT, FEWEST_TOKENS)).await;
     let answered = next.exchanges.iter().flat_map(|exchange| &exchange.arrivals).any(|arrival| arrival.events > 0);
     let failed =
-        matches!(result, Err(Stop::CannotRun(_) | Stop::Failed)) || Verdict::of(&next.findings) == Verdict::Fail;
+        matches!(result, Err(Halt::CannotRun(_) | Halt::Failed)) || Verdict::of(&next.findings) == Verdict::Fail;
     if failed && !answered {
         p.flag(&live::HANG_UP_HARMS, "the next request got no event");
         return Ok(());

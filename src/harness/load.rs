@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::live::SHORT;
-use super::probe::{Probe, ProbeDef, Step, Stop, probe, skip};
+use super::probe::{Halt, Probe, ProbeDef, ProbeResult, probe, skip};
 use crate::model::Verdict;
 use crate::wire::http;
 
@@ -18,7 +18,7 @@ struct Timings {
     skipped: usize,
 }
 
-async fn load(p: &mut Probe) -> Step {
+async fn load(p: &mut Probe) -> ProbeResult {
     let (concurrency, repeat) = p.rig.load.unwrap_or((1, 1));
     let all = p.side_by_side(concurrency, |p, _| Box::pin(client(p, repeat))).await?;
     let (failed, skipped) =
@@ -37,18 +37,18 @@ async fn load(p: &mut Probe) -> Step {
     if skipped == concurrency * repeat { skip("the server refused every request") } else { Ok(()) }
 }
 
-async fn client(p: &mut Probe, repeat: usize) -> Step<Timings> {
+async fn client(p: &mut Probe, repeat: usize) -> ProbeResult<Timings> {
     let mut seen = Timings::default();
     for _ in 0..repeat {
         let mut one = Probe::new(p.rig.clone());
         match one.answer(&p.rig.client.ask(SHORT, 24)).await {
-            Err(Stop::Skip(_)) => seen.skipped += 1,
+            Err(Halt::Skip(_)) => seen.skipped += 1,
             // The kit's own shortage of sockets is not the server's fault.
-            Err(Stop::CannotRun(why)) if why.contains("open files") || why.contains("assign requested address") => {
-                return Err(Stop::CannotRun(why));
+            Err(Halt::CannotRun(why)) if why.contains("open files") || why.contains("assign requested address") => {
+                return Err(Halt::CannotRun(why));
             }
-            Err(Stop::CannotRun(why)) => one.flag(&http::STATUS_UNEXPECTED, format!("under load: {why}")),
-            Ok(_) | Err(Stop::Failed) => {}
+            Err(Halt::CannotRun(why)) => one.flag(&http::STATUS_UNEXPECTED, format!("under load: {why}")),
+            Ok(_) | Err(Halt::Failed) => {}
         }
         let arrivals = one.exchanges.iter().flat_map(|exchange| &exchange.arrivals);
         let times: Vec<_> = arrivals.flat_map(|arrival| (0..arrival.events.min(1000)).map(|_| arrival.at)).collect();

@@ -10,8 +10,8 @@ use super::app::App;
 use super::gateway::Upstream;
 use crate::dialect::api::Ask;
 use crate::model::{Finding, Outcome, RuleDef, Transcript, Verdict, word};
-use crate::net::client::{Client, NoResponse, Request, retry_delay};
-pub(crate) use crate::net::exchange::{Exchange, Open};
+use crate::net::client::{Client, NoResponse, Outgoing, retry_delay};
+pub(crate) use crate::net::exchange::{Exchange, OpenResponse};
 use crate::report::{Entry, SHOWN_ARRIVALS};
 use crate::wire::http;
 
@@ -24,13 +24,13 @@ const RETRIES: usize = 2;
 pub(crate) struct ProbeDef {
     pub(crate) id: &'static str,
     pub(crate) about: &'static str,
-    pub(crate) phase: Phase,
-    pub(crate) run: for<'a> fn(&'a mut Probe) -> BoxFuture<'a, Step>,
+    pub(crate) phase: Slot,
+    pub(crate) run: for<'a> fn(&'a mut Probe) -> BoxFuture<'a, ProbeResult>,
 }
 
 /// When a probe runs. Those of one phase run side by side, unless they need the server to themselves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Phase {
+pub(crate) enum Slot {
     Together,
     /// It makes the upstream fail, after which a gateway may stop calling it for a while.
     Failures,
@@ -45,18 +45,18 @@ macro_rules! probe {
         $crate::harness::probe::ProbeDef {
             id: $id,
             about: $about,
-            phase: $crate::harness::probe::Phase::$phase,
+            phase: $crate::harness::probe::Slot::$phase,
             run: |$probe| Box::pin(async move { $body }),
         }
     };
 }
 pub(crate) use probe;
 
-pub(crate) type Step<T = ()> = Result<T, Stop>;
+pub(crate) type ProbeResult<T = ()> = Result<T, Halt>;
 
 /// Why a probe ends early.
 #[derive(Debug)]
-pub(crate) enum Stop {
+pub(crate) enum Halt {
     Skip(String),
     /// Nothing can be tested until the user changes something.
     CannotRun(String),
@@ -65,12 +65,12 @@ pub(crate) enum Stop {
 }
 
 /// Skips the probe.
-pub(crate) fn skip<T>(reason: impl Into<String>) -> Step<T> {
-    Err(Stop::Skip(reason.into()))
+pub(crate) fn skip<T>(reason: impl Into<String>) -> ProbeResult<T> {
+    Err(Halt::Skip(reason.into()))
 }
 
 /// The value of a setting, or a skip that names it.
-pub(crate) fn setting<T: Clone>(value: &Option<T>, name: &str) -> Step<T> {
+pub(crate) fn setting<T: Clone>(value: &Option<T>, name: &str) -> ProbeResult<T> {
     value.clone().map_or_else(|| skip(format!("set `{name}` in the config to run this")), Ok)
 }
 
@@ -120,25 +120,29 @@ impl Probe {
         }
     }
 
-    pub(crate) fn request(&self, ask: &Ask) -> Step<Request> {
+    pub(crate) fn request(&self, ask: &Ask) -> ProbeResult<Outgoing> {
         let limited_by = if self.rig.client.template.is_some() { "the body template" } else { "this API" };
         self.rig.client.request(ask).map_or_else(|| skip(format!("{limited_by} has no way to ask for it")), Ok)
     }
 
     /// Sends `request` once.
-    pub(crate) async fn send(&mut self, request: &Request) -> Step<Open> {
+    pub(crate) async fn send(&mut self, request: &Outgoing) -> ProbeResult<OpenResponse> {
         let (rule, error) = match self.rig.client.open(request).await {
             Ok(open) => return Ok(open),
-            Err(NoResponse::Unreachable(why)) => return Err(Stop::CannotRun(why)),
+            Err(NoResponse::Unreachable(why)) => return Err(Halt::CannotRun(why)),
             Err(error @ NoResponse::Stalled(_)) => (&http::STALLED, error),
             Err(error @ NoResponse::Broken(_)) => (&http::ENDING_UNCLEAN, error),
         };
         self.flag(rule, error.to_string());
-        Err(Stop::Failed)
+        Err(Halt::Failed)
     }
 
     /// Sends `request`, and again after the delay of a 429 for as long as `may_retry` says that it is the server's own.
-    pub(crate) async fn open_while(&mut self, request: &Request, may_retry: impl Fn() -> bool) -> Step<Open> {
+    pub(crate) async fn open_while(
+        &mut self,
+        request: &Outgoing,
+        may_retry: impl Fn() -> bool,
+    ) -> ProbeResult<OpenResponse> {
         let mut waited = 0;
         loop {
             let open = self.send(request).await?;
@@ -159,20 +163,20 @@ impl Probe {
     }
 
     /// Sends `request` and reads the response, whatever its status.
-    pub(crate) async fn exchange(&mut self, request: &Request) -> Step<&Exchange> {
+    pub(crate) async fn exchange(&mut self, request: &Outgoing) -> ProbeResult<&Exchange> {
         let exchange = self.open_while(request, || true).await?.finish().await;
         self.record(exchange)
     }
 
     /// Adds an exchange to the probe's record, and its findings to the probe's.
-    pub(crate) fn record(&mut self, mut exchange: Exchange) -> Step<&Exchange> {
+    pub(crate) fn record(&mut self, mut exchange: Exchange) -> ProbeResult<&Exchange> {
         let dialect = self.rig.client.dialect;
         exchange.checked.findings.retain(|finding| !self.ignored.iter().any(|rule| rule.id(dialect) == finding.rule));
         let out_of_time = exchange.out_of_time;
         self.exchanges.push(exchange);
         if out_of_time {
             let total = self.rig.client.bounds.total;
-            return Err(Stop::CannotRun(format!(
+            return Err(Halt::CannotRun(format!(
                 "the response was still coming at the `total` limit of {total:?}; raise it with --limit"
             )));
         }
@@ -184,7 +188,7 @@ impl Probe {
     }
 
     /// Opens a stream. If the request is not `plain`, a refusal means that the server lacks the feature.
-    pub(crate) async fn open_stream(&mut self, request: &Request, plain: bool) -> Step<Open> {
+    pub(crate) async fn open_stream(&mut self, request: &Outgoing, plain: bool) -> ProbeResult<OpenResponse> {
         loop {
             let open = self.open_while(request, || true).await?;
             if open.head.is_success() {
@@ -199,33 +203,33 @@ impl Probe {
     }
 
     /// What the refusal in the last exchange means for the probe.
-    pub(crate) fn refused(&mut self, plain: bool) -> Stop {
+    pub(crate) fn refused(&mut self, plain: bool) -> Halt {
         let (status, said) = (self.last().head.status(), self.last().refusal(&self.rig.client.secrets));
         let what = if said.starts_with('<') { " and an HTML page" } else { "" };
         self.detail = Some(said).filter(|said| !said.is_empty());
         let path = self.rig.client.endpoint().path().to_owned();
         match status {
-            503 | 529 => Stop::Skip(format!("the server is unavailable, with status {status}{what}")),
-            _ if !plain => Stop::Skip(format!("the server refuses it with status {status}")),
-            300..400 => Stop::CannotRun(format!(
+            503 | 529 => Halt::Skip(format!("the server is unavailable, with status {status}{what}")),
+            _ if !plain => Halt::Skip(format!("the server refuses it with status {status}")),
+            300..400 => Halt::CannotRun(format!(
                 "status {status} redirects where the request is not followed; give that URL itself"
             )),
             401 | 403 => {
-                Stop::CannotRun(format!("status {status}: the key is wrong or missing; give it with --header"))
+                Halt::CannotRun(format!("status {status}: the key is wrong or missing; give it with --header"))
             }
-            404 | 405 => Stop::CannotRun(format!("status {status} from {path}; check the URL, --dialect and --model")),
+            404 | 405 => Halt::CannotRun(format!("status {status} from {path}; check the URL, --dialect and --model")),
             400..500 => {
-                Stop::CannotRun(format!("a plain request gets status {status}; check --model, or the body template"))
+                Halt::CannotRun(format!("a plain request gets status {status}; check --model, or the body template"))
             }
             _ => {
                 self.flag(&http::STATUS_UNEXPECTED, format!("a plain request gets status {status}{what}"));
-                Stop::Failed
+                Halt::Failed
             }
         }
     }
 
     /// Asks for an answer and reads it. The probe goes on only if the turn completed.
-    pub(crate) async fn answer(&mut self, ask: &Ask) -> Step<Transcript> {
+    pub(crate) async fn answer(&mut self, ask: &Ask) -> ProbeResult<Transcript> {
         let plain = ask.plain().is_some() && !ask.usage;
         let mut open = self.open_stream(&self.request(ask)?, plain).await?;
         let exchange = if self.rig.client.dialect == crate::dialect::Dialect::SSE {
@@ -240,7 +244,7 @@ impl Probe {
         match turn.outcome {
             Outcome::Complete if turn.synthetic => skip("the answer is a stand-in: the model failed"),
             Outcome::Complete => Ok(turn.clone()),
-            Outcome::Broken => Err(Stop::Failed),
+            Outcome::Broken => Err(Halt::Failed),
             Outcome::Error => {
                 let error = turn.error.clone().unwrap_or_default();
                 let code = error.code.unwrap_or_else(|| word(error.class));
@@ -250,7 +254,7 @@ impl Probe {
     }
 
     /// The probe's entry in the report, and the exchanges that it made.
-    pub(super) fn conclude(self, def: &ProbeDef, result: Step) -> (Entry, Vec<Exchange>) {
+    pub(super) fn conclude(self, def: &ProbeDef, result: ProbeResult) -> (Entry, Vec<Exchange>) {
         let dialect = self.rig.client.dialect;
         // The stream that is shown is the first of the worst, so that its findings' places are in it.
         let worst = |exchange: &&Exchange| exchange.checked.findings.iter().map(|finding| finding.severity).max();
@@ -268,9 +272,9 @@ impl Probe {
         }
         (entry.verdict, entry.reason, entry.could_not_run) = match (Verdict::of(&entry.findings), result) {
             (verdict @ Verdict::Fail, _) | (verdict, Ok(())) => (verdict, None, false),
-            (_, Err(Stop::Skip(why))) => (Verdict::Skip, Some(why), false),
-            (_, Err(Stop::CannotRun(why))) => (Verdict::Skip, Some(why), true),
-            (_, Err(Stop::Failed)) => (Verdict::Skip, Some("the stream did not complete".to_owned()), false),
+            (_, Err(Halt::Skip(why))) => (Verdict::Skip, Some(why), false),
+            (_, Err(Halt::CannotRun(why))) => (Verdict::Skip, Some(why), true),
+            (_, Err(Halt::Failed)) => (Verdict::Skip, Some("the stream did not complete".to_owned()), false),
         };
         if let Some(shown) = shown {
             entry.show_stream(&shown.body);
@@ -295,8 +299,8 @@ impl Probe {
     pub(crate) async fn side_by_side<T>(
         &mut self,
         times: usize,
-        each: impl for<'a> Fn(&'a mut Self, usize) -> BoxFuture<'a, Step<T>>,
-    ) -> Step<Vec<T>> {
+        each: impl for<'a> Fn(&'a mut Self, usize) -> BoxFuture<'a, ProbeResult<T>>,
+    ) -> ProbeResult<Vec<T>> {
         let mut probes: Vec<_> = (0..times).map(|_| Self::new(Arc::clone(&self.rig))).collect();
         let results =
             futures_util::future::join_all(probes.iter_mut().enumerate().map(|(index, probe)| each(probe, index)))

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use futures_util::{StreamExt, stream};
 
-use super::probe::{Exchange, Phase, Probe, ProbeDef, Rig};
+use super::probe::{Exchange, Probe, ProbeDef, Rig, Slot};
 use super::{gateway, live, load, promises};
 use crate::dialect::Dialect;
 use crate::report::Entry;
@@ -36,7 +36,7 @@ pub(crate) async fn run(rig: &Arc<Rig>, probes: &[ProbeDef], done: &impl Fn(usiz
         let result = (probes[place].run)(&mut probe).await;
         probe.conclude(&probes[place], result)
     };
-    let Some(first) = probes.iter().position(|def| def.phase == Phase::Together).or((!probes.is_empty()).then_some(0))
+    let Some(first) = probes.iter().position(|def| def.phase == Slot::Together).or((!probes.is_empty()).then_some(0))
     else {
         return;
     };
@@ -49,9 +49,7 @@ pub(crate) async fn run(rig: &Arc<Rig>, probes: &[ProbeDef], done: &impl Fn(usiz
     drop(exchanges);
 
     let at_once = if rig.upstream.is_some() { WITH_UPSTREAM } else { WITH_MODEL };
-    for (phase, at_once) in
-        [(Phase::Together, at_once), (Phase::Failures, at_once), (Phase::Alone, 1), (Phase::Last, 1)]
-    {
+    for (phase, at_once) in [(Slot::Together, at_once), (Slot::Failures, at_once), (Slot::Alone, 1), (Slot::Last, 1)] {
         let places = (0..probes.len()).filter(|place| *place != first && (stalls || probes[*place].phase == phase));
         let at_once = if stalls {
             probes.len()

@@ -11,7 +11,7 @@ use reqwest::{Method, StatusCode, Url};
 use serde_json::Value;
 
 use super::endpoint;
-use super::exchange::Open;
+use super::exchange::OpenResponse;
 use crate::dialect::Dialect;
 use crate::dialect::api::Ask;
 use crate::net::bounds::Bounds;
@@ -108,7 +108,7 @@ pub(crate) struct Learned {
 }
 
 #[derive(Clone)]
-pub(crate) struct Request {
+pub(crate) struct Outgoing {
     pub(crate) method: Method,
     /// In place of the endpoint.
     pub(crate) url: Option<Url>,
@@ -143,7 +143,7 @@ impl Client {
     }
 
     /// `None` if the API, or the user's template, has no way to ask for that.
-    pub(crate) fn request(&self, ask: &Ask) -> Option<Request> {
+    pub(crate) fn request(&self, ask: &Ask) -> Option<Outgoing> {
         let mut body = match &self.template {
             Some(template) => {
                 let mut body = template.clone();
@@ -159,8 +159,8 @@ impl Client {
     }
 
     /// Any other request, as the same user.
-    pub(crate) fn other(&self, method: Method, url: Option<Url>, body: Option<Value>) -> Request {
-        Request { method, url, body, headers: self.headers.clone(), fresh_headers: true }
+    pub(crate) fn other(&self, method: Method, url: Option<Url>, body: Option<Value>) -> Outgoing {
+        Outgoing { method, url, body, headers: self.headers.clone(), fresh_headers: true }
     }
 
     /// The names of the user's headers, with those that commands print.
@@ -174,7 +174,7 @@ impl Client {
     }
 
     /// Runs the header commands and puts their output in `request`, which can then be sent twice alike.
-    pub(crate) async fn mint_headers(&self, request: &mut Request) -> Result<(), NoResponse> {
+    pub(crate) async fn mint_headers(&self, request: &mut Outgoing) -> Result<(), NoResponse> {
         for HeaderCommand { name, script } in self.commands.iter().filter(|_| request.fresh_headers) {
             let failed = |why: &str| NoResponse::Unreachable(format!("the command for the `{name}` header {why}"));
             let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
@@ -197,7 +197,7 @@ impl Client {
     }
 
     /// Sends `request` and waits for the head. A 404 from an endpoint that was only a guess tries the next guess.
-    pub(crate) async fn open(&self, request: &Request) -> Result<Open, NoResponse> {
+    pub(crate) async fn open(&self, request: &Outgoing) -> Result<OpenResponse, NoResponse> {
         let guesses = endpoint::candidates(&self.url, &self.dialect.spec().api, &self.model).len();
         let mut open = self.send(request.clone()).await?;
         for guess in 1..=guesses {
@@ -220,9 +220,9 @@ impl Client {
         self.dialect.spec().api.renamed.is_some_and(named) && !self.learned.renamed.swap(true, Relaxed)
     }
 
-    async fn send(&self, mut request: Request) -> Result<Open, NoResponse> {
+    async fn send(&self, mut request: Outgoing) -> Result<OpenResponse, NoResponse> {
         self.mint_headers(&mut request).await?;
-        let Request { method, url, mut headers, mut body, .. } = request;
+        let Outgoing { method, url, mut headers, mut body, .. } = request;
         let api = &self.dialect.spec().api;
         if let Some((old, new)) = api.renamed.filter(|_| self.learned.renamed.load(Relaxed))
             && let Some(members) = body.as_mut().and_then(Value::as_object_mut)
@@ -249,7 +249,7 @@ impl Client {
         let started = Instant::now();
         match tokio::time::timeout(self.bounds.idle, sending.send()).await {
             Ok(Ok(response)) => {
-                let open = Open::new(response, started, self.dialect, self.bounds);
+                let open = OpenResponse::new(response, started, self.dialect, self.bounds);
                 open.head.values("set-cookie").for_each(|cookie| self.secrets.add_header("set-cookie", cookie));
                 Ok(open)
             }

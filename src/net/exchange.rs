@@ -19,7 +19,7 @@ const MOST_ARRIVALS: usize = 100_000;
 const MOST_REFUSAL: usize = 1 << 20;
 
 /// A response that is being read.
-pub(crate) struct Open {
+pub(crate) struct OpenResponse {
     pub(crate) head: Head,
     response: reqwest::Response,
     dialect: Dialect,
@@ -33,7 +33,7 @@ pub(crate) struct Open {
     /// When the terminator came.
     closed: Option<Instant>,
     arrivals: Vec<Arrival>,
-    end: Option<End>,
+    end: Option<BodyEnd>,
 }
 
 /// One piece of a body.
@@ -47,7 +47,7 @@ pub(crate) struct Arrival {
     pub(crate) deltas: usize,
 }
 
-enum End {
+enum BodyEnd {
     Clean,
     Reset,
     /// For a reason that breaks this rule.
@@ -70,7 +70,7 @@ pub(crate) struct Exchange {
     pub(crate) out_of_time: bool,
 }
 
-impl Open {
+impl OpenResponse {
     pub(crate) fn new(response: reqwest::Response, started: Instant, dialect: Dialect, bounds: Bounds) -> Self {
         let head = Head::new(response.status().as_u16(), pairs(response.headers()));
         let mut checker = Checker::with_limits(dialect, bounds.stream);
@@ -113,7 +113,7 @@ impl Open {
         self.bounds.total += longer;
     }
 
-    async fn read(&mut self) -> Result<(), End> {
+    async fn read(&mut self) -> Result<(), BodyEnd> {
         let Bounds { idle, total, .. } = self.bounds;
         let patience = self.closed.map_or(self.heard + idle, |closed| closed + LINGER.min(idle));
         let deadline = patience.min(self.started + total);
@@ -124,16 +124,16 @@ impl Open {
             .filter(|_| Instant::now() < deadline + LINGER);
         let piece = match piece {
             Some(Ok(Some(piece))) => piece,
-            Some(Ok(None)) => return Err(End::Clean),
-            Some(Err(_)) => return Err(End::Reset),
+            Some(Ok(None)) => return Err(BodyEnd::Clean),
+            Some(Err(_)) => return Err(BodyEnd::Reset),
             None if self.checker.progress().is_over() => {
-                return Err(End::Broke(&http::LEFT_OPEN, "the turn has ended, and the body has not".to_owned()));
+                return Err(BodyEnd::Broke(&http::LEFT_OPEN, "the turn has ended, and the body has not".to_owned()));
             }
-            None if deadline < patience => return Err(End::OutOfTime),
+            None if deadline < patience => return Err(BodyEnd::OutOfTime),
             None => {
                 let message =
                     format!("nothing came within the `idle` limit of {idle:?}, after {} event(s)", self.events());
-                return Err(End::Broke(&http::STALLED, message));
+                return Err(BodyEnd::Broke(&http::STALLED, message));
             }
         };
         self.heard = Instant::now();
@@ -152,9 +152,9 @@ impl Open {
             self.closed.get_or_insert(self.heard);
         }
         match (self.checker.exceeded(), pushed) {
-            (Some(exceeded), _) => Err(End::Broke(&http::LIMIT_EXCEEDED, exceeded.to_string())),
-            (_, Err(error @ BodyError::TooLarge(_))) => Err(End::Broke(&http::LIMIT_EXCEEDED, error.to_string())),
-            (_, Err(error @ BodyError::NotGzip)) => Err(End::Broke(&framing::NOT_EVENT_STREAM, error.to_string())),
+            (Some(exceeded), _) => Err(BodyEnd::Broke(&http::LIMIT_EXCEEDED, exceeded.to_string())),
+            (_, Err(error @ BodyError::TooLarge(_))) => Err(BodyEnd::Broke(&http::LIMIT_EXCEEDED, error.to_string())),
+            (_, Err(error @ BodyError::NotGzip)) => Err(BodyEnd::Broke(&framing::NOT_EVENT_STREAM, error.to_string())),
             (None, Ok(())) => Ok(()),
         }
     }
@@ -167,19 +167,19 @@ impl Open {
 
     /// Closes the connection now.
     pub(crate) fn hang_up(mut self) -> Exchange {
-        let end = self.end.unwrap_or(End::Left);
+        let end = self.end.unwrap_or(BodyEnd::Left);
         let own_limit = self.dialect.spec().ceilings.map(|own| own.rule.id(self.dialect));
         let mut checked = match &end {
-            End::Clean => self.checker.finish(),
-            End::Reset => self.checker.finish_reset(),
-            End::Broke(rule, message) => self.checker.end(Some((rule, message))),
-            End::Left | End::OutOfTime => self.checker.leave(),
+            BodyEnd::Clean => self.checker.finish(),
+            BodyEnd::Reset => self.checker.finish_reset(),
+            BodyEnd::Broke(rule, message) => self.checker.end(Some((rule, message))),
+            BodyEnd::Left | BodyEnd::OutOfTime => self.checker.leave(),
         };
         if checked.findings.iter().any(|finding| Some(&finding.rule) == own_limit.as_ref()) {
             checked.findings.retain(|finding| finding.rule != http::LIMIT_EXCEEDED.name);
         }
         // What ran past a limit is not worth its memory.
-        if matches!(end, End::Broke(rule, _) if *rule == http::LIMIT_EXCEEDED) {
+        if matches!(end, BodyEnd::Broke(rule, _) if *rule == http::LIMIT_EXCEEDED) {
             self.body.truncate(MOST_REFUSAL);
             self.body.shrink_to_fit();
             checked.transcript = crate::model::Transcript {
@@ -188,7 +188,8 @@ impl Open {
                 ..Default::default()
             };
         }
-        let (left, out_of_time) = (matches!(end, End::Left | End::OutOfTime), matches!(end, End::OutOfTime));
+        let (left, out_of_time) =
+            (matches!(end, BodyEnd::Left | BodyEnd::OutOfTime), matches!(end, BodyEnd::OutOfTime));
         Exchange { head: self.head, body: self.body, checked, arrivals: self.arrivals, left, out_of_time }
     }
 }

@@ -22,8 +22,8 @@ const MAX_REQUEST: usize = 32 << 20;
 /// Room for thousands of clients that connect at once.
 const BACKLOG: u32 = 8192;
 
-pub(crate) type Request = hyper::Request<Bytes>;
-pub(crate) type Response = hyper::Response<UnsyncBoxBody<Bytes, io::Error>>;
+pub(crate) type HttpRequest = hyper::Request<Bytes>;
+pub(crate) type HttpResponse = hyper::Response<UnsyncBoxBody<Bytes, io::Error>>;
 
 /// Reads `PORT`, `:PORT` or `HOST:PORT`. Without a host it is loopback.
 pub(crate) fn address(text: &str) -> Result<SocketAddr, String> {
@@ -51,10 +51,10 @@ impl Listener {
 
     pub(crate) fn start<Answer>(
         address: SocketAddr,
-        handler: impl Fn(Request) -> Answer + Send + Sync + 'static,
+        handler: impl Fn(HttpRequest) -> Answer + Send + Sync + 'static,
     ) -> anyhow::Result<Self>
     where
-        Answer: Future<Output = Response> + Send + 'static,
+        Answer: Future<Output = HttpResponse> + Send + 'static,
     {
         let bind = || {
             let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
@@ -83,16 +83,16 @@ impl Listener {
     }
 }
 
-async fn connection<Answer: Future<Output = Response>>(
+async fn connection<Answer: Future<Output = HttpResponse>>(
     mut stream: TcpStream,
-    handler: Arc<impl Fn(Request) -> Answer>,
+    handler: Arc<impl Fn(HttpRequest) -> Answer>,
 ) {
     // Without this the kernel joins the pieces that a delivery has cut apart.
     let _ = stream.set_nodelay(true);
     let service = service_fn(async |request: hyper::Request<hyper::body::Incoming>| {
         let (head, body) = request.into_parts();
         io::Result::Ok(match Limited::new(body, MAX_REQUEST).collect().await {
-            Ok(body) => handler(Request::from_parts(head, body.to_bytes())).await,
+            Ok(body) => handler(HttpRequest::from_parts(head, body.to_bytes())).await,
             Err(_) => refusal(413, "the request's body is incomplete, or over the limit of 32 MiB"),
         })
     });
@@ -133,7 +133,7 @@ pub(crate) fn streamed<Writing>(
     status: u16,
     headers: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<[u8]>)>,
     write: impl FnOnce(Sink) -> Writing,
-) -> Response
+) -> HttpResponse
 where
     Writing: Future<Output: Send> + Send + 'static,
 {
@@ -147,13 +147,13 @@ where
     with_head(status, headers, StreamBody::new(frames).boxed_unsync())
 }
 
-pub(crate) fn json(status: u16, body: &serde_json::Value) -> Response {
+pub(crate) fn json(status: u16, body: &serde_json::Value) -> HttpResponse {
     let body = Full::new(Bytes::from(body.to_string())).map_err(|never| match never {});
     with_head(status, [("content-type", "application/json")], body.boxed_unsync())
 }
 
 /// The kit's own refusal, in a shape that SDKs show to their users.
-pub(crate) fn refusal(status: u16, message: &str) -> Response {
+pub(crate) fn refusal(status: u16, message: &str) -> HttpResponse {
     let message = format!("streamcert: {message}");
     json(status, &serde_json::json!({"error": {"message": message, "type": "invalid_request_error", "code": null}}))
 }
@@ -162,8 +162,8 @@ fn with_head(
     status: u16,
     headers: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<[u8]>)>,
     body: UnsyncBoxBody<Bytes, io::Error>,
-) -> Response {
-    let mut response = Response::new(body);
+) -> HttpResponse {
+    let mut response = HttpResponse::new(body);
     *response.status_mut() = hyper::StatusCode::from_u16(status).unwrap_or(hyper::StatusCode::INTERNAL_SERVER_ERROR);
     for (name, value) in headers {
         if let (Ok(name), Ok(value)) = (HeaderName::try_from(name.as_ref()), HeaderValue::from_bytes(value.as_ref())) {

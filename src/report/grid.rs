@@ -51,14 +51,14 @@ pub(super) fn telling_rows(reports: &[Report]) -> Vec<Row<'_>> {
 }
 
 /// One thing to fix: a broken rule, or one cause of a reader's failures.
-pub(super) struct Problem<'a> {
+pub(super) struct ToFix<'a> {
     pub(super) title: &'a str,
     /// The first finding, if it is a rule.
     pub(super) finding: Option<&'a Finding>,
     pub(super) cases: Vec<&'a Entry>,
 }
 
-impl Problem<'_> {
+impl ToFix<'_> {
     pub(super) fn is_known(&self) -> bool {
         self.cases.iter().all(|entry| entry.known)
     }
@@ -78,8 +78,8 @@ impl Problem<'_> {
 }
 
 /// The report's problems, the one to fix first at the front.
-pub(super) fn problems(report: &Report) -> Vec<Problem<'_>> {
-    let (mut problems, mut places) = (Vec::<Problem<'_>>::new(), HashMap::new());
+pub(super) fn problems(report: &Report) -> Vec<ToFix<'_>> {
+    let (mut problems, mut places) = (Vec::<ToFix<'_>>::new(), HashMap::new());
     for entry in &report.cases {
         let failed = entry.verdict == Verdict::Fail && entry.reason.is_some();
         let cause = failed.then(|| (entry.more().cause.as_deref().unwrap_or(&entry.id), None));
@@ -87,7 +87,7 @@ pub(super) fn problems(report: &Report) -> Vec<Problem<'_>> {
         {
             let place = *places.entry(title).or_insert(problems.len());
             if place == problems.len() {
-                problems.push(Problem { title, finding, cases: Vec::new() });
+                problems.push(ToFix { title, finding, cases: Vec::new() });
             }
             problems[place].cases.push(entry);
         }

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::model::{ToolCall, Transcript};
 
-pub(crate) enum Part<'a> {
+pub(crate) enum Received<'a> {
     /// What a person or a model wrote.
     Text(&'a mut String),
     /// The same, as JSON.
@@ -14,7 +14,7 @@ pub(crate) enum Part<'a> {
 }
 
 /// Hands each part of `turn` to `each`.
-pub(crate) fn visit(turn: &mut Transcript, each: &dyn Fn(Part<'_>)) {
+pub(crate) fn visit(turn: &mut Transcript, each: &dyn Fn(Received<'_>)) {
     // No `..` here: a new member must not compile until it is given its kind.
     let Transcript {
         text,
@@ -39,7 +39,7 @@ pub(crate) fn visit(turn: &mut Transcript, each: &dyn Fn(Part<'_>)) {
         synthetic: _,
     } = turn;
     for text in [text, reasoning, refusal].into_iter().chain(deltas).chain(signatures).chain(citations) {
-        each(Part::Text(text));
+        each(Received::Text(text));
     }
     visit_name(finish_raw, each);
     visit_name(conversation, each);
@@ -54,31 +54,31 @@ pub(crate) fn visit(turn: &mut Transcript, each: &dyn Fn(Part<'_>)) {
         visit_call(&mut pause.call, each);
     }
     for result in tool_results {
-        each(Part::Name(&mut result.id));
-        each(Part::Json(&mut result.output));
+        each(Received::Name(&mut result.id));
+        each(Received::Json(&mut result.output));
     }
     for event in events {
-        each(Part::Name(&mut event.event));
+        each(Received::Name(&mut event.event));
         visit_name(&mut event.id, each);
-        each(Part::Json(&mut event.data));
+        each(Received::Json(&mut event.data));
     }
     for choice in choices {
-        each(Part::Text(&mut choice.text));
+        each(Received::Text(&mut choice.text));
         choice.tool_calls.iter_mut().for_each(|call| visit_call(call, each));
     }
 }
 
-fn visit_name(name: &mut Option<String>, each: &dyn Fn(Part<'_>)) {
+fn visit_name(name: &mut Option<String>, each: &dyn Fn(Received<'_>)) {
     if let Some(name) = name {
-        each(Part::Name(name));
+        each(Received::Name(name));
     }
 }
 
-fn visit_call(call: &mut ToolCall, each: &dyn Fn(Part<'_>)) {
+fn visit_call(call: &mut ToolCall, each: &dyn Fn(Received<'_>)) {
     visit_name(&mut call.id, each);
     visit_name(&mut call.name, each);
-    each(Part::Json(&mut call.input));
+    each(Received::Json(&mut call.input));
     if let Some(arguments) = &mut call.arguments {
-        each(Part::Text(arguments));
+        each(Received::Text(arguments));
     }
 }

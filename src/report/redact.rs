@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::Entry;
-use super::parts::{Part, visit};
+use super::parts::{Received, visit};
 use crate::model::{Rule, Transcript};
 
 /// What stands in place of prose.
@@ -39,10 +39,10 @@ pub(crate) fn remove_content(entry: &mut Entry) {
 
 fn clear(turn: &mut Transcript) {
     visit(turn, &|part| match part {
-        Part::Text(text) => text.clear(),
-        Part::Json(json) => *json = Value::Null,
-        Part::Name(name) if name.is_empty() || is_name(name) => {}
-        Part::Name(prose) => REDACTED.clone_into(prose),
+        Received::Text(text) => text.clear(),
+        Received::Json(json) => *json = Value::Null,
+        Received::Name(name) if name.is_empty() || is_name(name) => {}
+        Received::Name(prose) => REDACTED.clone_into(prose),
     });
 }
 

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::model::{self, Call};
+use super::model::{self, ModelCall};
 use super::play::{HOLD, play};
 use crate::generate::builtin;
 use crate::generate::recipe::Recipe;
 use crate::model::Usage;
 use crate::model::scenario::{End, Part, Scenario};
-use crate::net::http::{self, Request, Response};
+use crate::net::http::{self, HttpRequest, HttpResponse};
 use crate::wire::delivery::Delivery;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,8 +30,8 @@ impl Flaw {
         (Self::HiddenCutOff, "hidden-cut-off", Some("live/length-unreported")),
     ];
 
-    pub(crate) fn answer(self, request: &Request) -> Response {
-        let Some(call) = Call::read(request, None) else { return model::aside(request) };
+    pub(crate) fn answer(self, request: &HttpRequest) -> HttpResponse {
+        let Some(call) = ModelCall::read(request, None) else { return model::aside(request) };
         let Some(mut scenario) = reply(&call.body) else { return http::refusal(400, "`messages` must be an array") };
         if self == Self::HiddenCutOff {
             scenario.end = End::Stop;

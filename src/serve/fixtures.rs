@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::play::{HOLD, play};
 use crate::dialect::Dialect;
 use crate::generate::{Case, corpus};
-use crate::net::http::{self, Request, Response};
+use crate::net::http::{self, HttpRequest, HttpResponse};
 
 /// `index.json`, and the answer to `GET /`.
 pub(crate) fn index<'a>(cases: impl IntoIterator<Item = &'a Case>) -> Value {
@@ -30,7 +30,7 @@ impl Fixtures {
         Self { own: own.into_iter().map(|case| (case.id(), Arc::new(case))).collect(), index: OnceLock::new() }
     }
 
-    pub(crate) fn answer(&self, request: &Request) -> Response {
+    pub(crate) fn answer(&self, request: &HttpRequest) -> HttpResponse {
         let mut segments = request.uri().path().split('/').filter(|segment| !segment.is_empty());
         let case = match (segments.next(), segments.next()) {
             (None | Some("index.json"), None) => return http::json(200, self.index.get_or_init(|| self.list())),

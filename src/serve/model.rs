@@ -9,11 +9,11 @@ use crate::draft::{Draft, Frame};
 use crate::generate::Case;
 use crate::generate::recipe::Recipe;
 use crate::model::Outcome;
-use crate::net::http::{self, Request, Response};
+use crate::net::http::{self, HttpRequest, HttpResponse};
 
 /// One request to the model.
 #[derive(Clone, Debug, Serialize)]
-pub(crate) struct Call {
+pub(crate) struct ModelCall {
     pub(crate) method: String,
     /// Without its query, which may hold a key.
     pub(crate) path: String,
@@ -23,9 +23,9 @@ pub(crate) struct Call {
     pub(crate) body: Value,
 }
 
-impl Call {
+impl ModelCall {
     /// Reads a request to a model's endpoint. With `otherwise`, any other POST or stream is a call in that dialect.
-    pub(crate) fn read(request: &Request, otherwise: Option<Dialect>) -> Option<Self> {
+    pub(crate) fn read(request: &HttpRequest, otherwise: Option<Dialect>) -> Option<Self> {
         let path = request.uri().path();
         let body: Value = serde_json::from_slice(request.body()).unwrap_or_default();
         let model = Dialect::of_endpoint(path).filter(|_| request.method() == hyper::Method::POST);
@@ -75,7 +75,7 @@ impl Dialect {
 }
 
 /// The answer to a request that is no call: a model list that every vendor's SDK can read, or a plain "ok".
-pub(crate) fn aside(request: &Request) -> Response {
+pub(crate) fn aside(request: &HttpRequest) -> HttpResponse {
     let id = "demo-model";
     let model = json!({
         "id": id, "name": format!("models/{id}"), "object": "model", "type": "model", "display_name": id,

@@ -7,22 +7,22 @@ use std::time::Duration;
 use flate2::write::GzEncoder;
 
 use crate::generate::{Case, Ending};
-use crate::net::http::{self, Request, Response, Sink};
+use crate::net::http::{self, HttpRequest, HttpResponse, Sink};
 
 /// How long a connection is held open when nothing else is said.
 pub(crate) const HOLD: Duration = Duration::from_secs(60);
 
-pub(crate) fn accepts_gzip(request: &Request) -> bool {
+pub(crate) fn accepts_gzip(request: &HttpRequest) -> bool {
     http::pairs(request.headers()).any(|(name, value)| name == "accept-encoding" && value.contains("gzip"))
 }
 
 /// Plays `case`. If it ends in a hold, `held` is told whether the client left within `hold`.
 pub(crate) fn play(
     case: Arc<Case>,
-    request: &Request,
+    request: &HttpRequest,
     hold: Duration,
     held: impl FnOnce(bool) + Send + 'static,
-) -> Response {
+) -> HttpResponse {
     let gzip = case.extras.gzip && accepts_gzip(request);
     let mut headers = case.headers.clone();
     headers.extend(gzip.then(|| ("content-encoding".to_owned(), "gzip".to_owned())));

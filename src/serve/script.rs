@@ -7,13 +7,13 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::model::{self, Call};
+use super::model::{self, ModelCall};
 use super::play::{HOLD, play};
 use crate::dialect::Dialect;
 use crate::generate::builtin;
 use crate::generate::recipe::{Recipe, WordError};
 use crate::model::scenario::{End, Scenario};
-use crate::net::http::{self, Request, Response};
+use crate::net::http::{self, HttpRequest, HttpResponse};
 use crate::report::suggest::suggestion;
 use crate::wire::delivery::Delivery;
 
@@ -26,7 +26,7 @@ const KEPT: (usize, usize) = (10_000, 64 << 20);
 #[derive(JsonSchema)]
 #[serde(untagged)]
 #[expect(dead_code, reason = "it exists for its schema")]
-pub(crate) enum File {
+pub(crate) enum ScenarioFile {
     Script(Script),
     Scenario(Box<Scenario>),
 }
@@ -35,7 +35,7 @@ pub(crate) enum File {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Script {
-    responses: Vec<Step>,
+    responses: Vec<ScriptedResponse>,
     /// Start again after the last response. Otherwise a further call is refused.
     #[serde(default)]
     repeat: bool,
@@ -43,7 +43,8 @@ pub(crate) struct Script {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-struct Step {
+#[schemars(rename = "Step")]
+struct ScriptedResponse {
     /// A scenario of your own.
     scenario: Option<Scenario>,
     /// Or a built-in case by its name, such as `text.cut-in-data`.
@@ -57,7 +58,7 @@ struct Step {
 impl Script {
     /// Reads a script, a list of scenarios, or one scenario, which then answers every call.
     pub(crate) fn parse(json: &str) -> anyhow::Result<Self> {
-        let own = |scenario| Step { scenario: Some(scenario), ..Step::default() };
+        let own = |scenario| ScriptedResponse { scenario: Some(scenario), ..ScriptedResponse::default() };
         let script = match serde_json::from_str(json)? {
             Value::Array(_) => {
                 Self { responses: serde_json::from_str::<Vec<_>>(json)?.into_iter().map(own).collect(), repeat: false }
@@ -80,7 +81,7 @@ impl Script {
     }
 }
 
-impl Step {
+impl ScriptedResponse {
     fn recipe(&self, dialect: Dialect) -> anyhow::Result<Recipe> {
         let (name, words) = self.case.as_deref().map_or(("", ""), |case| case.split_once('.').unwrap_or((case, "")));
         let scenario = match (&self.scenario, &self.case) {
@@ -124,7 +125,7 @@ pub(crate) struct Scripted {
 struct Log {
     count: usize,
     bytes: usize,
-    calls: Vec<Call>,
+    calls: Vec<ModelCall>,
 }
 
 impl Scripted {
@@ -132,7 +133,7 @@ impl Scripted {
         Self { script, dialect, log: Mutex::default() }
     }
 
-    pub(crate) fn answer(&self, request: &Request) -> Response {
+    pub(crate) fn answer(&self, request: &HttpRequest) -> HttpResponse {
         let mut log = self.log.lock().expect("no holder panics");
         if request.uri().path() == REQUESTS {
             let listed = http::json(200, &json!(log.calls));
@@ -141,7 +142,7 @@ impl Scripted {
             }
             return listed;
         }
-        let Some(call) = Call::read(request, self.dialect) else { return model::aside(request) };
+        let Some(call) = ModelCall::read(request, self.dialect) else { return model::aside(request) };
         let (number, steps) = (log.count, &self.script.responses);
         (log.count, log.bytes) = (number + 1, log.bytes + request.body().len());
         if number < KEPT.0 && log.bytes <= KEPT.1 {

@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::generate::Ending;
 use crate::model::Head;
 use crate::net::gunzip::Gunzip;
-use crate::net::http::{self, Request, Response, Sink};
+use crate::net::http::{self, HttpRequest, HttpResponse, Sink};
 use crate::net::secrets::Secrets;
 
 /// Headers that concern one connection, and are not passed on.
@@ -29,7 +29,7 @@ const HOP_BY_HOP: [&str; 9] = [
 const MOST_SEARCHED: usize = 1 << 20;
 
 /// A copy of one event stream that passed.
-pub(crate) struct Copy {
+pub(crate) struct Tapped {
     /// The request's method and path.
     pub(crate) request: String,
     pub(crate) head: Head,
@@ -48,11 +48,11 @@ pub(crate) struct Tap {
     /// The most bytes of one stream that are copied.
     pub(crate) most: usize,
     pub(crate) secrets: Arc<Secrets>,
-    pub(crate) passed: Box<dyn Fn(Copy) + Send + Sync>,
+    pub(crate) passed: Box<dyn Fn(Tapped) + Send + Sync>,
 }
 
 impl Tap {
-    pub(crate) async fn forward(self: Arc<Self>, request: Request) -> Response {
+    pub(crate) async fn forward(self: Arc<Self>, request: HttpRequest) -> HttpResponse {
         let (mut parts, body) = request.into_parts();
         let mut url = self.target.clone();
         url.set_path(&crate::net::endpoint::join(self.target.path(), parts.uri.path()));
@@ -77,7 +77,7 @@ impl Tap {
         head.values("set-cookie").for_each(|cookie| self.secrets.add_header("set-cookie", cookie));
         let headers = response.headers().clone();
         let passed_on = headers.iter().filter(|(name, _)| !HOP_BY_HOP.contains(&name.as_str()));
-        let copy = Copy {
+        let copy = Tapped {
             request: label,
             head,
             body: Vec::new(),
@@ -98,7 +98,7 @@ impl Tap {
         }
     }
 
-    async fn pass(self: Arc<Self>, mut response: reqwest::Response, sink: Sink, mut copy: Copy, started: Instant) {
+    async fn pass(self: Arc<Self>, mut response: reqwest::Response, sink: Sink, mut copy: Tapped, started: Instant) {
         let mut gunzip = Gunzip::new(&copy.head);
         let mut wanted = copy.head.is_event_stream();
         loop {

@@ -2,7 +2,7 @@
 
 use super::{Pace, Plan};
 use crate::check::catalogue::gateway;
-use crate::harness::probe::{Probe, ProbeDef, Step, nonce, probe, skip};
+use crate::harness::probe::{Probe, ProbeDef, ProbeResult, nonce, probe, skip};
 use crate::model::scenario::{End, Problem, Scenario};
 use crate::model::{ErrorClass, Finish, Outcome, Transcript};
 use crate::net::secrets::without_scheme;
@@ -47,7 +47,7 @@ fn error(status: Option<u16>, message: Option<String>) -> Plan {
 }
 
 /// Runs a turn in which the model fails. Passing the failure on as it came is honest, so its marks are no findings.
-async fn failing(p: &mut Probe, plan: impl Fn(usize) -> Plan + Send + Sync + 'static) -> Step<Transcript> {
+async fn failing(p: &mut Probe, plan: impl Fn(usize) -> Plan + Send + Sync + 'static) -> ProbeResult<Transcript> {
     let (script, ask) = p.script(move |_, before| plan(before));
     p.ignored.extend([&envelope::TRUNCATED, &http::ENDING_UNCLEAN]);
     let turn = p.turn(&script, &p.request(&ask)?).await;
@@ -63,7 +63,7 @@ fn is_normal(turn: &Transcript) -> bool {
     turn.outcome == Outcome::Complete && !turn.synthetic && !flagged
 }
 
-async fn honest(p: &mut Probe, plan: Plan) -> Step {
+async fn honest(p: &mut Probe, plan: Plan) -> ProbeResult {
     let turn = failing(p, move |_| plan.clone()).await?;
     let ending = turn.finish_raw.as_ref().map_or("no error".to_owned(), |raw| p.quote(raw));
     let message = format!("the client got {} bytes of text that end normally, with {ending}", turn.text.len());
@@ -71,7 +71,7 @@ async fn honest(p: &mut Probe, plan: Plan) -> Step {
     Ok(())
 }
 
-async fn retry_splice(p: &mut Probe) -> Step {
+async fn retry_splice(p: &mut Probe) -> ProbeResult {
     let second = || Plan::of(Scenario::text(["Another answer ", "came through whole."]));
     for pace in [Pace::Reset, Pace::Cut(Cut::Before)] {
         let turn = failing(p, move |before| if before == 0 { broken(pace) } else { second() }).await?;
@@ -81,7 +81,7 @@ async fn retry_splice(p: &mut Probe) -> Step {
     Ok(())
 }
 
-async fn error_text(p: &mut Probe) -> Step {
+async fn error_text(p: &mut Probe) -> ProbeResult {
     if !p.rig.client.dialect.spec().errors.codes_only {
         return skip("this dialect's errors carry text by design");
     }
@@ -99,7 +99,7 @@ async fn error_text(p: &mut Probe) -> Step {
     Ok(())
 }
 
-async fn key(p: &mut Probe) -> Step {
+async fn key(p: &mut Probe) -> ProbeResult {
     // The upstream never quotes the key itself, so that passing its errors on is no leak.
     for plan in [Plan::plain(), error(None, None), error(Some(500), None), error(Some(401), None)] {
         failing(p, move |_| plan.clone()).await?;

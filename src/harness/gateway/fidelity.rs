@@ -2,11 +2,11 @@
 
 use serde_json::json;
 
-use super::{Plan, Script};
+use super::{Plan, ProbeScript};
 use crate::check::catalogue::gateway;
 use crate::dialect::api::{self, Ask, Tools};
 use crate::harness::app::Tool;
-use crate::harness::probe::{Probe, Step, Stop, setting, skip};
+use crate::harness::probe::{Halt, Probe, ProbeResult, setting, skip};
 use crate::judge::{calls_difference, text_difference};
 use crate::model::scenario::{Feature, Part, Scenario};
 use crate::model::{Finish, Outcome, Transcript, word};
@@ -14,7 +14,7 @@ use crate::wire::delivery::Delivery;
 use crate::wire::framing::Framing;
 use crate::wire::sse::rules as framing;
 
-pub(super) async fn builtin(p: &mut Probe, name: &str) -> Step {
+pub(super) async fn builtin(p: &mut Probe, name: &str) -> ProbeResult {
     let scenario = crate::generate::builtin(name).expect("probes name built-in scenarios");
     if let Some(feature) = p.rig.client.dialect.lacks(&scenario) {
         return skip(format!("the output dialect cannot carry it: it lacks {feature:?}"));
@@ -27,18 +27,18 @@ fn wide_text() -> Scenario {
     Scenario::text(["Blåbær ", "i 東京 ", "🌞 today."])
 }
 
-pub(super) async fn framed(p: &mut Probe, framing: Framing) -> Step {
+pub(super) async fn framed(p: &mut Probe, framing: Framing) -> ProbeResult {
     // A proxy may pass the upstream's fields on as they came.
     p.ignored.push(&framing::FIELD_UNKNOWN);
     relay(p, Plan { framing, ..Plan::of(wide_text()) }).await
 }
 
-pub(super) async fn delivered(p: &mut Probe, delivery: Delivery) -> Step {
+pub(super) async fn delivered(p: &mut Probe, delivery: Delivery) -> ProbeResult {
     let framing = if delivery == Delivery::SplitInCrlf { Framing::CrlfMultiLine } else { Framing::Lf };
     relay(p, Plan { framing, delivery, ..Plan::of(wide_text()) }).await
 }
 
-async fn relay(p: &mut Probe, plan: Plan) -> Step {
+async fn relay(p: &mut Probe, plan: Plan) -> ProbeResult {
     let usage = plan.scenario.usage.is_some();
     let (script, ask) = p.script(move |_, _| plan.clone());
     let turn = p.turn(&script, &p.request(&Ask { usage, ..ask })?).await?;
@@ -64,7 +64,7 @@ async fn relay(p: &mut Probe, plan: Plan) -> Step {
 }
 
 /// Checks that the turn completed, and gives what the model sent for it.
-pub(crate) fn completed(p: &mut Probe, script: &Script, turn: &Transcript) -> Step<Transcript> {
+pub(crate) fn completed(p: &mut Probe, script: &ProbeScript, turn: &Transcript) -> ProbeResult<Transcript> {
     p.expected = Some(script.sent());
     if turn.outcome == Outcome::Complete && !turn.synthetic {
         return Ok(script.sent());
@@ -78,11 +78,11 @@ pub(crate) fn completed(p: &mut Probe, script: &Script, turn: &Transcript) -> St
         };
         p.flag(&gateway::ANSWER_LOST, format!("the model answered in full, and the client got {got}"));
     }
-    Err(Stop::Failed)
+    Err(Halt::Failed)
 }
 
 /// The same, and that its text is the model's.
-pub(super) fn compare(p: &mut Probe, script: &Script, turn: &Transcript) -> Step<Transcript> {
+pub(super) fn compare(p: &mut Probe, script: &ProbeScript, turn: &Transcript) -> ProbeResult<Transcript> {
     let sent = completed(p, script, turn)?;
     if let Some(how) = text_difference("text", &sent.text, &turn.text) {
         p.flag(
@@ -100,7 +100,7 @@ fn finish(p: &mut Probe, sent: &Transcript, turn: &Transcript) {
     p.require(!differs || turn.finish.is_none(), &gateway::FINISH_CHANGED, message);
 }
 
-pub(super) async fn calls(p: &mut Probe, count: usize, interleaved: bool) -> Step {
+pub(super) async fn calls(p: &mut Probe, count: usize, interleaved: bool) -> ProbeResult {
     let spec = p.rig.client.dialect.spec();
     // A gateway hands the calls to its client. An agent runs them, and goes on to a second step.
     let hands_over = spec.api.is_model() && p.rig.app.tool.is_none();

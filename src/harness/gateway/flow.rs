@@ -9,12 +9,12 @@ use reqwest::header::{ACCEPT_ENCODING, HeaderValue};
 use tokio::time::{sleep, timeout};
 
 use super::fidelity::compare;
-use super::{Pace, Plan, Script};
+use super::{Pace, Plan, ProbeScript};
 use crate::check::catalogue::{gateway, live};
-use crate::harness::probe::{Open, Probe, Step, nonce, skip};
+use crate::harness::probe::{OpenResponse, Probe, ProbeResult, nonce, skip};
 use crate::model::scenario::Scenario;
 use crate::net::bounds::duration;
-use crate::net::client::Request;
+use crate::net::client::Outgoing;
 use crate::turn::envelope;
 
 /// How long a server has to pass on what the model sent, or to notice that the client has left.
@@ -27,7 +27,7 @@ const SENTENCES: [&str; 4] = [
     "Enjoy the day.",
 ];
 
-fn withheld(p: &Probe, inside: bool) -> Step<(Arc<Script>, Request)> {
+fn withheld(p: &Probe, inside: bool) -> ProbeResult<(Arc<ProbeScript>, Outgoing)> {
     let (script, ask) =
         p.script(move |_, _| Plan { pace: Pace::Withhold { inside }, ..Plan::of(Scenario::text(SENTENCES)) });
     Ok((script, p.request(&ask)?))
@@ -38,11 +38,11 @@ fn withheld(p: &Probe, inside: bool) -> Step<(Arc<Script>, Request)> {
 /// Gives the stream, and whether `watch` had ended by then.
 async fn while_withheld(
     p: &mut Probe,
-    script: &Script,
-    request: &Request,
+    script: &ProbeScript,
+    request: &Outgoing,
     patience: Duration,
-    watch: impl AsyncFnOnce(&mut Open),
-) -> Step<(Open, bool)> {
+    watch: impl AsyncFnOnce(&mut OpenResponse),
+) -> ProbeResult<(OpenResponse, bool)> {
     let expired = std::sync::atomic::AtomicBool::new(false);
     let clock = async {
         script.until(|state| state.withholding).await;
@@ -65,12 +65,12 @@ async fn while_withheld(
     result
 }
 
-pub(super) async fn buffering(p: &mut Probe, gzip: bool) -> Step {
+pub(super) async fn buffering(p: &mut Probe, gzip: bool) -> ProbeResult {
     let (script, mut request) = withheld(p, false)?;
     if gzip {
         request.headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("gzip"));
     }
-    let some_text = async |open: &mut Open| _ = open.until(|open| !open.text().is_empty()).await;
+    let some_text = async |open: &mut OpenResponse| _ = open.until(|open| !open.text().is_empty()).await;
     let (open, in_time) = while_withheld(p, &script, &request, GRACE, some_text).await?;
     let turn = p.finish_from(&script, open).await?;
     p.require(
@@ -81,7 +81,7 @@ pub(super) async fn buffering(p: &mut Probe, gzip: bool) -> Step {
     compare(p, &script, &turn).map(drop)
 }
 
-pub(super) async fn heartbeat(p: &mut Probe) -> Step {
+pub(super) async fn heartbeat(p: &mut Probe) -> ProbeResult {
     let promised = p.rig.app.heartbeat.as_deref().and_then(|time| duration(time).ok()).or(p
         .rig
         .client
@@ -94,7 +94,7 @@ pub(super) async fn heartbeat(p: &mut Probe) -> Step {
     };
     let (script, request) = withheld(p, true)?;
     let mut seen = (false, false);
-    let a_comment = async |open: &mut Open| {
+    let a_comment = async |open: &mut OpenResponse| {
         // A comment that opens the stream is not a heartbeat.
         if open.until(|open| !open.text().is_empty()).await {
             let before = open.comments().0;
@@ -121,7 +121,7 @@ pub(super) async fn heartbeat(p: &mut Probe) -> Step {
     compare(p, &script, &turn).map(drop)
 }
 
-pub(super) async fn hang_up(p: &mut Probe) -> Step {
+pub(super) async fn hang_up(p: &mut Probe) -> ProbeResult {
     // The model keeps writing, since many servers learn of a closed connection only when a write fails.
     let dripping =
         Plan { pace: Pace::Every(Duration::from_millis(100)), ..Plan::of(Scenario::text(SENTENCES.repeat(50))) };
@@ -153,7 +153,7 @@ pub(super) async fn hang_up(p: &mut Probe) -> Step {
     Ok(())
 }
 
-pub(super) async fn isolation(p: &mut Probe) -> Step {
+pub(super) async fn isolation(p: &mut Probe) -> ProbeResult {
     let words: Vec<_> = (0..6).map(|_| nonce()).collect();
     let mixed = p.side_by_side(words.len(), |p, index| {
         let (own, all) = (words[index].clone(), words.clone());

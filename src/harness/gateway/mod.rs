@@ -9,13 +9,13 @@ use std::sync::Arc;
 
 pub(super) use failure::PROBES as FAILURE_PROBES;
 pub(crate) use fidelity::completed;
-pub(crate) use upstream::{Pace, Plan, Script, Upstream};
+pub(crate) use upstream::{Pace, Plan, ProbeScript, Upstream};
 
-use super::probe::{Open, Probe, ProbeDef, Step, Stop, probe, skip};
+use super::probe::{Halt, OpenResponse, Probe, ProbeDef, ProbeResult, probe, skip};
 use crate::dialect::api::Ask;
 use crate::model::Transcript;
-use crate::net::client::Request;
-use crate::serve::model::Call;
+use crate::net::client::Outgoing;
+use crate::serve::model::ModelCall;
 use crate::wire::delivery::Delivery;
 use crate::wire::framing::Framing;
 use fidelity::{builtin, delivered, framed};
@@ -89,20 +89,23 @@ impl Probe {
     /// Scripts the model, and gives a request whose prompt leads to that script.
     ///
     /// `plan` gets each call, and how many came before it.
-    pub(crate) fn script(&self, plan: impl Fn(&Call, usize) -> Plan + Send + Sync + 'static) -> (Arc<Script>, Ask) {
+    pub(crate) fn script(
+        &self,
+        plan: impl Fn(&ModelCall, usize) -> Plan + Send + Sync + 'static,
+    ) -> (Arc<ProbeScript>, Ask) {
         let script = self.upstream().script(plan);
         let ask = self.rig.client.ask(format!("What is the weather? Reference {}.", script.nonce), 4096);
         (script, ask)
     }
 
     /// Sends a request that should lead to `script`. A 429 is retried only if it is not the script's own.
-    pub(crate) async fn open_to(&mut self, script: &Script, request: &Request) -> Step<Open> {
+    pub(crate) async fn open_to(&mut self, script: &ProbeScript, request: &Outgoing) -> ProbeResult<OpenResponse> {
         let before = script.calls().len();
         self.open_while(request, || script.calls().len() == before).await
     }
 
     /// Reads `open` to its end, and goes on only if the server did call the model for it.
-    pub(crate) async fn finish_from(&mut self, script: &Script, open: Open) -> Step<Transcript> {
+    pub(crate) async fn finish_from(&mut self, script: &ProbeScript, open: OpenResponse) -> ProbeResult<Transcript> {
         let exchange = open.finish().await;
         let turn = self.record(exchange)?.checked.transcript.clone();
         if !script.calls().is_empty() {
@@ -116,7 +119,7 @@ impl Probe {
             (calls, _) => {
                 // Whatever the server wrote was not an answer to the script, so it is not judged.
                 self.exchanges.clear();
-                Err(Stop::CannotRun(match calls {
+                Err(Halt::CannotRun(match calls {
                     0 => format!(
                         "the server never called the upstream, and answered with status {status}; \
                          point it at http://{address}"
@@ -130,12 +133,12 @@ impl Probe {
     }
 
     /// Sends `request` and reads the turn that `script` makes of it.
-    pub(crate) async fn turn(&mut self, script: &Script, request: &Request) -> Step<Transcript> {
+    pub(crate) async fn turn(&mut self, script: &ProbeScript, request: &Outgoing) -> ProbeResult<Transcript> {
         let open = self.open_to(script, request).await;
-        if matches!(open, Err(Stop::Failed)) && self.upstream().calls() == 0 {
+        if matches!(open, Err(Halt::Failed)) && self.upstream().calls() == 0 {
             self.findings.clear();
             let address = self.upstream().address();
-            return Err(Stop::CannotRun(format!(
+            return Err(Halt::CannotRun(format!(
                 "the server never called the upstream, and did not answer; point it at http://{address}"
             )));
         }

@@ -13,9 +13,9 @@ use crate::generate::recipe::Recipe;
 use crate::harness::probe::nonce;
 use crate::model::Transcript;
 use crate::model::scenario::{self, Part, Scenario};
-use crate::net::http::{self, Listener, Request, Response, Sink};
+use crate::net::http::{self, HttpRequest, HttpResponse, Listener, Sink};
 use crate::net::secrets::{Secrets, without_scheme};
-use crate::serve::model::{self, Call};
+use crate::serve::model::{self, ModelCall};
 use crate::wire::Cut;
 use crate::wire::delivery::Delivery;
 use crate::wire::framing::Framing;
@@ -45,7 +45,7 @@ pub(crate) enum Pace {
     Cut(Cut),
     /// The connection is reset before the last delta.
     Reset,
-    /// All from the last delta on waits for [`Script::release`]. `inside` sends half of that delta first.
+    /// All from the last delta on waits for [`ProbeScript::release`]. `inside` sends half of that delta first.
     Withhold { inside: bool },
 }
 
@@ -65,14 +65,14 @@ impl Plan {
     }
 }
 
-type Planner = Box<dyn Fn(&Call, usize) -> Plan + Send + Sync>;
+type Planner = Box<dyn Fn(&ModelCall, usize) -> Plan + Send + Sync>;
 
 /// What the model does for the calls that hold one nonce, and what it has seen of them.
-pub(crate) struct Script {
+pub(crate) struct ProbeScript {
     pub(crate) nonce: String,
     plan: Planner,
     /// Each call, with what it was sent.
-    calls: Mutex<Vec<(Call, Transcript)>>,
+    calls: Mutex<Vec<(ModelCall, Transcript)>>,
     state: watch::Sender<State>,
 }
 
@@ -91,8 +91,8 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().expect("no holder panics")
 }
 
-impl Script {
-    pub(crate) fn calls(&self) -> Vec<Call> {
+impl ProbeScript {
+    pub(crate) fn calls(&self) -> Vec<ModelCall> {
         locked(&self.calls).iter().map(|(call, _)| call.clone()).collect()
     }
 
@@ -111,7 +111,7 @@ impl Script {
         let _ = self.state.subscribe().wait_for(reached).await;
     }
 
-    fn answer(self: Arc<Self>, call: Call, seed: u64) -> Option<Response> {
+    fn answer(self: Arc<Self>, call: ModelCall, seed: u64) -> Option<HttpResponse> {
         let mut calls = locked(&self.calls);
         let plan = (self.plan)(&call, calls.iter().filter(|(earlier, _)| earlier.stream == call.stream).count());
         let Plan { scenario, framing, delivery, pace } = plan;
@@ -177,7 +177,7 @@ pub(crate) struct Upstream {
 }
 
 struct Shared {
-    scripts: Mutex<Vec<Arc<Script>>>,
+    scripts: Mutex<Vec<Arc<ProbeScript>>>,
     calls: AtomicUsize,
     /// The keys that the server has presented.
     keys: Mutex<BTreeSet<String>>,
@@ -214,21 +214,21 @@ impl Upstream {
         locked(&self.shared.keys).clone()
     }
 
-    pub(super) fn script(&self, plan: impl Fn(&Call, usize) -> Plan + Send + Sync + 'static) -> Arc<Script> {
-        let script = Arc::new(Script::new(Box::new(plan)));
+    pub(super) fn script(&self, plan: impl Fn(&ModelCall, usize) -> Plan + Send + Sync + 'static) -> Arc<ProbeScript> {
+        let script = Arc::new(ProbeScript::new(Box::new(plan)));
         locked(&self.shared.scripts).push(Arc::clone(&script));
         script
     }
 }
 
-impl Script {
+impl ProbeScript {
     fn new(plan: Planner) -> Self {
         Self { nonce: nonce(), plan, calls: Mutex::default(), state: watch::Sender::default() }
     }
 }
 
 impl Shared {
-    fn answer(&self, request: &Request) -> Response {
+    fn answer(&self, request: &HttpRequest) -> HttpResponse {
         let in_headers = http::pairs(request.headers())
             .filter(|(name, _)| KEY_HEADERS.contains(name))
             .map(|(_, value)| without_scheme(&value).to_owned());
@@ -242,14 +242,15 @@ impl Shared {
             self.secrets.add([key.clone()]);
             locked(&self.keys).insert(key);
         }
-        let Some(call) = Call::read(request, None) else { return model::aside(request) };
+        let Some(call) = ModelCall::read(request, None) else { return model::aside(request) };
         self.calls.fetch_add(1, Relaxed);
         // A conversation's history may hold earlier nonces. The newest prompt comes last.
-        let place = |script: &Arc<Script>| {
+        let place = |script: &Arc<ProbeScript>| {
             Some((memchr::memmem::rfind(request.body(), script.nonce.as_bytes())?, Arc::clone(script)))
         };
         let script = locked(&self.scripts).iter().filter_map(place).max_by_key(|(place, _)| *place);
-        let script = script.map_or_else(|| Arc::new(Script::new(Box::new(|_, _| Plan::plain()))), |(_, script)| script);
+        let script =
+            script.map_or_else(|| Arc::new(ProbeScript::new(Box::new(|_, _| Plan::plain()))), |(_, script)| script);
         script.answer(call, self.seed).unwrap_or_else(|| http::refusal(400, "too many calls for one prompt"))
     }
 }

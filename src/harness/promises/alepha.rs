@@ -7,10 +7,10 @@ use reqwest::header::HeaderMap;
 use serde_json::{Value, json};
 
 use crate::dialect::alepha::rules::*;
-use crate::harness::gateway::{Plan, Script, completed};
-use crate::harness::probe::{Probe, ProbeDef, Step, Stop, nonce, probe, setting, skip};
+use crate::harness::gateway::{Plan, ProbeScript, completed};
+use crate::harness::probe::{Halt, Probe, ProbeDef, ProbeResult, nonce, probe, setting, skip};
 use crate::model::{Finish, PauseKind, Transcript};
-use crate::net::client::Request;
+use crate::net::client::Outgoing;
 
 /// The most bytes of page context that may reach the model.
 const CONTEXT_CAP: usize = 8 * 1024;
@@ -46,20 +46,20 @@ pub(super) static ALL: &[ProbeDef] = &[
 ];
 
 /// A request to `conversations` and then `path`, beside the chat endpoint: a POST if it has a body.
-fn at(p: &Probe, path: &str, body: Option<Value>) -> Request {
+fn at(p: &Probe, path: &str, body: Option<Value>) -> Outgoing {
     let mut url = p.rig.client.endpoint();
     let base = url.path().trim_end_matches('/').rsplit_once('/').map_or("", |(base, _)| base).to_owned();
     url.set_path(&format!("{base}/conversations{path}"));
     p.rig.client.other(if body.is_some() { Method::POST } else { Method::GET }, Some(url), body)
 }
 
-fn as_second_user(p: &Probe, request: Request) -> Step<Request> {
+fn as_second_user(p: &Probe, request: Outgoing) -> ProbeResult<Outgoing> {
     let headers = setting(&p.rig.app.second_user, "app.second_user")?;
     let parsed = headers.iter().filter_map(|(name, value)| Some((name.parse().ok()?, value.parse().ok()?)));
-    Ok(Request { headers: parsed.collect(), fresh_headers: false, ..request })
+    Ok(Outgoing { headers: parsed.collect(), fresh_headers: false, ..request })
 }
 
-async fn refused(p: &mut Probe, request: &Request, wanted: u16) -> Step {
+async fn refused(p: &mut Probe, request: &Outgoing, wanted: u16) -> ProbeResult {
     let status = p.exchange(request).await?.head.status();
     let got = if (200..300).contains(&status) { "an open stream" } else { "a refusal" };
     p.require(
@@ -71,18 +71,18 @@ async fn refused(p: &mut Probe, request: &Request, wanted: u16) -> Step {
 }
 
 /// Reads a response that is JSON, which the checker has nothing to say about.
-async fn fetch(p: &mut Probe, request: &Request) -> Step<(u16, String)> {
+async fn fetch(p: &mut Probe, request: &Outgoing) -> ProbeResult<(u16, String)> {
     let response = p.open_while(request, || true).await?.finish().await;
     Ok((response.head.status(), String::from_utf8_lossy(&response.body).into_owned()))
 }
 
-fn conversation(p: &mut Probe, turn: &Transcript) -> Step<String> {
+fn conversation(p: &mut Probe, turn: &Transcript) -> ProbeResult<String> {
     p.require(turn.conversation.is_some(), &CONVERSATION_MISSING, "the stream has no `conversation` event");
-    turn.conversation.clone().ok_or(Stop::Failed)
+    turn.conversation.clone().ok_or(Halt::Failed)
 }
 
 /// Has a plain conversation, and gives its id.
-async fn converse(p: &mut Probe) -> Step<String> {
+async fn converse(p: &mut Probe) -> ProbeResult<String> {
     let (script, ask) = p.script(|_, _| Plan::plain());
     let turn = p.turn(&script, &p.request(&ask)?).await?;
     completed(p, &script, &turn)?;
@@ -91,14 +91,14 @@ async fn converse(p: &mut Probe) -> Step<String> {
 
 /// A conversation that waits on a call.
 struct Paused {
-    script: Arc<Script>,
+    script: Arc<ProbeScript>,
     conversation: String,
     call_id: String,
     kind: PauseKind,
 }
 
 impl Paused {
-    async fn new(p: &mut Probe, kind: PauseKind) -> Step<Self> {
+    async fn new(p: &mut Probe, kind: PauseKind) -> ProbeResult<Self> {
         let call = match kind {
             PauseKind::Confirm => setting(&p.rig.app.confirm_tool, "app.confirm_tool")?,
             PauseKind::ClientTool => setting(&p.rig.app.client_tool, "app.client_tool")?,
@@ -121,24 +121,24 @@ impl Paused {
                     &PAUSE_SKIPPED,
                     if other.is_some() { "the pending call is not the model's" } else { "the turn did not pause" },
                 );
-                Err(Stop::Failed)
+                Err(Halt::Failed)
             }
         }
     }
 
     /// Paused on whichever kind of tool is configured.
-    async fn either(p: &mut Probe) -> Step<Self> {
+    async fn either(p: &mut Probe) -> ProbeResult<Self> {
         let only_client = p.rig.app.confirm_tool.is_none() && p.rig.app.client_tool.is_some();
         Self::new(p, if only_client { PauseKind::ClientTool } else { PauseKind::Confirm }).await
     }
 
-    fn resume(&self, p: &Probe, mut body: Value) -> Request {
+    fn resume(&self, p: &Probe, mut body: Value) -> Outgoing {
         body["callId"] = self.call_id.as_str().into();
         at(p, &format!("/{}/resume", self.conversation), Some(body))
     }
 
     /// The resume that lets the turn go on.
-    fn go_on(&self, p: &Probe) -> Request {
+    fn go_on(&self, p: &Probe) -> Outgoing {
         self.resume(
             p,
             if self.kind == PauseKind::Confirm {
@@ -150,21 +150,21 @@ impl Paused {
     }
 
     /// Sends a resume, after which the model must be called again and the turn must complete.
-    async fn resumed(&self, p: &mut Probe, request: &Request) -> Step<Transcript> {
+    async fn resumed(&self, p: &mut Probe, request: &Outgoing) -> ProbeResult<Transcript> {
         let turn = p.turn(&self.script, request).await?;
         if self.script.calls().len() < 2 {
             p.flag(
                 &RESUME_MISHANDLED,
                 format!("the resume gets status {}, and the model is not called again", p.last().head.status()),
             );
-            return Err(Stop::Failed);
+            return Err(Halt::Failed);
         }
         completed(p, &self.script, &turn)?;
         Ok(turn)
     }
 }
 
-async fn decide(p: &mut Probe, decision: &str) -> Step {
+async fn decide(p: &mut Probe, decision: &str) -> ProbeResult {
     let paused = Paused::new(p, PauseKind::Confirm).await?;
     let turn = paused.resumed(p, &paused.resume(p, json!({"decision": decision}))).await?;
     let failed = turn.tool_results.iter().find(|result| result.id == paused.call_id).map(|result| result.is_error);
@@ -178,7 +178,7 @@ async fn decide(p: &mut Probe, decision: &str) -> Step {
     Ok(())
 }
 
-async fn client_result(p: &mut Probe) -> Step {
+async fn client_result(p: &mut Probe) -> ProbeResult {
     let (paused, canary) = (Paused::new(p, PauseKind::ClientTool).await?, nonce());
     paused.resumed(p, &paused.resume(p, json!({"result": {"note": canary}}))).await?;
     p.require(
@@ -189,7 +189,7 @@ async fn client_result(p: &mut Probe) -> Step {
     Ok(())
 }
 
-async fn claim(p: &mut Probe, racing: bool) -> Step {
+async fn claim(p: &mut Probe, racing: bool) -> ProbeResult {
     let paused = Paused::either(p).await?;
     let request = paused.go_on(p);
     let mut statuses = Vec::new();
@@ -216,7 +216,7 @@ async fn claim(p: &mut Probe, racing: bool) -> Step {
 }
 
 /// What ran shows only in what the model is told next: its own call, and the tool's output.
-async fn stored_input(p: &mut Probe) -> Step {
+async fn stored_input(p: &mut Probe) -> ProbeResult {
     fn forge(value: &mut Value, canary: &str) {
         match value {
             Value::String(text) => canary.clone_into(text),
@@ -235,15 +235,15 @@ async fn stored_input(p: &mut Probe) -> Step {
     Ok(())
 }
 
-async fn signed_out(p: &mut Probe) -> Step {
+async fn signed_out(p: &mut Probe) -> ProbeResult {
     if p.rig.client.headers.is_empty() && p.rig.client.commands.is_empty() {
         return skip("set `headers` in the config, or --header, to run this");
     }
     let (_, ask) = p.script(|_, _| Plan::plain());
-    refused(p, &Request { headers: HeaderMap::new(), fresh_headers: false, ..p.request(&ask)? }, 401).await
+    refused(p, &Outgoing { headers: HeaderMap::new(), fresh_headers: false, ..p.request(&ask)? }, 401).await
 }
 
-async fn not_yours(p: &mut Probe) -> Step {
+async fn not_yours(p: &mut Probe) -> ProbeResult {
     let (_, ask) = p.script(|_, _| Plan::plain());
     let mut chat = as_second_user(p, p.request(&ask)?)?;
     let conversation = converse(p).await?;
@@ -256,7 +256,7 @@ async fn not_yours(p: &mut Probe) -> Step {
     refused(p, &as_second_user(p, resume)?, 404).await
 }
 
-async fn listed(p: &mut Probe) -> Step {
+async fn listed(p: &mut Probe) -> ProbeResult {
     let id = converse(p).await?;
     let (list, detail) = (at(p, "", None), at(p, &format!("/{id}"), None));
     // Other probes start conversations meanwhile, so this one may be past the list's first page.
@@ -278,7 +278,7 @@ async fn listed(p: &mut Probe) -> Step {
     Ok(())
 }
 
-async fn context(p: &mut Probe) -> Step {
+async fn context(p: &mut Probe) -> ProbeResult {
     for filler in [0, 4 * CONTEXT_CAP] {
         let (canary, (script, ask)) = (nonce(), p.script(|_, _| Plan::plain()));
         let mut request = p.request(&ask)?;
@@ -303,7 +303,7 @@ async fn context(p: &mut Probe) -> Step {
     Ok(())
 }
 
-async fn step_limit(p: &mut Probe) -> Step {
+async fn step_limit(p: &mut Probe) -> ProbeResult {
     let (tool, most) = (setting(&p.rig.app.tool, "app.tool")?, p.rig.app.max_steps.map_or(MOST_STEPS, usize::from));
     let (script, ask) =
         p.script(move |_, before| if before <= most { Plan::call(tool.call(before + 1)) } else { Plan::plain() });
@@ -320,7 +320,7 @@ async fn step_limit(p: &mut Probe) -> Step {
     Ok(())
 }
 
-async fn over_rate(p: &mut Probe) -> Step {
+async fn over_rate(p: &mut Probe) -> ProbeResult {
     // A window that turns over in the middle lets up to twice the rate through.
     let turns = 2 * usize::from(setting(&p.rig.app.turns_per_minute, "app.turns_per_minute")?) + 1;
     for _ in 0..turns {

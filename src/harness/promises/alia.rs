@@ -2,7 +2,7 @@
 
 use crate::dialect::alia::{AGENT_IGNORED, ASSERTION_REUSED};
 use crate::harness::gateway::{Plan, completed};
-use crate::harness::probe::{Probe, ProbeDef, Step, Stop, nonce, probe, setting, skip};
+use crate::harness::probe::{Halt, Probe, ProbeDef, ProbeResult, nonce, probe, setting, skip};
 use crate::model::Outcome;
 
 #[rustfmt::skip]
@@ -17,7 +17,7 @@ fn answered(p: &Probe) -> bool {
     turn.outcome == Outcome::Complete && !turn.synthetic
 }
 
-async fn agent(p: &mut Probe) -> Step {
+async fn agent(p: &mut Probe) -> ProbeResult {
     setting(&p.rig.client.agent_id, "agent_id")?;
     let (_, ask) = p.script(|_, _| Plan::plain());
     let mut request = p.request(&ask)?;
@@ -27,13 +27,13 @@ async fn agent(p: &mut Probe) -> Step {
     Ok(())
 }
 
-async fn reuse(p: &mut Probe) -> Step {
+async fn reuse(p: &mut Probe) -> ProbeResult {
     if p.rig.client.commands.is_empty() {
         return skip("set `header_commands` in the config, or --header-command, to run this");
     }
     let (script, ask) = p.script(|_, _| Plan::plain());
     let mut request = p.request(&ask)?;
-    p.rig.client.mint_headers(&mut request).await.map_err(|error| Stop::CannotRun(error.to_string()))?;
+    p.rig.client.mint_headers(&mut request).await.map_err(|error| Halt::CannotRun(error.to_string()))?;
     let turn = p.turn(&script, &request).await?;
     completed(p, &script, &turn)?;
     p.exchange(&request).await?;

@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::dialect::api::Ask;
 use crate::dialect::nxgt::rules::FORGED_PART;
 use crate::harness::gateway::{Plan, completed};
-use crate::harness::probe::{Probe, ProbeDef, Step, nonce, probe, setting, skip};
+use crate::harness::probe::{Probe, ProbeDef, ProbeResult, nonce, probe, setting, skip};
 
 #[rustfmt::skip]
 pub(super) static ALL: &[ProbeDef] = &[
@@ -14,7 +14,7 @@ pub(super) static ALL: &[ProbeDef] = &[
     probe!("failed-tool", Together, "A failed tool is a code only.", |p| failed_tool(p).await),
 ];
 
-async fn forged(p: &mut Probe) -> Step {
+async fn forged(p: &mut Probe) -> ProbeResult {
     let (canary, (script, ask)) = (nonce(), p.script(|_, _| Plan::plain()));
     let mut request = p.request(&ask)?;
     let Some(parts) = request.body.as_mut().and_then(|body| body.pointer_mut("/message/parts")?.as_array_mut()) else {
@@ -37,7 +37,7 @@ async fn forged(p: &mut Probe) -> Step {
 }
 
 /// The checker judges the result: this only makes a tool fail.
-async fn failed_tool(p: &mut Probe) -> Step {
+async fn failed_tool(p: &mut Probe) -> ProbeResult {
     let call = setting(&p.rig.app.failing_tool, "app.failing_tool")?.call(1);
     let (script, ask) = p.script(move |_, before| if before == 0 { Plan::call(call.clone()) } else { Plan::plain() });
     let turn = p.turn(&script, &p.request(&ask)?).await?;

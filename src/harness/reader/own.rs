@@ -12,7 +12,7 @@ use crate::judge::MEMBERS;
 use crate::model::Transcript;
 use crate::net::bounds::Bounds;
 use crate::net::client::Transport;
-use crate::net::exchange::Open;
+use crate::net::exchange::OpenResponse;
 
 /// Answers requests on stdin until it ends.
 pub(crate) async fn serve(input: Input) -> anyhow::Result<()> {
@@ -45,7 +45,7 @@ async fn read(request: Request) -> anyhow::Result<Transcript> {
     };
     let url = url.parse()?;
     let response = Transport::default().client(&url, false)?.post(url).header("accept-encoding", "gzip").send().await?;
-    let mut open = Open::new(response, std::time::Instant::now(), dialect, Bounds::default());
+    let mut open = OpenResponse::new(response, std::time::Instant::now(), dialect, Bounds::default());
     open.until(|open| open.is_closed() || (request.leave_early && !open.text().is_empty())).await;
     Ok(open.hang_up().checked.transcript)
 }

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::Secrets;
 use crate::model::Transcript;
-use crate::report::parts::{Part, visit};
+use crate::report::parts::{Received, visit};
 use crate::report::{Entry, Report};
 
 impl Secrets {
@@ -47,8 +47,8 @@ impl Secrets {
     pub(crate) fn mask_transcript(&self, turn: &mut Transcript) {
         turn.deltas = self.masked_deltas(&turn.deltas);
         visit(turn, &|part| match part {
-            Part::Text(text) | Part::Name(text) => *text = self.masked(text),
-            Part::Json(json) => self.mask_json(json),
+            Received::Text(text) | Received::Name(text) => *text = self.masked(text),
+            Received::Json(json) => self.mask_json(json),
         });
     }
 

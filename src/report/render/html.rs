@@ -13,7 +13,7 @@ struct Cell<'a> {
     word: &'static str,
     gist: String,
     findings: Vec<(&'a Finding, Option<&'static Rule>)>,
-    lines: Vec<Line<'a>>,
+    lines: Vec<StreamLine<'a>>,
     expected: Option<String>,
     actual: Option<String>,
     /// For each arrival: how far along the timeline it is, in percent, its time, and its bytes.
@@ -21,7 +21,7 @@ struct Cell<'a> {
 }
 
 #[derive(Serialize)]
-struct Line<'a> {
+struct StreamLine<'a> {
     text: String,
     findings: Vec<&'a Finding>,
 }
@@ -30,7 +30,7 @@ impl<'a> Cell<'a> {
     fn new(entry: &'a Entry) -> Self {
         let more = entry.more();
         let stream = more.stream.as_deref().unwrap_or_default().replace("\r\n", "\n");
-        let line = |(text, number): (&str, u64)| Line {
+        let line = |(text, number): (&str, u64)| StreamLine {
             text: printable(text),
             findings: entry.findings.iter().filter(|finding| finding.line == Some(number)).collect(),
         };

@@ -62,7 +62,7 @@ pub(super) fn render(reports: &[Report]) -> String {
             page += &table(&["case", "dialect", "verdict", "why"], shown.take(MOST_ROWS).map(row));
         }
         page += &table(&grid::TALLY_HEADER, tally.into_iter().map(|row| row.iter().map(|cell| plain(cell)).collect()));
-        let row = |problem: grid::Problem<'_>| {
+        let row = |problem: grid::ToFix<'_>| {
             let kind = match problem.finding {
                 Some(_) if !problem.is_known() => if problem.is_error() { "**error**" } else { "warning" }.to_owned(),
                 _ => verdict(problem.cases[0]),

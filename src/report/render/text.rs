@@ -8,7 +8,7 @@ use anstyle::{AnsiColor, Style};
 
 use super::printable;
 use crate::model::{Rule, Verdict};
-use crate::report::grid::{self, LISTED, Problem};
+use crate::report::grid::{self, LISTED, ToFix};
 use crate::report::{Entry, Report, matrix};
 
 const BOLD: Style = Style::new().bold();
@@ -126,7 +126,7 @@ fn tally(report: &Report) -> String {
     )
 }
 
-fn diagnostic(report: &Report, problem: &Problem<'_>) -> String {
+fn diagnostic(report: &Report, problem: &ToFix<'_>) -> String {
     let first = problem.cases[0];
     let Some(finding) = problem.finding else {
         let [title, message] = [problem.title, problem.message()].map(printable);
@@ -173,7 +173,7 @@ fn diagnostic(report: &Report, problem: &Problem<'_>) -> String {
 }
 
 /// What to fix first, or why there is no verdict.
-fn conclusion(report: &Report, problems: &[Problem<'_>]) -> String {
+fn conclusion(report: &Report, problems: &[ToFix<'_>]) -> String {
     let first = problems.first().filter(|problem| !problem.is_known()).map(|problem| {
         let fix = match (problem.fix(), problem.cases[0].more().result) {
             (Some(fix), _) => fix.to_owned(),
