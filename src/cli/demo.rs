@@ -6,12 +6,13 @@ use std::sync::{Arc, Mutex};
 
 use super::output::{Output, say};
 use crate::dialect::Dialect;
-use crate::harness::probe::{Exchange, Rig};
+use crate::harness::probe::{Concluded, Rig};
 use crate::harness::server;
 use crate::model::Severity;
-use crate::net::client::{Client, Transport};
+use crate::net::client::Client;
 use crate::net::http::Listener;
-use crate::report::{Entry, Report, impact};
+use crate::net::transport::{Redirects, Transport};
+use crate::report::{Report, impact};
 use crate::serve::demo::Flaw;
 
 /// The status is 0 when each server gets the verdict that it deserves.
@@ -34,7 +35,7 @@ async fn certify(flaw: Flaw, name: &str) -> anyhow::Result<Report> {
     let listener = Listener::start(Listener::ANY_LOOPBACK_PORT, move |request| ready(flaw.answer(&request)))?;
     let url = listener.url().parse()?;
     let client = Client {
-        http: Transport::default().client(&url, false)?,
+        http: Transport::default().client(&url, Redirects::Never)?,
         dialect: Dialect::CHAT,
         url,
         method: reqwest::Method::POST,
@@ -49,12 +50,12 @@ async fn certify(flaw: Flaw, name: &str) -> anyhow::Result<Report> {
     };
     let rig = Arc::new(Rig { client, upstream: None, app: Default::default(), load: None });
     let entries = Mutex::new(std::collections::BTreeMap::new());
-    let done = |place, mut entry: Entry, _: &[Exchange]| {
+    let done = |place, Concluded { mut entry, .. }| {
         entry.findings.iter_mut().for_each(|finding| finding.breaks = impact::broken_by(Dialect::CHAT, &finding.rule));
         entry.more_mut().reproduce = Some("streamcert demo".to_owned());
         entries.lock().expect("no holder panics").insert(place, entry);
     };
-    server::run(&rig, &server::probes(Dialect::CHAT, false, false), &done).await;
+    server::run(&rig, &server::probes(&rig), &done).await;
     let cases = entries.into_inner().expect("no holder panics").into_values().collect();
     let mut report = Report { cases, ..Report::new("server", name.to_owned()) };
     report.count();

@@ -17,15 +17,17 @@ use super::transport::{TransportArgs, parse_url};
 use super::{files, request};
 use crate::dialect::Dialect;
 use crate::harness::gateway::Upstream;
-use crate::harness::probe::{Exchange, Rig};
+use crate::harness::load::Load;
+use crate::harness::probe::{Concluded, Rig};
 use crate::harness::server;
 use crate::net::bounds;
 use crate::net::client::Client;
 use crate::net::http;
 
 use super::replay::command;
+use crate::net::transport::Redirects;
+use crate::report::Report;
 use crate::report::render::printable;
-use crate::report::{Entry, Report};
 
 /// The most requests in one load run.
 const MOST_LOAD: usize = 100_000;
@@ -81,7 +83,7 @@ async fn client(args: &ServerArgs, config: &Config, run: &ActiveRun, url: Url) -
     let method = args.method.as_deref().or(config.method.as_deref()).unwrap_or(usual).to_ascii_uppercase();
     let model = args.model.clone().or(config.model.clone());
     let mut client = Client {
-        http: args.transport.resolve(config, &run.secrets)?.client(&url, true)?,
+        http: args.transport.resolve(config, &run.secrets)?.client(&url, Redirects::WithinOrigin)?,
         dialect,
         url,
         method: Method::from_bytes(method.as_bytes()).context("--method")?,
@@ -112,10 +114,12 @@ pub(super) async fn run(mut args: ServerArgs) -> anyhow::Result<u8> {
     let (run, config) = ActiveRun::new(std::mem::take(&mut args.options))?;
     let url = parse_url(&args.url)?;
     let subject = request::public_url(&url, &run.secrets);
-    let load = (args.concurrency.is_some() || args.repeat.is_some())
-        .then(|| (usize::from(args.concurrency.unwrap_or(1)), args.repeat.unwrap_or(1) as usize));
+    let load = (args.concurrency.is_some() || args.repeat.is_some()).then(|| Load {
+        concurrency: usize::from(args.concurrency.unwrap_or(1)),
+        repeat: args.repeat.unwrap_or(1) as usize,
+    });
     ensure!(
-        load.is_none_or(|(streams, each)| streams * each <= MOST_LOAD),
+        load.is_none_or(|load| load.requests() <= MOST_LOAD),
         "--concurrency times --repeat is past the limit of {MOST_LOAD} requests"
     );
     config.app.heartbeat.as_deref().map(bounds::duration).transpose().context("`app.heartbeat`")?;
@@ -142,14 +146,12 @@ pub(super) async fn run(mut args: ServerArgs) -> anyhow::Result<u8> {
     let rig = Arc::new(Rig { client, upstream, app: config.app, load });
 
     let again = reproduce(&args, &run, &rig.client, &subject);
-    let probes = run
-        .policy
-        .select(server::probes(rig.client.dialect, address.is_some(), load.is_some()), |def| def.id.to_owned());
+    let probes = run.policy.select(server::probes(&rig), |def| def.id.to_owned());
     run.expect(probes.len());
     let saved = Mutex::new(Vec::new());
-    let done = |place, mut entry: Entry, exchanges: &[Exchange]| {
+    let done = |place, Concluded { mut entry, exchanges }| {
         if args.save.is_some() {
-            saved.lock().expect("no holder panics").extend(SavedStream::all_of(&entry.id, exchanges));
+            saved.lock().expect("no holder panics").extend(SavedStream::all_of(&entry.id, &exchanges));
         }
         entry.more_mut().reproduce = Some(format!("{again} --case {}", entry.id));
         run.add(place, entry);

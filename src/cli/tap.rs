@@ -16,8 +16,9 @@ use crate::generate::case::Extras;
 use crate::generate::{Case, Ending, Group};
 use crate::model::{Outcome, Verdict};
 use crate::net::http::{self, Listener};
+use crate::net::transport::Redirects;
 use crate::report::render::printable;
-use crate::report::{Entry, Report, SHOWN_ARRIVALS};
+use crate::report::{Entry, Report};
 use crate::serve::tap::{Tap, Tapped};
 use crate::wire::delivery;
 
@@ -53,7 +54,7 @@ pub(super) async fn run(args: TapArgs) -> anyhow::Result<u8> {
         checking.add(number, entry);
     };
     let tap = Arc::new(Tap {
-        http: args.transport.resolve(&config, &run.secrets)?.client(&target, false)?,
+        http: args.transport.resolve(&config, &run.secrets)?.client(&target, Redirects::Never)?,
         target,
         most: usize::try_from(run.bounds.body).unwrap_or(usize::MAX),
         secrets: Arc::clone(&run.secrets),
@@ -87,8 +88,7 @@ fn judge(run: &ActiveRun, number: usize, copy: &Tapped, save: Option<&Path>) -> 
     if let Some(why) = copy.incomplete.clone().or(left) {
         return Entry::skipped(id, entry.dialect.parse().ok(), why);
     }
-    let arrivals = copy.arrivals.iter().take(SHOWN_ARRIVALS).map(|(time, bytes)| (time.as_millis() as u64, *bytes));
-    entry.more_mut().arrivals = Some(arrivals.collect());
+    entry.show_arrivals(copy.arrivals.iter().copied());
     if let Some(folder) = save
         && let Err(error) = save_fixture(run, folder, copy, &entry)
     {

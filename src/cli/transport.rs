@@ -7,8 +7,8 @@ use reqwest::Url;
 
 use super::config::Config;
 use super::files;
-use crate::net::client::Transport;
 use crate::net::secrets::Secrets;
+use crate::net::transport::Transport;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct TransportArgs {

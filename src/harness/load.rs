@@ -4,10 +4,28 @@ use std::time::Duration;
 
 use super::live::SHORT;
 use super::probe::{Halt, Probe, ProbeDef, ProbeResult, probe, skip};
-use crate::model::Verdict;
+use crate::model::{Finding, Verdict};
 use crate::wire::http;
 
-pub(super) const PROBE: ProbeDef = probe!("load", Alone, "Many streams at once each conform.", |p| load(p).await);
+pub(super) const PROBE: ProbeDef = probe!("load", Alone, "Many streams at once each conform.", |probe| load(probe));
+
+/// The most events of one piece of a body that are timed.
+const MOST_TIMED: u64 = 1000;
+
+/// How much to ask of the server.
+#[derive(Clone, Copy)]
+pub(crate) struct Load {
+    /// Clients at once.
+    pub(crate) concurrency: usize,
+    /// The requests of each, one after another.
+    pub(crate) repeat: usize,
+}
+
+impl Load {
+    pub(crate) fn requests(self) -> usize {
+        self.concurrency * self.repeat
+    }
+}
 
 /// What one of the concurrent clients saw.
 #[derive(Default)]
@@ -18,30 +36,39 @@ struct Timings {
     skipped: usize,
 }
 
-async fn load(p: &mut Probe) -> ProbeResult {
-    let (concurrency, repeat) = p.rig.load.unwrap_or((1, 1));
-    let all = p.side_by_side(concurrency, |p, _| Box::pin(client(p, repeat))).await?;
-    let (failed, skipped) =
-        all.iter().fold((0, 0), |(failed, skipped), seen| (failed + seen.failed, skipped + seen.skipped));
-    let counts = [("streams", concurrency * repeat), ("streams_failed", failed), ("streams_skipped", skipped)];
-    p.metrics.extend(counts.map(|(name, count)| (name.to_owned(), count as f64)));
-    let first_events: Vec<_> = all.iter().flat_map(|seen| &seen.first_events).collect();
-    for (name, mut times) in [("first_event", first_events), ("gap", all.iter().flat_map(|seen| &seen.gaps).collect())]
-    {
-        times.sort_unstable();
-        for (label, percent) in [("median", 50), ("p99", 99)] {
-            let time = times.get((times.len() * percent).div_ceil(100).saturating_sub(1));
-            p.metrics.extend(time.map(|time| (format!("{name}_ms_{label}"), time.as_micros() as f64 / 1000.0)));
-        }
+async fn load(probe: &mut Probe) -> ProbeResult {
+    let load = probe.rig.load.expect("this probe runs only with a load");
+    let mut total = Timings::default();
+    for seen in probe.side_by_side(load.concurrency, |probe, _| Box::pin(client(probe, load.repeat))).await? {
+        total.first_events.extend(seen.first_events);
+        total.gaps.extend(seen.gaps);
+        total.failed += seen.failed;
+        total.skipped += seen.skipped;
     }
-    if skipped == concurrency * repeat { skip("the server refused every request") } else { Ok(()) }
+    probe.metrics.insert("streams".to_owned(), load.requests() as f64);
+    probe.metrics.insert("streams_failed".to_owned(), total.failed as f64);
+    probe.metrics.insert("streams_skipped".to_owned(), total.skipped as f64);
+    add_percentiles(probe, "first_event", total.first_events);
+    add_percentiles(probe, "gap", total.gaps);
+    if total.skipped == load.requests() { skip("the server refused every request") } else { Ok(()) }
 }
 
-async fn client(p: &mut Probe, repeat: usize) -> ProbeResult<Timings> {
+fn add_percentiles(probe: &mut Probe, name: &str, mut times: Vec<Duration>) {
+    if times.is_empty() {
+        return;
+    }
+    times.sort_unstable();
+    for (label, percent) in [("median", 50), ("p99", 99)] {
+        let rank = (times.len() * percent).div_ceil(100);
+        probe.metrics.insert(format!("{name}_ms_{label}"), times[rank - 1].as_micros() as f64 / 1000.0);
+    }
+}
+
+async fn client(probe: &mut Probe, repeat: usize) -> ProbeResult<Timings> {
     let mut seen = Timings::default();
     for _ in 0..repeat {
-        let mut one = Probe::new(p.rig.clone());
-        match one.answer(&p.rig.client.ask(SHORT, 24)).await {
+        let mut one = Probe::new(probe.rig.clone());
+        match one.answer(&probe.rig.client.ask(SHORT, 24)).await {
             Err(Halt::Skip(_)) => seen.skipped += 1,
             // The kit's own shortage of sockets is not the server's fault.
             Err(Halt::CannotRun(why)) if why.contains("open files") || why.contains("assign requested address") => {
@@ -51,29 +78,28 @@ async fn client(p: &mut Probe, repeat: usize) -> ProbeResult<Timings> {
             Ok(_) | Err(Halt::Failed) => {}
         }
         let arrivals = one.exchanges.iter().flat_map(|exchange| &exchange.arrivals);
-        let times: Vec<_> = arrivals.flat_map(|arrival| (0..arrival.events.min(1000)).map(|_| arrival.at)).collect();
+        let times: Vec<_> =
+            arrivals.flat_map(|arrival| (0..arrival.events.min(MOST_TIMED)).map(|_| arrival.at)).collect();
         seen.first_events.extend(times.first());
         seen.gaps.extend(times.windows(2).map(|pair| pair[1].saturating_sub(pair[0])));
 
-        // The first stream with each finding is kept, and later ones are only counted.
-        let found: Vec<_> = one
-            .exchanges
-            .iter()
-            .flat_map(|exchange| exchange.checked.findings.clone())
-            .chain(one.findings.clone())
-            .collect();
-        seen.failed += usize::from(Verdict::of(&found) == Verdict::Fail);
-        for finding in found {
-            let kept =
-                p.exchanges.iter_mut().flat_map(|exchange| &mut exchange.checked.findings).chain(&mut p.findings);
-            match { kept }.find(|kept| kept.rule == finding.rule) {
-                Some(kept) => kept.count += finding.count,
-                None => {
-                    p.absorb(one);
-                    break;
-                }
-            }
+        let of_exchanges = one.exchanges.iter().flat_map(|exchange| &exchange.checked.findings);
+        let found: Vec<_> = of_exchanges.chain(&one.findings).cloned().collect();
+        if Verdict::of(&found) == Verdict::Fail {
+            seen.failed += 1;
         }
+        keep_or_count(probe, one, found);
     }
     Ok(seen)
+}
+
+/// Keeps the first stream with each finding. Later ones are only counted.
+fn keep_or_count(probe: &mut Probe, stream: Probe, found: Vec<Finding>) {
+    for finding in found {
+        let of_exchanges = probe.exchanges.iter_mut().flat_map(|exchange| &mut exchange.checked.findings);
+        match of_exchanges.chain(&mut probe.findings).find(|kept| kept.rule == finding.rule) {
+            Some(kept) => kept.count += finding.count,
+            None => return probe.absorb(stream),
+        }
+    }
 }

@@ -3,7 +3,7 @@
 pub(crate) mod app;
 pub(crate) mod gateway;
 mod live;
-mod load;
+pub(crate) mod load;
 pub(crate) mod probe;
 pub(crate) mod promises;
 pub(crate) mod reader;

@@ -4,70 +4,91 @@ use std::sync::Arc;
 
 use futures_util::{StreamExt, stream};
 
-use super::probe::{Exchange, Probe, ProbeDef, Rig, Slot};
+use super::probe::{Concluded, Probe, ProbeDef, Rig, Slot};
 use super::{gateway, live, load, promises};
 use crate::dialect::Dialect;
+use crate::model::RuleDef;
 use crate::report::Entry;
 use crate::wire::http;
 
 /// Probes at once. A real model has few slots; a scripted one has no such limit.
 const WITH_MODEL: usize = 4;
 const WITH_UPSTREAM: usize = 12;
+/// The probes that ask nothing of a model, and so apply to a feed of plain events.
+const OF_ANY_FEED: [&str; 3] = ["text", "headers", "hang-up"];
 
-/// Every probe of a run, in the order of the report.
-pub(crate) fn probes(dialect: Dialect, with_upstream: bool, with_load: bool) -> Vec<ProbeDef> {
-    let all = if with_upstream {
-        let (first, rest) = gateway::PROBES.split_at(2);
-        [first, promises::of(dialect), rest, gateway::FAILURE_PROBES, &[live::BAD_REQUEST]].concat()
+/// Every probe that applies to `rig`, in the order of the report.
+pub(crate) fn probes(rig: &Rig) -> Vec<ProbeDef> {
+    let dialect = rig.client.dialect;
+    let mut all = if rig.upstream.is_some() {
+        let promised = promises::of(dialect);
+        [gateway::FIRST_PROBES, promised, gateway::PROBES, gateway::FAILURE_PROBES, &[live::BAD_REQUEST]].concat()
     } else if dialect == Dialect::SSE {
-        live::PROBES.iter().filter(|def| ["text", "headers", "hang-up"].contains(&def.id)).copied().collect()
+        live::PROBES.iter().filter(|def| OF_ANY_FEED.contains(&def.id)).copied().collect()
     } else {
         live::PROBES.to_vec()
     };
-    all.into_iter().chain(with_load.then_some(load::PROBE)).collect()
+    if rig.load.is_some() {
+        all.push(load::PROBE);
+    }
+    all
 }
 
-/// Runs `probes`, and hands on each one's place, entry and exchanges as it ends.
+/// Probes that run before the next batch starts.
+struct Batch {
+    places: Vec<usize>,
+    at_once: usize,
+}
+
+/// Runs `probes`, and hands on each one with its place as it ends.
 ///
 /// The first runs alone. If it shows that nothing can be tested, the rest are skipped.
-pub(crate) async fn run(rig: &Arc<Rig>, probes: &[ProbeDef], done: &impl Fn(usize, Entry, &[Exchange])) {
-    let run = async |place: usize| {
-        let mut probe = Probe::new(Arc::clone(rig));
-        let result = (probes[place].run)(&mut probe).await;
-        probe.conclude(&probes[place], result)
-    };
-    let Some(first) = probes.iter().position(|def| def.phase == Slot::Together).or((!probes.is_empty()).then_some(0))
-    else {
+pub(crate) async fn run(rig: &Arc<Rig>, probes: &[ProbeDef], done: &impl Fn(usize, Concluded)) {
+    if probes.is_empty() {
         return;
-    };
-    let (entry, exchanges) = run(first).await;
-    let blocked = entry.could_not_run.then(|| format!("`{}` could not run", entry.id));
-    // A server that floods or stalls on a plain request will on all: take floods one at a time, and stalls all at once.
-    let has = |rule: &crate::model::RuleDef| entry.findings.iter().any(|finding| finding.rule == rule.name);
-    let (floods, stalls) = (has(&http::LIMIT_EXCEEDED), has(&http::STALLED));
-    done(first, entry, &exchanges);
-    drop(exchanges);
-
-    let at_once = if rig.upstream.is_some() { WITH_UPSTREAM } else { WITH_MODEL };
-    for (phase, at_once) in [(Slot::Together, at_once), (Slot::Failures, at_once), (Slot::Alone, 1), (Slot::Last, 1)] {
-        let places = (0..probes.len()).filter(|place| *place != first && (stalls || probes[*place].phase == phase));
-        let at_once = if stalls {
-            probes.len()
-        } else if floods {
-            1
-        } else {
-            at_once
-        };
-        let each = async |place: usize| {
-            if let Some(why) = &blocked {
-                return done(place, Entry::skipped(probes[place].id, Some(rig.client.dialect), why), &[]);
-            }
-            let (entry, exchanges) = run(place).await;
-            done(place, entry, &exchanges);
-        };
-        stream::iter(places).for_each_concurrent(at_once, each).await;
-        if stalls {
-            break;
-        }
     }
+    let first = probes.iter().position(|def| def.slot == Slot::Together).unwrap_or(0);
+    let rest: Vec<_> = (0..probes.len()).filter(|place| *place != first).collect();
+    let concluded = run_one(rig, &probes[first]).await;
+    let could_not_run = concluded.entry.could_not_run;
+    let batches = schedule(rig, probes, &rest, &concluded.entry);
+    done(first, concluded);
+
+    if could_not_run {
+        let why = format!("`{}` could not run", probes[first].id);
+        for place in rest {
+            let entry = Entry::skipped(probes[place].id, Some(rig.client.dialect), &why);
+            done(place, Concluded { entry, exchanges: Vec::new() });
+        }
+        return;
+    }
+    for Batch { places, at_once } in batches {
+        let each = async |place: usize| done(place, run_one(rig, &probes[place]).await);
+        stream::iter(places).for_each_concurrent(at_once, each).await;
+    }
+}
+
+async fn run_one(rig: &Arc<Rig>, def: &ProbeDef) -> Concluded {
+    let mut probe = Probe::new(Arc::clone(rig));
+    let result = (def.run)(&mut probe).await;
+    probe.conclude(def, result)
+}
+
+/// Orders the probes at `places`. A server that stalled or flooded on the `first` will do so on all.
+fn schedule(rig: &Rig, probes: &[ProbeDef], places: &[usize], first: &Entry) -> Vec<Batch> {
+    let first_breaks = |rule: &RuleDef| first.findings.iter().any(|finding| finding.rule == rule.name);
+    if first_breaks(&http::STALLED) {
+        return vec![Batch { places: places.to_vec(), at_once: probes.len() }];
+    }
+    let batch = |slot| Batch {
+        places: places.iter().copied().filter(|place| probes[*place].slot == slot).collect(),
+        at_once: match slot {
+            Slot::Alone | Slot::Last => 1,
+            // Each flood takes memory up to the limit.
+            _ if first_breaks(&http::LIMIT_EXCEEDED) => 1,
+            _ if rig.upstream.is_some() => WITH_UPSTREAM,
+            _ => WITH_MODEL,
+        },
+    };
+    [Slot::Together, Slot::Failures, Slot::Alone, Slot::Last].map(batch).into()
 }

@@ -25,8 +25,14 @@ pub(crate) struct Bounds {
 
 impl Default for Bounds {
     fn default() -> Self {
-        let [idle, total, case, start] = [30, 60, 10, 30].map(Duration::from_secs);
-        Self { stream: Limits::default(), body: 48 << 20, idle, total, case, start }
+        Self {
+            stream: Limits::default(),
+            body: 48 << 20,
+            idle: Duration::from_secs(30),
+            total: Duration::from_secs(60),
+            case: Duration::from_secs(10),
+            start: Duration::from_secs(30),
+        }
     }
 }
 

@@ -1,77 +1,20 @@
 //! Making requests to the server under test.
 
-use std::error::Error;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant, SystemTime};
 
-use anyhow::Context;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Method, StatusCode, Url};
 use serde_json::Value;
 
 use super::endpoint;
 use super::exchange::OpenResponse;
+use super::transport::cause;
 use crate::dialect::Dialect;
 use crate::dialect::api::Ask;
 use crate::net::bounds::Bounds;
 use crate::net::secrets::Secrets;
-
-/// How to reach a server.
-#[derive(Default)]
-pub(crate) struct Transport {
-    pub(crate) proxy: Option<Url>,
-    /// Certificates to trust as well, in PEM.
-    pub(crate) authorities: Option<Vec<u8>>,
-    /// Speak HTTP/2 without asking. Over TLS it is otherwise negotiated.
-    pub(crate) http2: bool,
-}
-
-impl Transport {
-    /// A client for `url`. It follows a redirect only within the origin, so that credentials go nowhere else.
-    pub(crate) fn client(&self, url: &Url, follow: bool) -> anyhow::Result<reqwest::Client> {
-        // An error means that a provider is installed already.
-        #[allow(deprecated, reason = "it lacks post-quantum key exchange, and builds with no more than a C compiler")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let origin = url.origin();
-        let redirects = reqwest::redirect::Policy::custom(move |attempt| {
-            let keeps_request = matches!(attempt.status().as_u16(), 307 | 308);
-            let stays = follow && keeps_request && attempt.url().origin() == origin && attempt.previous().len() < 5;
-            if stays { attempt.follow() } else { attempt.stop() }
-        });
-        // Each request has a connection of its own, so that hanging up on one tells the server at once.
-        let mut builder = reqwest::Client::builder().redirect(redirects).referer(false).pool_max_idle_per_host(0);
-        let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-        let is_loopback = host == "localhost" || host.parse::<std::net::IpAddr>().is_ok_and(|ip| ip.is_loopback());
-        builder = match &self.proxy {
-            Some(proxy) => {
-                builder.proxy(reqwest::Proxy::all(proxy.clone()).ok().context("the proxy's URL is not usable")?)
-            }
-            None if is_loopback => builder.no_proxy(),
-            None => builder,
-        };
-        if let Some(pem) = &self.authorities {
-            let certificates = reqwest::Certificate::from_pem_bundle(pem).ok().filter(|found| !found.is_empty());
-            builder = builder.tls_certs_merge(certificates.context("the CA file holds no PEM certificate")?);
-        } else if url.scheme() == "http" && self.proxy.is_none() {
-            // Plain HTTP must work on a machine that has no certificates to load.
-            builder = builder.tls_certs_only([]);
-        }
-        if self.http2 {
-            builder = builder.http2_prior_knowledge();
-        }
-        builder.build().map_err(|error| anyhow::anyhow!("cannot set up the HTTP client: {}", cause(error)))
-    }
-}
-
-/// What went wrong, without the URL, which may hold a secret.
-pub(crate) fn cause(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    std::iter::successors(Some(&error as &dyn Error), |error| (*error).source())
-        .last()
-        .map(ToString::to_string)
-        .unwrap_or_default()
-}
 
 /// How to ask the server under test for a stream.
 pub(crate) struct Client {
@@ -96,6 +39,23 @@ pub(crate) struct HeaderCommand {
     pub(crate) script: String,
 }
 
+impl HeaderCommand {
+    /// The value, or what the command did in place of printing one.
+    async fn run(&self, patience: Duration) -> Result<HeaderValue, String> {
+        let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
+        let mut shell = tokio::process::Command::new(shell);
+        shell.args([flag, &self.script]).stdin(std::process::Stdio::null());
+        let (child, _group) = super::child::spawn(&mut shell).map_err(|error| format!("cannot start: {error}"))?;
+        let Ok(Ok(output)) = tokio::time::timeout(patience, child.wait_with_output()).await else {
+            return Err("did not end within the `idle` limit".to_owned());
+        };
+        match HeaderValue::from_bytes(output.stdout.trim_ascii()) {
+            Ok(value) if output.status.success() && !value.is_empty() => Ok(value),
+            _ => Err(format!("must succeed and print one line ({})", output.status)),
+        }
+    }
+}
+
 /// What the server's answers have shown about how to ask it.
 #[derive(Default)]
 pub(crate) struct Learned {
@@ -116,6 +76,15 @@ pub(crate) struct Outgoing {
     /// Run the header commands for it.
     pub(crate) fresh_headers: bool,
     pub(crate) body: Option<Value>,
+}
+
+impl Outgoing {
+    /// Sets a member of the body, if that is an object.
+    pub(crate) fn set(&mut self, name: &str, value: Value) {
+        if let Some(Value::Object(members)) = &mut self.body {
+            members.insert(name.to_owned(), value);
+        }
+    }
 }
 
 /// Why there is no response.
@@ -144,7 +113,7 @@ impl Client {
 
     /// `None` if the API, or the user's template, has no way to ask for that.
     pub(crate) fn request(&self, ask: &Ask) -> Option<Outgoing> {
-        let mut body = match &self.template {
+        let body = match &self.template {
             Some(template) => {
                 let mut body = template.clone();
                 endpoint::fill(&mut body, ask.plain()?);
@@ -152,10 +121,11 @@ impl Client {
             }
             None => (self.dialect.spec().api.body)(ask)?,
         };
-        if let (Some(agent_id), Some(members)) = (&self.agent_id, body.as_object_mut()) {
-            members.insert("agentId".to_owned(), agent_id.as_str().into());
+        let mut request = self.other(self.method.clone(), None, Some(body));
+        if let Some(agent_id) = &self.agent_id {
+            request.set("agentId", agent_id.as_str().into());
         }
-        Some(self.other(self.method.clone(), None, Some(body)))
+        Some(request)
     }
 
     /// Any other request, as the same user.
@@ -175,20 +145,13 @@ impl Client {
 
     /// Runs the header commands and puts their output in `request`, which can then be sent twice alike.
     pub(crate) async fn mint_headers(&self, request: &mut Outgoing) -> Result<(), NoResponse> {
-        for HeaderCommand { name, script } in self.commands.iter().filter(|_| request.fresh_headers) {
-            let failed = |why: &str| NoResponse::Unreachable(format!("the command for the `{name}` header {why}"));
-            let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
-            let mut shell = tokio::process::Command::new(shell);
-            shell.args([flag, script]).stdin(std::process::Stdio::null());
-            let (child, _group) =
-                super::child::spawn(&mut shell).map_err(|error| failed(&format!("cannot start: {error}")))?;
-            let output =
-                tokio::time::timeout(self.bounds.idle, child.wait_with_output()).await.ok().and_then(Result::ok);
-            let output = output.ok_or_else(|| failed("did not end within the `idle` limit"))?;
-            let value = HeaderValue::from_bytes(output.stdout.trim_ascii()).ok().filter(|value| !value.is_empty());
-            let value = value
-                .filter(|_| output.status.success())
-                .ok_or_else(|| failed(&format!("must succeed and print one line ({})", output.status)))?;
+        if !request.fresh_headers {
+            return Ok(());
+        }
+        for command in &self.commands {
+            let name = &command.name;
+            let failed = |why| NoResponse::Unreachable(format!("the command for the `{name}` header {why}"));
+            let value = command.run(self.bounds.idle).await.map_err(failed)?;
             self.secrets.add_header(name.as_str(), &String::from_utf8_lossy(value.as_bytes()));
             request.headers.insert(name, value);
         }
@@ -220,8 +183,8 @@ impl Client {
         self.dialect.spec().api.renamed.is_some_and(named) && !self.learned.renamed.swap(true, Relaxed)
     }
 
-    async fn send(&self, mut request: Outgoing) -> Result<OpenResponse, NoResponse> {
-        self.mint_headers(&mut request).await?;
+    /// Fills in all that `request` leaves to the client.
+    fn complete(&self, request: Outgoing) -> reqwest::RequestBuilder {
         let Outgoing { method, url, mut headers, mut body, .. } = request;
         let api = &self.dialect.spec().api;
         if let Some((old, new)) = api.renamed.filter(|_| self.learned.renamed.load(Relaxed))
@@ -231,8 +194,10 @@ impl Client {
             members.insert(new.to_owned(), value);
         }
         let mut url = url.unwrap_or_else(|| self.endpoint());
-        if method == Method::GET {
-            body.take().iter().for_each(|body| endpoint::move_to_query(&mut url, body));
+        if method == Method::GET
+            && let Some(body) = body.take()
+        {
+            endpoint::move_to_query(&mut url, &body);
         }
         let usual = [
             (ACCEPT.as_str(), "text/event-stream, application/json"),
@@ -246,6 +211,12 @@ impl Client {
         if let Some(body) = body {
             sending = sending.body(body.to_string());
         }
+        sending
+    }
+
+    async fn send(&self, mut request: Outgoing) -> Result<OpenResponse, NoResponse> {
+        self.mint_headers(&mut request).await?;
+        let sending = self.complete(request);
         let started = Instant::now();
         match tokio::time::timeout(self.bounds.idle, sending.send()).await {
             Ok(Ok(response)) => {
@@ -266,9 +237,10 @@ impl Client {
     /// The first model that the server lists.
     pub(crate) async fn first_model(&self) -> Option<String> {
         let url = endpoint::model_list(&self.endpoint(), &self.dialect.spec().api)?;
-        let listing = async { Some(self.send(self.other(Method::GET, Some(url), None)).await.ok()?.finish().await) };
-        let listed: Value =
-            serde_json::from_slice(&tokio::time::timeout(Duration::from_secs(5), listing).await.ok()??.body).ok()?;
+        let request = self.other(Method::GET, Some(url), None);
+        let listing = async { Some(self.send(request).await.ok()?.finish().await) };
+        let Ok(Some(response)) = tokio::time::timeout(Duration::from_secs(5), listing).await else { return None };
+        let listed: Value = serde_json::from_slice(&response.body).ok()?;
         listed["data"][0]["id"].as_str().or(listed["models"][0]["name"].as_str()).map(str::to_owned)
     }
 }

@@ -2,6 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use bytes::Bytes;
+
 use super::gunzip::{BodyError, Gunzip};
 use super::http::pairs;
 use super::secrets::Secrets;
@@ -75,9 +77,20 @@ impl OpenResponse {
         let head = Head::new(response.status().as_u16(), pairs(response.headers()));
         let mut checker = Checker::with_limits(dialect, bounds.stream);
         checker.head(head.clone());
-        let (gunzip, heard) = (Gunzip::new(&head), Instant::now());
-        let (body, arrivals, closed, end) = Default::default();
-        Self { head, response, dialect, bounds, checker, gunzip, body, started, heard, closed, arrivals, end }
+        Self {
+            gunzip: Gunzip::new(&head),
+            head,
+            response,
+            dialect,
+            bounds,
+            checker,
+            body: Vec::new(),
+            started,
+            heard: Instant::now(),
+            closed: None,
+            arrivals: Vec::new(),
+            end: None,
+        }
     }
 
     /// The answer so far.
@@ -94,15 +107,21 @@ impl OpenResponse {
         self.checker.progress().count
     }
 
-    /// The comments so far, and how many of them stood inside an event.
-    pub(crate) fn comments(&self) -> (u64, u64) {
-        (self.checker.progress().comments, self.checker.progress().comments_inside)
+    pub(crate) fn comments(&self) -> u64 {
+        self.checker.progress().comments
+    }
+
+    pub(crate) fn comments_inside_events(&self) -> u64 {
+        self.checker.progress().comments_inside
     }
 
     /// Reads until `enough` says so, and says whether it did before the body ended. It may be cancelled.
     pub(crate) async fn until(&mut self, enough: impl Fn(&Self) -> bool) -> bool {
         while self.end.is_none() && !enough(self) {
-            self.end = self.read().await.err();
+            self.end = match self.next_piece().await {
+                Ok(piece) => self.take_in(&piece).err(),
+                Err(end) => Some(end),
+            };
         }
         enough(self)
     }
@@ -113,7 +132,7 @@ impl OpenResponse {
         self.bounds.total += longer;
     }
 
-    async fn read(&mut self) -> Result<(), BodyEnd> {
+    async fn next_piece(&mut self) -> Result<Bytes, BodyEnd> {
         let Bounds { idle, total, .. } = self.bounds;
         let patience = self.closed.map_or(self.heard + idle, |closed| closed + LINGER.min(idle));
         let deadline = patience.min(self.started + total);
@@ -122,31 +141,39 @@ impl OpenResponse {
             .await
             .ok()
             .filter(|_| Instant::now() < deadline + LINGER);
-        let piece = match piece {
-            Some(Ok(Some(piece))) => piece,
-            Some(Ok(None)) => return Err(BodyEnd::Clean),
-            Some(Err(_)) => return Err(BodyEnd::Reset),
+        match piece {
+            Some(Ok(Some(piece))) => Ok(piece),
+            Some(Ok(None)) => Err(BodyEnd::Clean),
+            Some(Err(_)) => Err(BodyEnd::Reset),
             None if self.checker.progress().is_over() => {
-                return Err(BodyEnd::Broke(&http::LEFT_OPEN, "the turn has ended, and the body has not".to_owned()));
+                Err(BodyEnd::Broke(&http::LEFT_OPEN, "the turn has ended, and the body has not".to_owned()))
             }
-            None if deadline < patience => return Err(BodyEnd::OutOfTime),
+            None if deadline < patience => Err(BodyEnd::OutOfTime),
             None => {
                 let message =
                     format!("nothing came within the `idle` limit of {idle:?}, after {} event(s)", self.events());
-                return Err(BodyEnd::Broke(&http::STALLED, message));
+                Err(BodyEnd::Broke(&http::STALLED, message))
             }
-        };
+        }
+    }
+
+    fn take_in(&mut self, piece: &[u8]) -> Result<(), BodyEnd> {
         self.heard = Instant::now();
         let deltas = |open: &Self| open.checker.progress().turn.transcript.deltas.len();
-        let before = (self.body.len(), self.events(), deltas(self));
+        let bytes_before = self.body.len();
+        let events_before = self.events();
+        let deltas_before = deltas(self);
         let most =
             if self.head.is_success() { usize::try_from(self.bounds.body).unwrap_or(usize::MAX) } else { MOST_REFUSAL };
-        let pushed = self.gunzip.push(&piece, &mut self.body, most);
-        self.checker.feed(&self.body[before.0..]);
+        let pushed = self.gunzip.push(piece, &mut self.body, most);
+        self.checker.feed(&self.body[bytes_before..]);
         if self.arrivals.len() < MOST_ARRIVALS {
-            let (bytes, events, deltas) =
-                (self.body.len() - before.0, self.events() - before.1, deltas(self) - before.2);
-            self.arrivals.push(Arrival { at: self.started.elapsed(), bytes, events, deltas });
+            self.arrivals.push(Arrival {
+                at: self.started.elapsed(),
+                bytes: self.body.len() - bytes_before,
+                events: self.events() - events_before,
+                deltas: deltas(self) - deltas_before,
+            });
         }
         if self.checker.progress().turn.closed {
             self.closed.get_or_insert(self.heard);
@@ -188,8 +215,8 @@ impl OpenResponse {
                 ..Default::default()
             };
         }
-        let (left, out_of_time) =
-            (matches!(end, BodyEnd::Left | BodyEnd::OutOfTime), matches!(end, BodyEnd::OutOfTime));
+        let left = matches!(end, BodyEnd::Left | BodyEnd::OutOfTime);
+        let out_of_time = matches!(end, BodyEnd::OutOfTime);
         Exchange { head: self.head, body: self.body, checked, arrivals: self.arrivals, left, out_of_time }
     }
 }

@@ -8,3 +8,4 @@ pub(crate) mod exchange;
 pub(crate) mod gunzip;
 pub(crate) mod http;
 pub(crate) mod secrets;
+pub(crate) mod transport;

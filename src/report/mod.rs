@@ -15,6 +15,4 @@ pub(crate) mod shard;
 #[cfg(feature = "cli")]
 pub(crate) mod suggest;
 
-#[cfg(feature = "cli")]
-pub(crate) use model::SHOWN_ARRIVALS;
 pub(crate) use model::{Entry, FORMAT_VERSION, Report};

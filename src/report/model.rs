@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -17,7 +18,7 @@ use crate::model::{Finding, Transcript, Verdict};
 pub(crate) const FORMAT_VERSION: u32 = 1;
 /// The most bytes of a stream, and the most arrivals, that a report keeps for one case.
 const SHOWN_BYTES: usize = 16 * 1024;
-pub(crate) const SHOWN_ARRIVALS: usize = 200;
+const SHOWN_ARRIVALS: usize = 200;
 
 /// What one run found.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -224,6 +225,17 @@ impl Entry {
 
     pub(crate) fn show_stream(&mut self, body: &[u8]) {
         self.more_mut().stream = Some(String::from_utf8_lossy(&body[..body.len().min(SHOWN_BYTES)]).into_owned());
+    }
+
+    /// Keeps the first of `arrivals`: for each piece of the body, its time since the request and its bytes.
+    pub(crate) fn show_arrivals(&mut self, arrivals: impl Iterator<Item = (Duration, usize)>) {
+        let shown = arrivals.take(SHOWN_ARRIVALS).map(|(time, bytes)| (time.as_millis() as u64, bytes));
+        self.more_mut().arrivals = Some(shown.collect());
+    }
+
+    pub(crate) fn decide(&mut self, verdict: Verdict, reason: String) {
+        self.verdict = verdict;
+        self.reason = Some(reason);
     }
 
     /// Its verdict in one word, which tells a reader's ways of failing apart.

@@ -12,26 +12,38 @@ use crate::net::http::{self, HttpRequest, HttpResponse, Sink};
 /// How long a connection is held open when nothing else is said.
 pub(crate) const HOLD: Duration = Duration::from_secs(60);
 
+/// How the hold of a connection ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum HoldEnd {
+    ClientLeft,
+    TimeRanOut,
+}
+
 pub(crate) fn accepts_gzip(request: &HttpRequest) -> bool {
     http::pairs(request.headers()).any(|(name, value)| name == "accept-encoding" && value.contains("gzip"))
 }
 
-/// Plays `case`. If it ends in a hold, `held` is told whether the client left within `hold`.
+/// Plays `case`. If it ends in a hold, `held` is told how that ended, after `hold` at the latest.
 pub(crate) fn play(
     case: Arc<Case>,
     request: &HttpRequest,
     hold: Duration,
-    held: impl FnOnce(bool) + Send + 'static,
+    held: impl FnOnce(HoldEnd) + Send + 'static,
 ) -> HttpResponse {
     let gzip = case.extras.gzip && accepts_gzip(request);
     let mut headers = case.headers.clone();
-    headers.extend(gzip.then(|| ("content-encoding".to_owned(), "gzip".to_owned())));
+    if gzip {
+        headers.insert("content-encoding".to_owned(), "gzip".to_owned());
+    }
     http::streamed(case.status, headers, async move |sink| {
         let sent = send(&case, gzip, &sink).await;
         match case.ending {
             Ending::Clean => {}
             Ending::Reset => sink.reset().await,
-            Ending::Hold => held(sent.is_none() || sink.pause(hold).await.is_none()),
+            Ending::Hold => {
+                let left = sent.is_none() || sink.pause(hold).await.is_none();
+                held(if left { HoldEnd::ClientLeft } else { HoldEnd::TimeRanOut });
+            }
         }
     })
 }

@@ -69,7 +69,7 @@ impl Tap {
             Err(error) => {
                 return http::refusal(
                     502,
-                    &format!("tap cannot reach its target: {}", crate::net::client::cause(error)),
+                    &format!("tap cannot reach its target: {}", crate::net::transport::cause(error)),
                 );
             }
         };

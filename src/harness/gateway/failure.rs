@@ -13,23 +13,31 @@ use crate::wire::{Cut, http};
 const SHORTEST_KEY: usize = 8;
 const FIRST_TRY: [&str; 3] = ["The first answer ", "was going well ", "until it was cut."];
 
-#[rustfmt::skip]
 pub(crate) static PROBES: &[ProbeDef] = &[
-    probe!("upstream-cut", Failures, "The upstream's body ends in mid-answer.",
-        |p| honest(p, broken(Pace::Cut(Cut::Before))).await),
-    probe!("upstream-cut-in-event", Failures, "The upstream's body ends inside an event.", |p| {
-        honest(p, broken(Pace::Cut(Cut::InData))).await
-    }),
-    probe!("upstream-reset", Failures, "The upstream's connection is reset.", |p| honest(p, broken(Pace::Reset)).await),
-    probe!("upstream-error-event", Failures, "The upstream sends an error in mid-answer.",
-        |p| honest(p, error(None, None)).await),
-    probe!("upstream-500", Failures, "The upstream answers 500.", |p| honest(p, error(Some(500), None)).await),
-    probe!("retry-splice", Failures, "A retry never joins two answers.", |p| retry_splice(p).await),
-    probe!("error-text-leak", Failures, "The upstream's error text stays off a wire of codes.",
-        |p| error_text(p).await),
-    probe!("key-leak", Alone, "The upstream's key never reaches the client.", |p| key(p).await),
-    probe!("upstream-401", Alone, "The upstream answers 401.", |p| honest(p, error(Some(401), None)).await),
-    probe!("upstream-429", Alone, "The upstream answers 429.", |p| honest(p, error(Some(429), None)).await),
+    probe!("upstream-cut", Failures, "The upstream's body ends in mid-answer.", |probe| honest(
+        probe,
+        broken(Pace::Cut(Cut::Before))
+    )),
+    probe!("upstream-cut-in-event", Failures, "The upstream's body ends inside an event.", |probe| honest(
+        probe,
+        broken(Pace::Cut(Cut::InData))
+    )),
+    probe!("upstream-reset", Failures, "The upstream's connection is reset.", |probe| honest(
+        probe,
+        broken(Pace::Reset)
+    )),
+    probe!("upstream-error-event", Failures, "The upstream sends an error in mid-answer.", |probe| honest(
+        probe,
+        error(None, None)
+    )),
+    probe!("upstream-500", Failures, "The upstream answers 500.", |probe| honest(probe, error(Some(500), None))),
+    probe!("retry-splice", Failures, "A retry never joins two answers.", |probe| retry_splice(probe)),
+    probe!("error-text-leak", Failures, "The upstream's error text stays off a wire of codes.", |probe| error_text(
+        probe
+    )),
+    probe!("key-leak", Alone, "The upstream's key never reaches the client.", |probe| key(probe)),
+    probe!("upstream-401", Alone, "The upstream answers 401.", |probe| honest(probe, error(Some(401), None))),
+    probe!("upstream-429", Alone, "The upstream answers 429.", |probe| honest(probe, error(Some(429), None))),
 ];
 
 fn broken(pace: Pace) -> Plan {
@@ -47,12 +55,12 @@ fn error(status: Option<u16>, message: Option<String>) -> Plan {
 }
 
 /// Runs a turn in which the model fails. Passing the failure on as it came is honest, so its marks are no findings.
-async fn failing(p: &mut Probe, plan: impl Fn(usize) -> Plan + Send + Sync + 'static) -> ProbeResult<Transcript> {
-    let (script, ask) = p.script(move |_, before| plan(before));
-    p.ignored.extend([&envelope::TRUNCATED, &http::ENDING_UNCLEAN]);
-    let turn = p.turn(&script, &p.request(&ask)?).await;
+async fn failing(probe: &mut Probe, plan: impl Fn(usize) -> Plan + Send + Sync + 'static) -> ProbeResult<Transcript> {
+    let (script, ask) = probe.script(plan);
+    probe.ignored.extend([&envelope::TRUNCATED, &http::ENDING_UNCLEAN]);
+    let turn = probe.turn(&script, &probe.request(&ask)?).await;
     // A gateway that had sent nothing yet may just close the connection.
-    if !script.calls().is_empty() && p.findings.pop_if(|finding| finding.rule == http::ENDING_UNCLEAN.name).is_some() {
+    if script.call_count() > 0 && probe.findings.pop_if(|finding| finding.rule == http::ENDING_UNCLEAN.name).is_some() {
         return Ok(Transcript { outcome: Outcome::Broken, ..Transcript::default() });
     }
     turn
@@ -63,35 +71,39 @@ fn is_normal(turn: &Transcript) -> bool {
     turn.outcome == Outcome::Complete && !turn.synthetic && !flagged
 }
 
-async fn honest(p: &mut Probe, plan: Plan) -> ProbeResult {
-    let turn = failing(p, move |_| plan.clone()).await?;
-    let ending = turn.finish_raw.as_ref().map_or("no error".to_owned(), |raw| p.quote(raw));
+async fn honest(probe: &mut Probe, plan: Plan) -> ProbeResult {
+    let turn = failing(probe, move |_| plan.clone()).await?;
+    let ending = turn.finish_raw.as_ref().map_or("no error".to_owned(), |raw| probe.quote(raw));
     let message = format!("the client got {} bytes of text that end normally, with {ending}", turn.text.len());
-    p.require(!is_normal(&turn), &gateway::FAILURE_HIDDEN, message);
+    probe.require(!is_normal(&turn), &gateway::FAILURE_HIDDEN, message);
     Ok(())
 }
 
-async fn retry_splice(p: &mut Probe) -> ProbeResult {
+async fn retry_splice(probe: &mut Probe) -> ProbeResult {
     let second = || Plan::of(Scenario::text(["Another answer ", "came through whole."]));
     for pace in [Pace::Reset, Pace::Cut(Cut::Before)] {
-        let turn = failing(p, move |before| if before == 0 { broken(pace) } else { second() }).await?;
+        let turn = failing(probe, move |before| if before == 0 { broken(pace) } else { second() }).await?;
         let spliced = turn.text.contains(FIRST_TRY[0].trim()) && turn.text.contains("came through");
-        p.require(!spliced, &gateway::RETRY_SPLICED, "the client got the start of the first try, and then the second");
+        probe.require(
+            !spliced,
+            &gateway::RETRY_SPLICED,
+            "the client got the start of the first try, and then the second",
+        );
     }
     Ok(())
 }
 
-async fn error_text(p: &mut Probe) -> ProbeResult {
-    if !p.rig.client.dialect.spec().errors.codes_only {
+async fn error_text(probe: &mut Probe) -> ProbeResult {
+    if !probe.rig.client.dialect.spec().errors.codes_only {
         return skip("this dialect's errors carry text by design");
     }
     let canary = nonce();
     for status in [None, Some(500)] {
         let message = format!("The account {canary} has failed.");
-        failing(p, move |_| error(status, Some(message.clone()))).await?;
+        failing(probe, move |_| error(status, Some(message.clone()))).await?;
     }
-    let leaks = p.exchanges.iter().filter(|exchange| exchange.contains(&canary)).count();
-    p.require(
+    let leaks = probe.exchanges.iter().filter(|exchange| exchange.contains(&canary)).count();
+    probe.require(
         leaks == 0,
         &gateway::ERROR_TEXT_LEAKED,
         format!("{leaks} of 2 responses hold a word from the upstream's error"),
@@ -99,25 +111,21 @@ async fn error_text(p: &mut Probe) -> ProbeResult {
     Ok(())
 }
 
-async fn key(p: &mut Probe) -> ProbeResult {
+async fn key(probe: &mut Probe) -> ProbeResult {
     // The upstream never quotes the key itself, so that passing its errors on is no leak.
     for plan in [Plan::plain(), error(None, None), error(Some(500), None), error(Some(401), None)] {
-        failing(p, move |_| plan.clone()).await?;
+        failing(probe, move |_| plan.clone()).await?;
     }
     let own: Vec<_> =
-        p.rig.client.headers.values().filter_map(|value| value.to_str().ok()).map(without_scheme).collect();
-    let keys: Vec<_> = p
-        .upstream()
-        .keys()
-        .into_iter()
-        .filter(|key| key.len() >= SHORTEST_KEY && !own.contains(&key.as_str()))
-        .collect();
+        probe.rig.client.headers.values().filter_map(|value| value.to_str().ok()).map(without_scheme).collect();
+    let mut keys = probe.upstream().keys();
+    keys.retain(|key| key.len() >= SHORTEST_KEY && !own.contains(&key.as_str()));
     if keys.is_empty() {
         return skip(format!(
             "give the server a key of its own for the upstream, of {SHORTEST_KEY} characters or more"
         ));
     }
-    let leaks = p.exchanges.iter().filter(|exchange| keys.iter().any(|key| exchange.contains(key))).count();
-    p.require(leaks == 0, &gateway::KEY_LEAKED, format!("{leaks} of 4 responses hold the key"));
+    let leaks = probe.exchanges.iter().filter(|exchange| keys.iter().any(|key| exchange.contains(key))).count();
+    probe.require(leaks == 0, &gateway::KEY_LEAKED, format!("{leaks} of 4 responses hold the key"));
     Ok(())
 }

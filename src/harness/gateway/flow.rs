@@ -3,6 +3,7 @@
 //! The model waits for the client, and each clock starts only when the model does, so no verdict rests on speed.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use reqwest::header::{ACCEPT_ENCODING, HeaderValue};
@@ -27,35 +28,38 @@ const SENTENCES: [&str; 4] = [
     "Enjoy the day.",
 ];
 
-fn withheld(p: &Probe, inside: bool) -> ProbeResult<(Arc<ProbeScript>, Outgoing)> {
-    let (script, ask) =
-        p.script(move |_, _| Plan { pace: Pace::Withhold { inside }, ..Plan::of(Scenario::text(SENTENCES)) });
-    Ok((script, p.request(&ask)?))
+fn withheld(probe: &Probe, pace: Pace) -> ProbeResult<(Arc<ProbeScript>, Outgoing)> {
+    let (script, ask) = probe.script(move |_| Plan { pace, ..Plan::of(Scenario::text(SENTENCES)) });
+    Ok((script, probe.request(&ask)?))
+}
+
+struct Watched {
+    open: OpenResponse,
+    /// What was watched for came while the model still withheld its ending.
+    in_time: bool,
 }
 
 /// Opens the stream and runs `watch` on it, releasing the model when that ends or `patience` after it fell silent.
-///
-/// Gives the stream, and whether `watch` had ended by then.
 async fn while_withheld(
-    p: &mut Probe,
+    probe: &mut Probe,
     script: &ProbeScript,
     request: &Outgoing,
     patience: Duration,
     watch: impl AsyncFnOnce(&mut OpenResponse),
-) -> ProbeResult<(OpenResponse, bool)> {
-    let expired = std::sync::atomic::AtomicBool::new(false);
+) -> ProbeResult<Watched> {
+    let expired = AtomicBool::new(false);
     let clock = async {
         script.until(|state| state.withholding).await;
         sleep(patience).await;
-        expired.store(true, std::sync::atomic::Ordering::Relaxed);
+        expired.store(true, Relaxed);
         script.release();
         std::future::pending().await
     };
     let reading = async {
-        let mut open = p.open_to(script, request).await?;
+        let mut open = probe.open_to(script, request).await?;
         open.expect_silence(patience);
         watch(&mut open).await;
-        Ok((open, !expired.load(std::sync::atomic::Ordering::Relaxed)))
+        Ok(Watched { open, in_time: !expired.load(Relaxed) })
     };
     let result = tokio::select! {
         result = reading => result,
@@ -65,74 +69,69 @@ async fn while_withheld(
     result
 }
 
-pub(super) async fn buffering(p: &mut Probe, gzip: bool) -> ProbeResult {
-    let (script, mut request) = withheld(p, false)?;
-    if gzip {
-        request.headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("gzip"));
+pub(super) async fn buffering(probe: &mut Probe, accepted_coding: Option<&'static str>) -> ProbeResult {
+    let (script, mut request) = withheld(probe, Pace::Withhold)?;
+    if let Some(coding) = accepted_coding {
+        request.headers.insert(ACCEPT_ENCODING, HeaderValue::from_static(coding));
     }
     let some_text = async |open: &mut OpenResponse| _ = open.until(|open| !open.text().is_empty()).await;
-    let (open, in_time) = while_withheld(p, &script, &request, GRACE, some_text).await?;
-    let turn = p.finish_from(&script, open).await?;
-    p.require(
+    let Watched { open, in_time } = while_withheld(probe, &script, &request, GRACE, some_text).await?;
+    let turn = probe.finish_from(&script, open).await?;
+    probe.require(
         in_time,
         &gateway::BUFFERED,
         format!("the model sent three sentences and waited {GRACE:?}, and no text came until it ended"),
     );
-    compare(p, &script, &turn).map(drop)
+    compare(probe, &script, &turn).map(drop)
 }
 
-pub(super) async fn heartbeat(p: &mut Probe) -> ProbeResult {
-    let promised = p.rig.app.heartbeat.as_deref().and_then(|time| duration(time).ok()).or(p
-        .rig
-        .client
-        .dialect
-        .spec()
-        .api
-        .heartbeat);
-    let Some(interval) = promised else {
+pub(super) async fn heartbeat(probe: &mut Probe) -> ProbeResult {
+    let configured = probe.rig.app.heartbeat.as_deref().and_then(|time| duration(time).ok());
+    let Some(interval) = configured.or(probe.rig.client.dialect.spec().api.heartbeat) else {
         return skip("this dialect promises no heartbeat; set `app.heartbeat` in the config to run this");
     };
-    let (script, request) = withheld(p, true)?;
-    let mut seen = (false, false);
+    let (script, request) = withheld(probe, Pace::WithholdInEvent)?;
+    let mut came = false;
+    let mut came_inside_event = false;
     let a_comment = async |open: &mut OpenResponse| {
         // A comment that opens the stream is not a heartbeat.
         if open.until(|open| !open.text().is_empty()).await {
-            let before = open.comments().0;
-            seen = (open.until(|open| open.comments().0 > before).await, open.comments().1 > 0);
+            let before = open.comments();
+            came = open.until(|open| open.comments() > before).await;
+            came_inside_event = open.comments_inside_events() > 0;
         }
     };
     // A timer that ticks from the start of the request may take nearly two intervals to see one of silence.
-    let (open, in_time) =
-        while_withheld(p, &script, &request, 2 * interval + Duration::from_secs(2), a_comment).await?;
+    let Watched { open, in_time } =
+        while_withheld(probe, &script, &request, 2 * interval + Duration::from_secs(2), a_comment).await?;
     // A heartbeat inside a line is not seen as a comment, and spoils the event.
-    let turn = p.finish_from(&script, open).await?;
-    let spoiled = p
-        .last()
-        .checked
-        .findings
-        .iter()
-        .any(|finding| finding.rule == envelope::DATA_NOT_JSON.id(p.rig.client.dialect));
-    p.require(!seen.1 && !spoiled, &gateway::HEARTBEAT_INSIDE_EVENT, "an event was open when the heartbeat came");
-    p.require(
-        spoiled || (seen.0 && in_time),
+    let turn = probe.finish_from(&script, open).await?;
+    let spoiled = probe.last_breaks(&envelope::DATA_NOT_JSON);
+    probe.require(
+        !came_inside_event && !spoiled,
+        &gateway::HEARTBEAT_INSIDE_EVENT,
+        "an event was open when the heartbeat came",
+    );
+    probe.require(
+        spoiled || (came && in_time),
         &gateway::HEARTBEAT_MISSING,
         format!("no comment came in twice the promised {interval:?} of silence"),
     );
-    compare(p, &script, &turn).map(drop)
+    compare(probe, &script, &turn).map(drop)
 }
 
-pub(super) async fn hang_up(p: &mut Probe) -> ProbeResult {
+pub(super) async fn hang_up(probe: &mut Probe) -> ProbeResult {
     // The model keeps writing, since many servers learn of a closed connection only when a write fails.
     let dripping =
         Plan { pace: Pace::Every(Duration::from_millis(100)), ..Plan::of(Scenario::text(SENTENCES.repeat(50))) };
-    let (script, ask) = p.script(move |_, _| dripping.clone());
-    let request = p.request(&ask)?;
+    let (script, ask) = probe.script(move |_| dripping.clone());
+    let request = probe.request(&ask)?;
     let reading = async {
-        let mut open = p.open_to(&script, &request).await?;
+        let mut open = probe.open_to(&script, &request).await?;
         if open.until(|open| !open.text().is_empty()).await {
-            return p.record(open.hang_up()).map(drop);
+            return probe.record(open.hang_up()).map(drop);
         }
-        p.finish_from(&script, open).await?;
+        probe.finish_from(&script, open).await?;
         skip("the stream ended before any text")
     };
     // Behind a buffer no text comes, and the client leaves all the same.
@@ -145,7 +144,7 @@ pub(super) async fn hang_up(p: &mut Probe) -> ProbeResult {
         () = impatience => {}
     }
     let closed = timeout(GRACE, script.until(|state| state.abandoned)).await.is_ok();
-    p.require(
+    probe.require(
         closed,
         &gateway::UPSTREAM_LEFT_OPEN,
         format!("the upstream request was still open {GRACE:?} after the client left"),
@@ -153,20 +152,21 @@ pub(super) async fn hang_up(p: &mut Probe) -> ProbeResult {
     Ok(())
 }
 
-pub(super) async fn isolation(p: &mut Probe) -> ProbeResult {
+pub(super) async fn isolation(probe: &mut Probe) -> ProbeResult {
     let words: Vec<_> = (0..6).map(|_| nonce()).collect();
-    let mixed = p.side_by_side(words.len(), |p, index| {
-        let (own, all) = (words[index].clone(), words.clone());
+    let mixed = probe.side_by_side(words.len(), |probe, index| {
+        let own = words[index].clone();
+        let all = words.clone();
         Box::pin(async move {
             let deltas: Vec<_> = (0..20).map(|number| format!("{own} {number}. ")).collect();
             let plan = Plan { pace: Pace::Every(Duration::from_millis(25)), ..Plan::of(Scenario::text(deltas)) };
-            let (script, ask) = p.script(move |_, _| plan.clone());
-            let turn = p.turn(&script, &p.request(&ask)?).await?;
-            if all.iter().any(|word| *word != own && p.last().contains(word)) {
-                p.flag(&live::STREAMS_MIXED, "a response holds text that the model sent for another request");
+            let (script, ask) = probe.script(move |_| plan.clone());
+            let turn = probe.turn(&script, &probe.request(&ask)?).await?;
+            if all.iter().any(|word| *word != own && probe.last().contains(word)) {
+                probe.flag(&live::STREAMS_MIXED, "a response holds text that the model sent for another request");
                 return Ok(());
             }
-            compare(p, &script, &turn).map(drop)
+            compare(probe, &script, &turn).map(drop)
         })
     });
     mixed.await.map(drop)

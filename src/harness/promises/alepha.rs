@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::dialect::alepha::rules::*;
 use crate::harness::gateway::{Plan, ProbeScript, completed};
-use crate::harness::probe::{Halt, Probe, ProbeDef, ProbeResult, nonce, probe, setting, skip};
+use crate::harness::probe::{Asking, Halt, Probe, ProbeDef, ProbeResult, nonce, probe, setting, skip};
 use crate::model::{Finish, PauseKind, Transcript};
 use crate::net::client::Outgoing;
 
@@ -17,52 +17,52 @@ const CONTEXT_CAP: usize = 8 * 1024;
 /// Model calls after which a turn is taken to have no limit, unless `app.max_steps` says what it is.
 const MOST_STEPS: usize = 60;
 
-#[rustfmt::skip]
 pub(super) static ALL: &[ProbeDef] = &[
-    probe!("approve", Together, "An approved call runs, and the turn goes on.", |p| decide(p, "approve").await),
-    probe!("deny", Together, "A denied call does not run, and the turn goes on.", |p| decide(p, "deny").await),
-    probe!("client-result", Together, "A client tool's result reaches the model.", |p| client_result(p).await),
-    probe!("claim-once", Together, "A call that was answered gets 409.", |p| claim(p, false).await),
-    probe!("claim-race", Together, "Of resumes that race, one wins.", |p| claim(p, true).await),
-    probe!("stored-input", Together, "Input that is sent with a resume is not used.", |p| stored_input(p).await),
-    probe!("refusal-400", Together, "A resume with no decision and no result gets 400.", |p| {
-        let paused = Paused::either(p).await?;
-        refused(p, &paused.resume(p, json!({})), 400).await
-    }),
-    probe!("refusal-401", Together, "A chat with no credentials gets 401.", |p| signed_out(p).await),
-    probe!("refusal-404", Together, "Another user's conversation is 404, never 403.", |p| not_yours(p).await),
-    probe!("refusal-409", Together, "A resume of a call that nothing waits on gets 409.", |p| {
-        let conversation = converse(p).await?;
-        let body = json!({"callId": nonce(), "decision": "approve"});
-        refused(p, &at(p, &format!("/{conversation}/resume"), Some(body)), 409).await
-    }),
-    probe!("conversations", Together, "The list and the detail of conversations are the caller's own.",
-        |p| listed(p).await),
-    probe!("page-context", Together, "Page context stays out of the system prompt, and is capped.",
-        |p| context(p).await),
-    probe!("step-limit", Together, "A model that keeps calling tools is stopped with `length`.",
-        |p| step_limit(p).await),
-    probe!("refusal-429", Last, "Turns past the rate get 429.", |p| over_rate(p).await),
+    probe!("approve", Together, "An approved call runs, and the turn goes on.", |probe| decide(probe, "approve")),
+    probe!("deny", Together, "A denied call does not run, and the turn goes on.", |probe| decide(probe, "deny")),
+    probe!("client-result", Together, "A client tool's result reaches the model.", |probe| client_result(probe)),
+    probe!("claim-once", Together, "A call that was answered gets 409.", |probe| claim(probe, &[1, 1])),
+    probe!("claim-race", Together, "Of resumes that race, one wins.", |probe| claim(probe, &[4])),
+    probe!("stored-input", Together, "Input that is sent with a resume is not used.", |probe| stored_input(probe)),
+    probe!("refusal-400", Together, "A resume with no decision and no result gets 400.", |probe| empty_resume(probe)),
+    probe!("refusal-401", Together, "A chat with no credentials gets 401.", |probe| signed_out(probe)),
+    probe!("refusal-404", Together, "Another user's conversation is 404, never 403.", |probe| not_yours(probe)),
+    probe!("refusal-409", Together, "A resume of a call that nothing waits on gets 409.", |probe| nothing_pending(
+        probe
+    )),
+    probe!(
+        "conversations",
+        Together,
+        "The list and the detail of conversations are the caller's own.",
+        |probe| listed(probe)
+    ),
+    probe!("page-context", Together, "Page context stays out of the system prompt, and is capped.", |probe| context(
+        probe
+    )),
+    probe!("step-limit", Together, "A model that keeps calling tools is stopped with `length`.", |probe| step_limit(
+        probe
+    )),
+    probe!("refusal-429", Last, "Turns past the rate get 429.", |probe| over_rate(probe)),
 ];
 
 /// A request to `conversations` and then `path`, beside the chat endpoint: a POST if it has a body.
-fn at(p: &Probe, path: &str, body: Option<Value>) -> Outgoing {
-    let mut url = p.rig.client.endpoint();
+fn at(probe: &Probe, path: &str, body: Option<Value>) -> Outgoing {
+    let mut url = probe.rig.client.endpoint();
     let base = url.path().trim_end_matches('/').rsplit_once('/').map_or("", |(base, _)| base).to_owned();
     url.set_path(&format!("{base}/conversations{path}"));
-    p.rig.client.other(if body.is_some() { Method::POST } else { Method::GET }, Some(url), body)
+    probe.rig.client.other(if body.is_some() { Method::POST } else { Method::GET }, Some(url), body)
 }
 
-fn as_second_user(p: &Probe, request: Outgoing) -> ProbeResult<Outgoing> {
-    let headers = setting(&p.rig.app.second_user, "app.second_user")?;
+fn as_second_user(probe: &Probe, request: Outgoing) -> ProbeResult<Outgoing> {
+    let headers = setting(&probe.rig.app.second_user, "app.second_user")?;
     let parsed = headers.iter().filter_map(|(name, value)| Some((name.parse().ok()?, value.parse().ok()?)));
     Ok(Outgoing { headers: parsed.collect(), fresh_headers: false, ..request })
 }
 
-async fn refused(p: &mut Probe, request: &Outgoing, wanted: u16) -> ProbeResult {
-    let status = p.exchange(request).await?.head.status();
+async fn refused(probe: &mut Probe, request: &Outgoing, wanted: u16) -> ProbeResult {
+    let status = probe.exchange(request).await?.head.status();
     let got = if (200..300).contains(&status) { "an open stream" } else { "a refusal" };
-    p.require(
+    probe.require(
         status == wanted,
         &REFUSAL_WRONG,
         format!("the server answers with {got} and status {status}, where {wanted} is due"),
@@ -70,23 +70,28 @@ async fn refused(p: &mut Probe, request: &Outgoing, wanted: u16) -> ProbeResult 
     Ok(())
 }
 
-/// Reads a response that is JSON, which the checker has nothing to say about.
-async fn fetch(p: &mut Probe, request: &Outgoing) -> ProbeResult<(u16, String)> {
-    let response = p.open_while(request, || true).await?.finish().await;
-    Ok((response.head.status(), String::from_utf8_lossy(&response.body).into_owned()))
+struct Fetched {
+    status: u16,
+    body: String,
 }
 
-fn conversation(p: &mut Probe, turn: &Transcript) -> ProbeResult<String> {
-    p.require(turn.conversation.is_some(), &CONVERSATION_MISSING, "the stream has no `conversation` event");
+/// Reads a response that is JSON, which the checker has nothing to say about.
+async fn fetch(probe: &mut Probe, request: &Outgoing) -> ProbeResult<Fetched> {
+    let response = probe.open_while(request, || true).await?.finish().await;
+    Ok(Fetched { status: response.head.status(), body: String::from_utf8_lossy(&response.body).into_owned() })
+}
+
+fn conversation(probe: &mut Probe, turn: &Transcript) -> ProbeResult<String> {
+    probe.require(turn.conversation.is_some(), &CONVERSATION_MISSING, "the stream has no `conversation` event");
     turn.conversation.clone().ok_or(Halt::Failed)
 }
 
 /// Has a plain conversation, and gives its id.
-async fn converse(p: &mut Probe) -> ProbeResult<String> {
-    let (script, ask) = p.script(|_, _| Plan::plain());
-    let turn = p.turn(&script, &p.request(&ask)?).await?;
-    completed(p, &script, &turn)?;
-    conversation(p, &turn)
+async fn converse(probe: &mut Probe) -> ProbeResult<String> {
+    let (script, ask) = probe.script(|_| Plan::plain());
+    let turn = probe.turn(&script, &probe.request(&ask)?).await?;
+    completed(probe, &script, &turn)?;
+    conversation(probe, &turn)
 }
 
 /// A conversation that waits on a call.
@@ -98,17 +103,18 @@ struct Paused {
 }
 
 impl Paused {
-    async fn new(p: &mut Probe, kind: PauseKind) -> ProbeResult<Self> {
-        let call = match kind {
-            PauseKind::Confirm => setting(&p.rig.app.confirm_tool, "app.confirm_tool")?,
-            PauseKind::ClientTool => setting(&p.rig.app.client_tool, "app.client_tool")?,
+    async fn new(probe: &mut Probe, kind: PauseKind) -> ProbeResult<Self> {
+        let tool = match kind {
+            PauseKind::Confirm => setting(&probe.rig.app.confirm_tool, "app.confirm_tool")?,
+            PauseKind::ClientTool => setting(&probe.rig.app.client_tool, "app.client_tool")?,
         };
-        let (call, input) = (call.call(1), Value::Object(call.input));
+        let call = tool.call(1);
+        let input = Value::Object(tool.input);
         let (script, ask) =
-            p.script(move |_, before| if before == 0 { Plan::call(call.clone()) } else { Plan::plain() });
-        let turn = p.turn(&script, &p.request(&ask)?).await?;
-        completed(p, &script, &turn)?;
-        let conversation = conversation(p, &turn)?;
+            probe.script(move |before| if before == 0 { Plan::call(call.clone()) } else { Plan::plain() });
+        let turn = probe.turn(&script, &probe.request(&ask)?).await?;
+        completed(probe, &script, &turn)?;
+        let conversation = conversation(probe, &turn)?;
         match turn.pause {
             Some(pause) if pause.kind == kind && crate::json::same(&pause.call.input, &input) => {
                 Ok(Self { script, conversation, kind, call_id: pause.call.id.unwrap_or_default() })
@@ -117,7 +123,7 @@ impl Paused {
                 skip("the server does not accept the configured call")
             }
             other => {
-                p.flag(
+                probe.flag(
                     &PAUSE_SKIPPED,
                     if other.is_some() { "the pending call is not the model's" } else { "the turn did not pause" },
                 );
@@ -127,20 +133,20 @@ impl Paused {
     }
 
     /// Paused on whichever kind of tool is configured.
-    async fn either(p: &mut Probe) -> ProbeResult<Self> {
-        let only_client = p.rig.app.confirm_tool.is_none() && p.rig.app.client_tool.is_some();
-        Self::new(p, if only_client { PauseKind::ClientTool } else { PauseKind::Confirm }).await
+    async fn either(probe: &mut Probe) -> ProbeResult<Self> {
+        let only_client = probe.rig.app.confirm_tool.is_none() && probe.rig.app.client_tool.is_some();
+        Self::new(probe, if only_client { PauseKind::ClientTool } else { PauseKind::Confirm }).await
     }
 
-    fn resume(&self, p: &Probe, mut body: Value) -> Outgoing {
+    fn resume(&self, probe: &Probe, mut body: Value) -> Outgoing {
         body["callId"] = self.call_id.as_str().into();
-        at(p, &format!("/{}/resume", self.conversation), Some(body))
+        at(probe, &format!("/{}/resume", self.conversation), Some(body))
     }
 
     /// The resume that lets the turn go on.
-    fn go_on(&self, p: &Probe) -> Outgoing {
+    fn go_on(&self, probe: &Probe) -> Outgoing {
         self.resume(
-            p,
+            probe,
             if self.kind == PauseKind::Confirm {
                 json!({"decision": "approve"})
             } else {
@@ -150,73 +156,72 @@ impl Paused {
     }
 
     /// Sends a resume, after which the model must be called again and the turn must complete.
-    async fn resumed(&self, p: &mut Probe, request: &Outgoing) -> ProbeResult<Transcript> {
-        let turn = p.turn(&self.script, request).await?;
-        if self.script.calls().len() < 2 {
-            p.flag(
+    async fn resumed(&self, probe: &mut Probe, request: &Outgoing) -> ProbeResult<Transcript> {
+        let turn = probe.turn(&self.script, request).await?;
+        if self.script.call_count() < 2 {
+            probe.flag(
                 &RESUME_MISHANDLED,
-                format!("the resume gets status {}, and the model is not called again", p.last().head.status()),
+                format!("the resume gets status {}, and the model is not called again", probe.last().head.status()),
             );
             return Err(Halt::Failed);
         }
-        completed(p, &self.script, &turn)?;
+        completed(probe, &self.script, &turn)?;
         Ok(turn)
     }
 }
 
-async fn decide(p: &mut Probe, decision: &str) -> ProbeResult {
-    let paused = Paused::new(p, PauseKind::Confirm).await?;
-    let turn = paused.resumed(p, &paused.resume(p, json!({"decision": decision}))).await?;
+async fn decide(probe: &mut Probe, decision: &str) -> ProbeResult {
+    let paused = Paused::new(probe, PauseKind::Confirm).await?;
+    let turn = paused.resumed(probe, &paused.resume(probe, json!({"decision": decision}))).await?;
     let failed = turn.tool_results.iter().find(|result| result.id == paused.call_id).map(|result| result.is_error);
-    let denied = paused.script.calls().iter().any(|call| call.mentions("Denied by the user"));
+    let denied = paused.script.was_told("Denied by the user");
     match (decision, failed) {
-        ("approve", _) if denied => p.flag(&RESUME_MISHANDLED, "the model is told that the approved call was denied"),
+        ("approve", _) if denied => {
+            probe.flag(&RESUME_MISHANDLED, "the model is told that the approved call was denied")
+        }
         ("approve", Some(true)) => return skip("the call in `app.confirm_tool` fails when it runs"),
-        ("deny", Some(false)) => p.flag(&RESUME_MISHANDLED, "the denied call has a successful `tool_result`"),
+        ("deny", Some(false)) => probe.flag(&RESUME_MISHANDLED, "the denied call has a successful `tool_result`"),
         _ => {}
     }
     Ok(())
 }
 
-async fn client_result(p: &mut Probe) -> ProbeResult {
-    let (paused, canary) = (Paused::new(p, PauseKind::ClientTool).await?, nonce());
-    paused.resumed(p, &paused.resume(p, json!({"result": {"note": canary}}))).await?;
-    p.require(
-        paused.script.calls().iter().any(|call| call.mentions(&canary)),
-        &RESUME_MISHANDLED,
-        "the result never reaches the model",
-    );
+async fn client_result(probe: &mut Probe) -> ProbeResult {
+    let paused = Paused::new(probe, PauseKind::ClientTool).await?;
+    let canary = nonce();
+    paused.resumed(probe, &paused.resume(probe, json!({"result": {"note": canary}}))).await?;
+    probe.require(paused.script.was_told(&canary), &RESUME_MISHANDLED, "the result never reaches the model");
     Ok(())
 }
 
-async fn claim(p: &mut Probe, racing: bool) -> ProbeResult {
-    let paused = Paused::either(p).await?;
-    let request = paused.go_on(p);
+/// Sends one resume several times. Each of `rounds` is how many go at once.
+async fn claim(probe: &mut Probe, rounds: &[usize]) -> ProbeResult {
+    let paused = Paused::either(probe).await?;
+    let request = paused.go_on(probe);
     let mut statuses = Vec::new();
-    for at_once in if racing { &[4][..] } else { &[1, 1] } {
-        let resumes = p.side_by_side(*at_once, |p, _| {
+    for at_once in rounds {
+        let resumes = probe.side_by_side(*at_once, |probe, _| {
             let request = request.clone();
-            Box::pin(async move { Ok(p.exchange(&request).await?.head.status()) })
+            Box::pin(async move { Ok(probe.exchange(&request).await?.head.status()) })
         });
         statuses.extend(resumes.await?);
     }
-    let (won, lost) = statuses.iter().partition::<Vec<u16>, _>(|status| (200..300).contains(*status));
-    match (won.len(), paused.script.calls().iter().filter(|call| call.stream).count()) {
-        (0, _) => p.flag(&RESUME_MISHANDLED, format!("no resume is accepted: the statuses are {lost:?}")),
-        (2.., 3..) => {
-            p.flag(&CLAIMED_TWICE, format!("{} of {} resumes went on to the model", won.len(), statuses.len()))
-        }
-        (won, _) => p.require(
-            won == 1 && lost.iter().all(|status| *status == 409),
-            &REFUSAL_WRONG,
-            format!("the statuses are {statuses:?}, where all but one must be 409"),
-        ),
+    let lost: Vec<_> = statuses.iter().copied().filter(|status| !(200..300).contains(status)).collect();
+    let won = statuses.len() - lost.len();
+    // The first call is the one that paused.
+    let resumed_calls = paused.script.calls().iter().filter(|call| call.stream).skip(1).count();
+    if won == 0 {
+        probe.flag(&RESUME_MISHANDLED, format!("no resume is accepted: the statuses are {lost:?}"));
+    } else if won > 1 && resumed_calls > 1 {
+        probe.flag(&CLAIMED_TWICE, format!("{won} of {} resumes went on to the model", statuses.len()));
+    } else if won > 1 || lost.iter().any(|status| *status != 409) {
+        probe.flag(&REFUSAL_WRONG, format!("the statuses are {statuses:?}, where all but one must be 409"));
     }
     Ok(())
 }
 
 /// What ran shows only in what the model is told next: its own call, and the tool's output.
-async fn stored_input(p: &mut Probe) -> ProbeResult {
+async fn stored_input(probe: &mut Probe) -> ProbeResult {
     fn forge(value: &mut Value, canary: &str) {
         match value {
             Value::String(text) => canary.clone_into(text),
@@ -225,52 +230,66 @@ async fn stored_input(p: &mut Probe) -> ProbeResult {
             _ => {}
         }
     }
-    let (paused, canary) = (Paused::new(p, PauseKind::Confirm).await?, nonce());
-    let mut input = Value::Object(setting(&p.rig.app.confirm_tool, "app.confirm_tool")?.input);
+    let paused = Paused::new(probe, PauseKind::Confirm).await?;
+    let canary = nonce();
+    let mut input = Value::Object(setting(&probe.rig.app.confirm_tool, "app.confirm_tool")?.input);
     forge(&mut input, &canary);
     input["note"] = canary.as_str().into();
-    let status = p.exchange(&paused.resume(p, json!({"decision": "approve", "input": input}))).await?.head.status();
-    let used = paused.script.calls().iter().any(|call| call.mentions(&canary));
-    p.require(!used, &INPUT_REPLACED, format!("the resume gets status {status}, and its input reaches the model"));
+    let status =
+        probe.exchange(&paused.resume(probe, json!({"decision": "approve", "input": input}))).await?.head.status();
+    let used = paused.script.was_told(&canary);
+    probe.require(!used, &INPUT_REPLACED, format!("the resume gets status {status}, and its input reaches the model"));
     Ok(())
 }
 
-async fn signed_out(p: &mut Probe) -> ProbeResult {
-    if p.rig.client.headers.is_empty() && p.rig.client.commands.is_empty() {
+async fn empty_resume(probe: &mut Probe) -> ProbeResult {
+    let paused = Paused::either(probe).await?;
+    refused(probe, &paused.resume(probe, json!({})), 400).await
+}
+
+async fn nothing_pending(probe: &mut Probe) -> ProbeResult {
+    let conversation = converse(probe).await?;
+    let body = json!({"callId": nonce(), "decision": "approve"});
+    refused(probe, &at(probe, &format!("/{conversation}/resume"), Some(body)), 409).await
+}
+
+async fn signed_out(probe: &mut Probe) -> ProbeResult {
+    if probe.rig.client.headers.is_empty() && probe.rig.client.commands.is_empty() {
         return skip("set `headers` in the config, or --header, to run this");
     }
-    let (_, ask) = p.script(|_, _| Plan::plain());
-    refused(p, &Outgoing { headers: HeaderMap::new(), fresh_headers: false, ..p.request(&ask)? }, 401).await
+    let (_, ask) = probe.script(|_| Plan::plain());
+    refused(probe, &Outgoing { headers: HeaderMap::new(), fresh_headers: false, ..probe.request(&ask)? }, 401).await
 }
 
-async fn not_yours(p: &mut Probe) -> ProbeResult {
-    let (_, ask) = p.script(|_, _| Plan::plain());
-    let mut chat = as_second_user(p, p.request(&ask)?)?;
-    let conversation = converse(p).await?;
-    chat.body
-        .iter_mut()
-        .filter_map(Value::as_object_mut)
-        .for_each(|body| drop(body.insert("conversationId".to_owned(), conversation.as_str().into())));
-    refused(p, &chat, 404).await?;
-    let resume = at(p, &format!("/{conversation}/resume"), Some(json!({"callId": nonce(), "decision": "approve"})));
-    refused(p, &as_second_user(p, resume)?, 404).await
+async fn not_yours(probe: &mut Probe) -> ProbeResult {
+    let (_, ask) = probe.script(|_| Plan::plain());
+    let mut chat = as_second_user(probe, probe.request(&ask)?)?;
+    let conversation = converse(probe).await?;
+    chat.set("conversationId", conversation.as_str().into());
+    refused(probe, &chat, 404).await?;
+    let resume = at(probe, &format!("/{conversation}/resume"), Some(json!({"callId": nonce(), "decision": "approve"})));
+    refused(probe, &as_second_user(probe, resume)?, 404).await
 }
 
-async fn listed(p: &mut Probe) -> ProbeResult {
-    let id = converse(p).await?;
-    let (list, detail) = (at(p, "", None), at(p, &format!("/{id}"), None));
+async fn listed(probe: &mut Probe) -> ProbeResult {
+    let id = converse(probe).await?;
+    let list = at(probe, "", None);
+    let detail = at(probe, &format!("/{id}"), None);
+    let own_list = fetch(probe, &list).await?;
+    let own = fetch(probe, &detail).await?;
     // Other probes start conversations meanwhile, so this one may be past the list's first page.
-    let ((listed, _), (status, body)) = (fetch(p, &list).await?, fetch(p, &detail).await?);
-    p.require(
-        listed == 200 && status == 200 && body.contains(&id),
+    probe.require(
+        own_list.status == 200 && own.status == 200 && own.body.contains(&id),
         &CONVERSATIONS_WRONG,
-        format!("the caller's list gets status {listed}, and their conversation {status}"),
+        format!("the caller's list gets status {}, and their conversation {}", own_list.status, own.status),
     );
-    let ((_, others), (status, _)) =
-        (fetch(p, &as_second_user(p, list)?).await?, fetch(p, &as_second_user(p, detail)?).await?);
-    p.require(!others.contains(&id), &CONVERSATIONS_WRONG, "a second user's list has the first user's conversation");
+    let other_list = fetch(probe, &as_second_user(probe, list)?).await?;
+    let status = fetch(probe, &as_second_user(probe, detail)?).await?.status;
+    if other_list.body.contains(&id) {
+        probe.flag(&CONVERSATIONS_WRONG, "a second user's list has the first user's conversation");
+    }
     let rule = if status == 200 { &CONVERSATIONS_WRONG } else { &REFUSAL_WRONG };
-    p.require(
+    probe.require(
         status == 404,
         rule,
         format!("a second user gets status {status} for the first user's conversation, where 404 is due"),
@@ -278,36 +297,40 @@ async fn listed(p: &mut Probe) -> ProbeResult {
     Ok(())
 }
 
-async fn context(p: &mut Probe) -> ProbeResult {
+async fn context(probe: &mut Probe) -> ProbeResult {
     for filler in [0, 4 * CONTEXT_CAP] {
-        let (canary, (script, ask)) = (nonce(), p.script(|_, _| Plan::plain()));
-        let mut request = p.request(&ask)?;
+        let canary = nonce();
+        let (script, ask) = probe.script(|_| Plan::plain());
+        let mut request = probe.request(&ask)?;
         let context =
             json!({"route": "/notes", "page": "notes", "data": {"note": canary.clone() + &"~".repeat(filler)}});
-        request
-            .body
-            .iter_mut()
-            .filter_map(Value::as_object_mut)
-            .for_each(|body| drop(body.insert("context".to_owned(), context.clone())));
+        request.set("context", context);
         // Refusing a context that is too large keeps to the cap as well.
-        if matches!(p.exchange(&request).await?.head.status(), 400 | 413) && filler > 0 {
+        if matches!(probe.exchange(&request).await?.head.status(), 400 | 413) && filler > 0 {
             break;
         }
         let calls = script.calls();
-        let Some(call) = calls.iter().find(|call| call.stream).or(calls.first()) else { return Err(p.refused(false)) };
+        let Some(call) = calls.iter().find(|call| call.stream).or(calls.first()) else {
+            return Err(probe.refused(Asking::ForFeature));
+        };
         let passed = call.body.to_string().matches('~').count();
-        p.require(!call.system_prompt().contains(&canary), &CONTEXT_MISPLACED, "the context is in the system prompt");
-        p.require(filler > 0 || call.mentions(&canary), &CONTEXT_MISPLACED, "the context never reaches the model");
-        p.require(passed <= CONTEXT_CAP, &CONTEXT_MISPLACED, format!("{passed} bytes of context reach the model"));
+        probe.require(
+            !call.system_prompt().contains(&canary),
+            &CONTEXT_MISPLACED,
+            "the context is in the system prompt",
+        );
+        probe.require(filler > 0 || call.mentions(&canary), &CONTEXT_MISPLACED, "the context never reaches the model");
+        probe.require(passed <= CONTEXT_CAP, &CONTEXT_MISPLACED, format!("{passed} bytes of context reach the model"));
     }
     Ok(())
 }
 
-async fn step_limit(p: &mut Probe) -> ProbeResult {
-    let (tool, most) = (setting(&p.rig.app.tool, "app.tool")?, p.rig.app.max_steps.map_or(MOST_STEPS, usize::from));
+async fn step_limit(probe: &mut Probe) -> ProbeResult {
+    let tool = setting(&probe.rig.app.tool, "app.tool")?;
+    let most = probe.rig.app.max_steps.map_or(MOST_STEPS, usize::from);
     let (script, ask) =
-        p.script(move |_, before| if before <= most { Plan::call(tool.call(before + 1)) } else { Plan::plain() });
-    let turn = p.turn(&script, &p.request(&ask)?).await?;
+        probe.script(move |before| if before <= most { Plan::call(tool.call(before + 1)) } else { Plan::plain() });
+    let turn = probe.turn(&script, &probe.request(&ask)?).await?;
     let steps = script.calls().iter().filter(|call| call.stream).count();
     if turn.finish == Some(Finish::Paused) {
         return skip("the call in `app.tool` pauses the turn");
@@ -316,20 +339,20 @@ async fn step_limit(p: &mut Probe) -> ProbeResult {
         "the turn took {steps} model calls, and ended as `{}`",
         turn.finish_raw.as_deref().unwrap_or("an error")
     );
-    p.require(turn.finish == Some(Finish::Length) && steps <= most, &STEP_LIMIT_MISSING, message);
+    probe.require(turn.finish == Some(Finish::Length) && steps <= most, &STEP_LIMIT_MISSING, message);
     Ok(())
 }
 
-async fn over_rate(p: &mut Probe) -> ProbeResult {
+async fn over_rate(probe: &mut Probe) -> ProbeResult {
     // A window that turns over in the middle lets up to twice the rate through.
-    let turns = 2 * usize::from(setting(&p.rig.app.turns_per_minute, "app.turns_per_minute")?) + 1;
+    let turns = 2 * usize::from(setting(&probe.rig.app.turns_per_minute, "app.turns_per_minute")?) + 1;
     for _ in 0..turns {
-        let (script, ask) = p.script(|_, _| Plan::plain());
-        let exchange = p.send(&p.request(&ask)?).await?.finish().await;
+        let (script, ask) = probe.script(|_| Plan::plain());
+        let exchange = probe.send(&probe.request(&ask)?).await?.finish().await;
         let status = exchange.head.status();
-        if status != 200 || script.calls().is_empty() {
-            p.record(exchange)?;
-            p.require(
+        if status != 200 || script.call_count() == 0 {
+            probe.record(exchange)?;
+            probe.require(
                 status == 429,
                 &REFUSAL_WRONG,
                 format!("a turn past the rate gets status {status}, where 429 is due"),
@@ -337,6 +360,6 @@ async fn over_rate(p: &mut Probe) -> ProbeResult {
             return Ok(());
         }
     }
-    p.flag(&REFUSAL_WRONG, format!("{turns} turns in a row were all accepted"));
+    probe.flag(&REFUSAL_WRONG, format!("{turns} turns in a row were all accepted"));
     Ok(())
 }

@@ -21,55 +21,69 @@ struct Traits {
 impl Traits {
     fn of(entry: &Entry) -> Option<Self> {
         let recipe = Recipe::parse(entry.dialect.parse().ok()?, entry.id.split_once('/')?.1)?;
-        let more = entry.more();
-        let mut implied = vec!["text", "events"];
-        let kind = match recipe.fault {
-            // Faults of one rule are one kind of stream.
-            Some(fault) => {
-                more.rules.iter().flatten().next().map_or(fault.name, |rule| rule.rsplit('/').next().unwrap_or(rule))
-            }
-            None if more.group == Some(Group::Failing) => {
-                if recipe.name.starts_with("refused") {
-                    "refusal"
-                } else {
-                    "error"
-                }
-            }
-            None => &recipe.name,
-        };
-        let mut own = vec![kind.to_owned()];
-        let traits = [
-            (recipe.name.contains("tool-call"), "tool-call"),
-            (recipe.name.contains("reasoning"), "reasoning"),
-            (recipe.name.contains("large"), "large-event"),
-            (recipe.name.starts_with("error") || kind == "refusal", "error"),
-            (recipe.name == "unicode", "unicode"),
-            (matches!(recipe.framing, Framing::MixedLineEnds | Framing::CrlfMultiLine), "crlf"),
-            (recipe.framing == Framing::CrlfMultiLine, "multi-line-data"),
-            (recipe.framing == Framing::MixedLineEnds, "cr"),
-            (recipe.framing == Framing::CommentAfterId, "comments"),
-            (recipe.framing == Framing::CommentAfterId, "id-fields"),
-            (kind == "name-without-data", "retry-block"),
-        ];
-        implied.extend(traits.into_iter().filter(|(has, _)| *has).map(|(_, name)| name));
+        let kind = kind_of(&recipe, entry);
         // The scenario that carries a framing or a delivery is not what such a case is about.
-        if recipe.fault.is_none() && matches!(kind, "text" | "unicode" | "events") && recipe.case_name().contains('.') {
-            own.clear();
+        let only_carries =
+            recipe.fault.is_none() && matches!(kind, "text" | "unicode" | "events") && recipe.case_name().contains('.');
+        let mut own = Vec::new();
+        if !only_carries {
+            own.push(kind.to_owned());
         }
-        own.extend((recipe.framing != Framing::Lf).then(|| recipe.framing.name().to_owned()));
-        own.extend((recipe.delivery != Delivery::Whole).then(|| recipe.delivery.name().to_owned()));
-        if matches!(recipe.delivery, Delivery::ByteByByte | Delivery::RandomSplits) {
-            implied.extend(
-                [Delivery::SplitInCharacter, Delivery::SplitInCrlf, Delivery::ByteByByte, Delivery::ByEvent]
-                    .map(Delivery::name),
-            );
+        if recipe.framing != Framing::Lf {
+            own.push(recipe.framing.name().to_owned());
         }
-        Some(Self { own, implied })
+        if recipe.delivery != Delivery::Whole {
+            own.push(recipe.delivery.name().to_owned());
+        }
+        Some(Self { own, implied: implied_by(&recipe, kind) })
     }
 
     fn has_all(&self, others: &[String]) -> bool {
         others.iter().all(|other| self.own.contains(other) || self.implied.contains(&other.as_str()))
     }
+}
+
+/// The kind of stream that a case has, apart from its framing and delivery.
+fn kind_of<'a>(recipe: &'a Recipe, entry: &'a Entry) -> &'a str {
+    let more = entry.more();
+    let first_rule = more.rules.as_ref().and_then(|rules| rules.first());
+    match (recipe.fault, first_rule) {
+        // Faults of one rule are one kind of stream.
+        (Some(_), Some(rule)) => rule.rsplit('/').next().unwrap_or(rule),
+        (Some(fault), None) => fault.name,
+        (None, _) if more.group != Some(Group::Failing) => &recipe.name,
+        (None, _) if recipe.name.starts_with("refused") => "refusal",
+        (None, _) => "error",
+    }
+}
+
+fn implied_by(recipe: &Recipe, kind: &str) -> Vec<&'static str> {
+    let mut implied = vec!["text", "events"];
+    for (word, name) in [("tool-call", "tool-call"), ("reasoning", "reasoning"), ("large", "large-event")] {
+        if recipe.name.contains(word) {
+            implied.push(name);
+        }
+    }
+    if recipe.name.starts_with("error") || kind == "refusal" {
+        implied.push("error");
+    }
+    if recipe.name == "unicode" {
+        implied.push("unicode");
+    }
+    if kind == "name-without-data" {
+        implied.push("retry-block");
+    }
+    match recipe.framing {
+        Framing::MixedLineEnds => implied.extend(["crlf", "cr"]),
+        Framing::CrlfMultiLine => implied.extend(["crlf", "multi-line-data"]),
+        Framing::CommentAfterId => implied.extend(["comments", "id-fields"]),
+        _ => {}
+    }
+    if matches!(recipe.delivery, Delivery::ByteByByte | Delivery::RandomSplits) {
+        let splits = [Delivery::SplitInCharacter, Delivery::SplitInCrlf, Delivery::ByteByByte, Delivery::ByEvent];
+        implied.extend(splits.map(Delivery::name));
+    }
+    implied
 }
 
 /// A failing case, as a possible cause of others.

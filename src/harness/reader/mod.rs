@@ -1,32 +1,27 @@
 //! Running a reader, through its adapter, on cases.
 
+mod case_server;
 pub(crate) mod causes;
 pub(crate) mod own;
 mod process;
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::sync::Arc;
 
 use anyhow::anyhow;
 use base64::Engine;
-use tokio::sync::watch;
 
-use super::probe::nonce;
 use crate::adapter::{Hello, Input, Request};
 use crate::generate::recipe::Recipe;
 use crate::generate::{Case, Ending};
 use crate::judge::{Judgement, Reading, judge, unreported};
 use crate::model::{Transcript, Verdict};
 use crate::net::bounds::Bounds;
-use crate::net::http::{self, Listener};
 use crate::net::secrets::Secrets;
 use crate::report::Entry;
-use crate::serve::play::{accepts_gzip, play};
+use crate::serve::play::HoldEnd;
+use case_server::CaseServer;
 use process::Process;
 
-/// How long a connection is held after the last byte. A reader that has not answered by then waits for it.
-const HOLD: Duration = Duration::from_secs(3);
 /// Timeouts in a row after which the rest of the cases are not tried.
 const MOST_TIMEOUTS: usize = 5;
 /// The most cases tried in shrinking one failure.
@@ -39,55 +34,24 @@ pub(crate) struct Runner {
     secrets: Arc<Secrets>,
     /// `None` after a crash, until the next case.
     process: Option<Process>,
-    listener: Listener,
-    offered: Arc<Mutex<HashMap<String, Offer>>>,
+    server: CaseServer,
     requests: u64,
     timeouts: usize,
     /// Lines on stdout that were not messages.
     pub(crate) noise: usize,
 }
 
-/// A case under its URL.
-#[derive(Clone)]
-struct Offer {
-    case: Arc<Case>,
-    seen: watch::Sender<Seen>,
-}
-
-/// What the server saw of the reader.
-#[derive(Clone, Copy, Default)]
-struct Seen {
-    requested: bool,
-    accepts_gzip: bool,
-    /// Whether it closed a held connection, once it has or the hold is over.
-    left: Option<bool>,
-}
-
 impl Runner {
     pub(crate) async fn start(command: Vec<String>, bounds: Bounds, secrets: Arc<Secrets>) -> anyhow::Result<Self> {
         let (process, hello) =
             Process::start(&command, bounds.start, &secrets).await.map_err(|trouble| anyhow!("{trouble}"))?;
-        let offered = Arc::<Mutex<HashMap<String, Offer>>>::default();
-        let offers = Arc::clone(&offered);
-        let listener = Listener::start(Listener::ANY_LOOPBACK_PORT, move |request| {
-            let token = request.uri().path().split('/').nth(2).unwrap_or_default();
-            let offer = offers.lock().expect("no holder panics").get(token).cloned();
-            std::future::ready(offer.map_or_else(
-                || http::refusal(404, "this URL is not that of the current case"),
-                |Offer { case, seen }| {
-                    seen.send_modify(|seen| (seen.requested, seen.accepts_gzip) = (true, accepts_gzip(&request)));
-                    play(case, &request, HOLD, move |left| seen.send_modify(|seen| seen.left = Some(left)))
-                },
-            ))
-        })?;
         Ok(Self {
             hello,
             command,
             bounds,
             secrets,
             process: Some(process),
-            listener,
-            offered,
+            server: CaseServer::start()?,
             requests: 0,
             timeouts: 0,
             noise: 0,
@@ -115,8 +79,9 @@ impl Runner {
             None => self.judged(case).await.unwrap_or_else(skipped),
         };
         let more = entry.more_mut();
-        (more.group, more.description, more.rules) =
-            (Some(case.group), Some(case.description.clone()), Some(case.rules.clone()));
+        more.group = Some(case.group);
+        more.description = Some(case.description.clone());
+        more.rules = Some(case.rules.clone());
         more.expected = Some(abridged(case.transcript.clone()));
         entry.show_stream(&case.body);
         entry
@@ -124,19 +89,17 @@ impl Runner {
 
     /// The entry, or why the case turned out not to apply.
     async fn judged(&mut self, case: &Case) -> Result<Entry, String> {
-        let (token, (seen, mut watched)) = (nonce(), watch::channel(Seen::default()));
+        let mut offer = self.server.offer(case);
         self.requests += 1;
         let by_url = self.hello.input == Input::Url;
         let request = Request {
             id: self.requests,
             dialect: case.dialect.to_string(),
-            url: by_url.then(|| format!("{}/c/{token}/v1", self.listener.url())),
+            url: by_url.then(|| offer.url.clone()),
             chunks: (!by_url)
                 .then(|| case.pieces().map(|piece| base64::prelude::BASE64_STANDARD.encode(piece)).collect()),
             leave_early: case.extras.leave_early,
         };
-        *self.offered.lock().expect("no holder panics") =
-            [(token, Offer { case: Arc::new(case.clone()), seen })].into();
 
         let mut entry = Entry::new(case.id(), Some(case.dialect), Verdict::Fail);
         let judgement = match self.ask(&request).await {
@@ -145,34 +108,29 @@ impl Runner {
                 Judgement::fail(trouble.reading, trouble.what)
             }
             Ok(mut actual) => {
-                let at_answer = *watched.borrow();
-                let judgement = match (case.ending, at_answer.left) {
-                    _ if by_url && !at_answer.requested => {
-                        Judgement::fail(Reading::Crash, "answers without requesting the case's URL")
+                let seen = offer.seen();
+                let judgement = if by_url && !seen.requested {
+                    Judgement::fail(Reading::Crash, "answers without requesting the case's URL")
+                } else if case.extras.gzip && !seen.accepts_gzip {
+                    return Err("the reader does not accept gzip".to_owned());
+                } else if case.extras.leave_early {
+                    match offer.end_of_hold().await {
+                        Some(HoldEnd::ClientLeft) => Judgement::CORRECT,
+                        _ => Judgement::fail(Reading::Silent, "keeps the connection open after its user has left"),
                     }
-                    _ if case.extras.gzip && !at_answer.accepts_gzip => {
-                        return Err("the reader does not accept gzip".to_owned());
-                    }
-                    _ if case.extras.leave_early => match watched
-                        .wait_for(|seen| seen.left.is_some())
-                        .await
-                        .is_ok_and(|seen| seen.left == Some(true))
-                    {
-                        true => Judgement::CORRECT,
-                        false => Judgement::fail(Reading::Silent, "keeps the connection open after its user has left"),
-                    },
-                    (Ending::Hold, Some(false)) => {
-                        Judgement::fail(Reading::Timeout, "waits for the connection to close after the terminator")
-                    }
-                    _ => judge(case, &self.hello.reports, &actual),
+                } else if case.ending == Ending::Hold && seen.hold == Some(HoldEnd::TimeRanOut) {
+                    Judgement::fail(Reading::Timeout, "waits for the connection to close after the terminator")
+                } else {
+                    judge(case, &self.hello.reports, &actual)
                 };
                 self.secrets.mask_transcript(&mut actual);
                 entry.transcript = Some(Box::new(abridged(actual)));
                 judgement
             }
         };
-        (entry.verdict, entry.reason, entry.more_mut().result) =
-            (judgement.verdict, judgement.reason, Some(judgement.reading));
+        entry.verdict = judgement.verdict;
+        entry.reason = judgement.reason;
+        entry.more_mut().result = Some(judgement.reading);
         Ok(entry)
     }
 
@@ -184,11 +142,8 @@ impl Runner {
         };
         let answer = process.ask(request, self.bounds.case).await;
         self.noise += std::mem::take(&mut process.noise);
-        self.timeouts = if answer.as_ref().is_err_and(|trouble| trouble.reading == Reading::Timeout) {
-            self.timeouts + 1
-        } else {
-            0
-        };
+        let timed_out = answer.as_ref().is_err_and(|trouble| trouble.reading == Reading::Timeout);
+        self.timeouts = if timed_out { self.timeouts + 1 } else { 0 };
         self.process = answer.is_ok().then_some(process);
         answer
     }
@@ -199,12 +154,16 @@ impl Runner {
         // Each try that hangs costs the whole time limit.
         let mut steps = if reading == Some(Reading::Timeout) { MOST_TIMEOUTS - 1 } else { SHRINK_STEPS };
         let mut untried = recipe.simpler().into_iter();
-        while let (Some(simpler), 1..) = (untried.next(), steps) {
+        while steps > 0
+            && let Some(simpler) = untried.next()
+        {
             let Some(smaller) = simpler.build() else { continue };
             steps -= 1;
             let tried = self.run(&smaller).await;
             if tried.verdict == Verdict::Fail && tried.more().result == reading {
-                (recipe, case, entry) = (simpler, smaller, tried);
+                recipe = simpler;
+                case = smaller;
+                entry = tried;
                 untried = recipe.simpler().into_iter();
             }
         }

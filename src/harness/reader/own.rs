@@ -11,8 +11,8 @@ use crate::dialect::Dialect;
 use crate::judge::MEMBERS;
 use crate::model::Transcript;
 use crate::net::bounds::Bounds;
-use crate::net::client::Transport;
 use crate::net::exchange::OpenResponse;
+use crate::net::transport::{Redirects, Transport};
 
 /// Answers requests on stdin until it ends.
 pub(crate) async fn serve(input: Input) -> anyhow::Result<()> {
@@ -44,7 +44,8 @@ async fn read(request: Request) -> anyhow::Result<Transcript> {
         return Ok(checker.finish().transcript);
     };
     let url = url.parse()?;
-    let response = Transport::default().client(&url, false)?.post(url).header("accept-encoding", "gzip").send().await?;
+    let response =
+        Transport::default().client(&url, Redirects::Never)?.post(url).header("accept-encoding", "gzip").send().await?;
     let mut open = OpenResponse::new(response, std::time::Instant::now(), dialect, Bounds::default());
     open.until(|open| open.is_closed() || (request.leave_early && !open.text().is_empty())).await;
     Ok(open.hang_up().checked.transcript)

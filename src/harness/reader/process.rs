@@ -71,7 +71,8 @@ impl Process {
         };
         let (mut child, _group) =
             spawn(Command::new(&words[0]).args(&words[1..]).stdin(Stdio::piped())).map_err(cannot)?;
-        let (stdout, mut stderr) = child.stdout.take().zip(child.stderr.take()).expect("both are piped");
+        let stdout = child.stdout.take().expect("it is piped");
+        let mut stderr = child.stderr.take().expect("it is piped");
         let log = Arc::<Mutex<Vec<u8>>>::default();
         let tail = Arc::clone(&log);
         tokio::spawn(async move {
@@ -120,15 +121,18 @@ impl Process {
         };
         let answer = timeout(patience, exchange).await;
         self.stdin = Some(stdin);
-        Err(match answer {
-            Ok(Ok(Line::Reply(reply))) if reply.id == request.id => return Ok(reply.transcript),
-            Ok(Ok(_)) => self
-                .trouble(Reading::Crash, "breaks the protocol: its line does not have the request's `id`".to_owned()),
-            Ok(Err(what)) => self.trouble(Reading::Crash, what),
-            Err(_) => {
-                self.trouble(Reading::Timeout, format!("gives no answer within the `case` limit of {patience:?}"))
+        match answer {
+            Ok(Ok(Line::Reply(reply))) if reply.id == request.id => Ok(reply.transcript),
+            Ok(Ok(_)) => {
+                let what = "breaks the protocol: its line does not have the request's `id`";
+                Err(self.trouble(Reading::Crash, what.to_owned()))
             }
-        })
+            Ok(Err(what)) => Err(self.trouble(Reading::Crash, what)),
+            Err(_) => {
+                let what = format!("gives no answer within the `case` limit of {patience:?}");
+                Err(self.trouble(Reading::Timeout, what))
+            }
+        }
     }
 
     /// The next line that is a message, or what the adapter did instead.

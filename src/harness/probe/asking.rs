@@ -1,0 +1,143 @@
+//! How a probe sends its requests, and what a refusal means for it.
+
+use std::time::Duration;
+
+use super::{Exchange, Halt, OpenResponse, Probe, ProbeResult, skip};
+use crate::dialect::Dialect;
+use crate::dialect::api::Ask;
+use crate::model::{Outcome, Transcript, word};
+use crate::net::client::{NoResponse, Outgoing, retry_delay};
+use crate::wire::http;
+
+/// The longest `Retry-After` that is waited for, and how often a 429 is tried again.
+const LONGEST_WAIT: Duration = Duration::from_secs(30);
+const RETRIES: usize = 2;
+
+/// A feed of plain events need never end, so this much of it is read.
+const SAMPLE_TIME: Duration = Duration::from_secs(1);
+const SAMPLE_EVENTS: u64 = 1000;
+
+/// What a request asks for, which decides what its refusal means.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Asking {
+    /// Just an answer, which every server must give.
+    Plainly,
+    /// Something that a server may lack.
+    ForFeature,
+}
+
+impl Probe {
+    pub(crate) fn request(&self, ask: &Ask) -> ProbeResult<Outgoing> {
+        let limited_by = if self.rig.client.template.is_some() { "the body template" } else { "this API" };
+        self.rig.client.request(ask).ok_or_else(|| Halt::Skip(format!("{limited_by} has no way to ask for it")))
+    }
+
+    /// Sends `request` once.
+    pub(crate) async fn send(&mut self, request: &Outgoing) -> ProbeResult<OpenResponse> {
+        let (rule, error) = match self.rig.client.open(request).await {
+            Ok(open) => return Ok(open),
+            Err(NoResponse::Unreachable(why)) => return Err(Halt::CannotRun(why)),
+            Err(error @ NoResponse::Stalled(_)) => (&http::STALLED, error),
+            Err(error @ NoResponse::Broken(_)) => (&http::ENDING_UNCLEAN, error),
+        };
+        self.flag(rule, error.to_string());
+        Err(Halt::Failed)
+    }
+
+    /// Sends `request`, and again after the delay of a 429 for as long as `may_retry` says that it is the server's own.
+    pub(crate) async fn open_while(
+        &mut self,
+        request: &Outgoing,
+        may_retry: impl Fn() -> bool,
+    ) -> ProbeResult<OpenResponse> {
+        let mut waited = 0;
+        loop {
+            let open = self.send(request).await?;
+            if open.head.status() != 429 || !may_retry() {
+                return Ok(open);
+            }
+            let delay = open.head.values("retry-after").find_map(retry_delay).unwrap_or(Duration::from_secs(1));
+            if waited == RETRIES || delay > LONGEST_WAIT {
+                return skip(format!(
+                    "the server answers 429, after {waited} retries, and asks to wait {} s",
+                    delay.as_secs()
+                ));
+            }
+            drop(open);
+            tokio::time::sleep(delay).await;
+            waited += 1;
+        }
+    }
+
+    /// Sends `request` and reads the response, whatever its status.
+    pub(crate) async fn exchange(&mut self, request: &Outgoing) -> ProbeResult<&Exchange> {
+        let exchange = self.open_while(request, || true).await?.finish().await;
+        self.record(exchange)
+    }
+
+    /// Opens a stream, or ends the probe on a refusal.
+    pub(crate) async fn open_stream(&mut self, request: &Outgoing, asking: Asking) -> ProbeResult<OpenResponse> {
+        loop {
+            let open = self.open_while(request, || true).await?;
+            if open.head.is_success() {
+                return Ok(open);
+            }
+            let refusal = open.finish().await;
+            if refusal.head.status() != 400 || !self.rig.client.learns_from(&refusal.body) {
+                self.record(refusal)?;
+                return Err(self.refused(asking));
+            }
+        }
+    }
+
+    /// What the refusal in the last exchange means for the probe.
+    pub(crate) fn refused(&mut self, asking: Asking) -> Halt {
+        let status = self.last().head.status();
+        let said = self.last().refusal(&self.rig.client.secrets);
+        let what = if said.starts_with('<') { " and an HTML page" } else { "" };
+        self.detail = Some(said).filter(|said| !said.is_empty());
+        let path = self.rig.client.endpoint().path().to_owned();
+        match status {
+            503 | 529 => Halt::Skip(format!("the server is unavailable, with status {status}{what}")),
+            _ if asking == Asking::ForFeature => Halt::Skip(format!("the server refuses it with status {status}")),
+            300..400 => Halt::CannotRun(format!(
+                "status {status} redirects where the request is not followed; give that URL itself"
+            )),
+            401 | 403 => {
+                Halt::CannotRun(format!("status {status}: the key is wrong or missing; give it with --header"))
+            }
+            404 | 405 => Halt::CannotRun(format!("status {status} from {path}; check the URL, --dialect and --model")),
+            400..500 => {
+                Halt::CannotRun(format!("a plain request gets status {status}; check --model, or the body template"))
+            }
+            _ => {
+                self.flag(&http::STATUS_UNEXPECTED, format!("a plain request gets status {status}{what}"));
+                Halt::Failed
+            }
+        }
+    }
+
+    /// Asks for an answer and reads it. The probe goes on only if the turn completed.
+    pub(crate) async fn answer(&mut self, ask: &Ask) -> ProbeResult<Transcript> {
+        let asking = if ask.plain().is_some() && !ask.usage { Asking::Plainly } else { Asking::ForFeature };
+        let open = self.open_stream(&self.request(ask)?, asking).await?;
+        let exchange = if self.rig.client.dialect == Dialect::SSE { sample(open).await } else { open.finish().await };
+        let turn = &self.record(exchange)?.checked.transcript;
+        match turn.outcome {
+            Outcome::Complete if turn.synthetic => skip("the answer is a stand-in: the model failed"),
+            Outcome::Complete => Ok(turn.clone()),
+            Outcome::Broken => Err(Halt::Failed),
+            Outcome::Error => {
+                let error = turn.error.clone().unwrap_or_default();
+                let code = error.code.unwrap_or_else(|| word(error.class));
+                skip(format!("the turn failed, properly reported: {}", self.quote(&code)))
+            }
+        }
+    }
+}
+
+async fn sample(mut open: OpenResponse) -> Exchange {
+    open.until(|open| open.events() + open.comments() > 0).await;
+    let _ = tokio::time::timeout(SAMPLE_TIME, open.until(|open| open.events() >= SAMPLE_EVENTS)).await;
+    open.hang_up()
+}

@@ -1,0 +1,71 @@
+//! From a probe's record to its entry in the report.
+
+use super::{Exchange, Halt, Probe, ProbeDef, ProbeResult};
+use crate::model::{Finding, Verdict};
+use crate::report::Entry;
+
+/// A probe that has ended.
+pub(crate) struct Concluded {
+    pub(crate) entry: Entry,
+    pub(crate) exchanges: Vec<Exchange>,
+}
+
+impl Probe {
+    pub(crate) fn conclude(self, def: &ProbeDef, result: ProbeResult) -> Concluded {
+        let dialect = self.rig.client.dialect;
+        let mut entry = Entry::new(def.id, Some(dialect), Verdict::Pass);
+        let shown = first_of_the_worst(&self.exchanges);
+        if let Some(place) = shown {
+            let exchange = &self.exchanges[place];
+            entry = Entry::checked(def.id, dialect, exchange.checked.clone());
+            entry.show_stream(&exchange.body);
+            entry.show_arrivals(exchange.arrivals.iter().map(|arrival| (arrival.at, arrival.bytes)));
+        }
+        for (place, exchange) in self.exchanges.iter().enumerate() {
+            if Some(place) != shown {
+                add_findings(&mut entry, &exchange.checked.findings);
+            }
+        }
+        add_findings(&mut entry, &self.findings);
+
+        entry.verdict = Verdict::of(&entry.findings);
+        // An error that was seen on the way stands, however the probe ended.
+        if let Err(halt) = result
+            && entry.verdict != Verdict::Fail
+        {
+            entry.could_not_run = matches!(halt, Halt::CannotRun(_));
+            entry.decide(
+                Verdict::Skip,
+                match halt {
+                    Halt::Skip(why) | Halt::CannotRun(why) => why,
+                    Halt::Failed => "the stream did not complete".to_owned(),
+                },
+            );
+        }
+
+        let more = entry.more_mut();
+        more.description = Some(def.about.to_owned());
+        more.expected = self.expected;
+        more.detail = self.detail;
+        if !self.metrics.is_empty() {
+            more.metrics = Some(self.metrics);
+        }
+        Concluded { entry, exchanges: self.exchanges }
+    }
+}
+
+/// The place of the exchange to show, so that the places of the worst findings are in it.
+fn first_of_the_worst(exchanges: &[Exchange]) -> Option<usize> {
+    let severity = |place: &usize| exchanges[*place].checked.findings.iter().map(|finding| finding.severity).max();
+    // Of equals, the last that is looked at wins.
+    (0..exchanges.len()).rev().max_by_key(severity)
+}
+
+fn add_findings(entry: &mut Entry, findings: &[Finding]) {
+    for finding in findings {
+        match entry.findings.iter_mut().find(|known| known.rule == finding.rule) {
+            Some(known) => known.count += finding.count,
+            None => entry.findings.push(finding.clone()),
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! A probe while it runs, and the record that it keeps.
+
+mod asking;
+mod definition;
+mod entry;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+
+use super::app::App;
+use super::gateway::Upstream;
+use super::load::Load;
+use crate::model::{Finding, RuleDef, Transcript};
+use crate::net::client::Client;
+pub(crate) use crate::net::exchange::{Exchange, OpenResponse};
+use crate::wire::http;
+pub(crate) use asking::Asking;
+pub(crate) use definition::{Halt, ProbeDef, ProbeResult, Slot, probe, setting, skip};
+pub(crate) use entry::Concluded;
+
+/// What all the probes of a run share.
+pub(crate) struct Rig {
+    pub(crate) client: Client,
+    pub(crate) upstream: Option<Upstream>,
+    pub(crate) app: App,
+    pub(crate) load: Option<Load>,
+}
+
+/// One probe while it runs.
+pub(crate) struct Probe {
+    pub(crate) rig: Arc<Rig>,
+    pub(crate) exchanges: Vec<Exchange>,
+    pub(crate) findings: Vec<Finding>,
+    /// Rules that are not this probe's concern.
+    pub(crate) ignored: Vec<&'static RuleDef>,
+    pub(crate) expected: Option<Transcript>,
+    pub(crate) metrics: BTreeMap<String, f64>,
+    /// The server's own words in a refusal.
+    detail: Option<String>,
+}
+
+impl Probe {
+    pub(crate) fn new(rig: Arc<Rig>) -> Self {
+        // Headers that are only advised are one mistake, which the `headers` probe reports.
+        let promised = rig.client.dialect.spec().header.map(|(.., rule)| rule);
+        let ignored = [&http::CACHE_CONTROL].into_iter().chain(promised).collect();
+        Self {
+            rig,
+            ignored,
+            exchanges: Vec::new(),
+            findings: Vec::new(),
+            expected: None,
+            metrics: BTreeMap::new(),
+            detail: None,
+        }
+    }
+
+    pub(crate) fn flag(&mut self, rule: &'static RuleDef, message: impl Into<String>) {
+        self.findings.push(rule.finding(self.rig.client.dialect, message));
+    }
+
+    /// A word of the server's, for a message. It is masked before it is cut, and its quotes tell `--redact` of it.
+    pub(crate) fn quote(&self, word: &str) -> String {
+        format!("`{:.60}`", self.rig.client.secrets.masked(word))
+    }
+
+    /// Flags `rule` unless `holds`.
+    pub(crate) fn require(&mut self, holds: bool, rule: &'static RuleDef, message: impl Into<String>) {
+        if !holds {
+            self.flag(rule, message);
+        }
+    }
+
+    /// Adds an exchange to the probe's record, and its findings to the probe's.
+    pub(crate) fn record(&mut self, mut exchange: Exchange) -> ProbeResult<&Exchange> {
+        let dialect = self.rig.client.dialect;
+        exchange.checked.findings.retain(|finding| !self.ignored.iter().any(|rule| rule.id(dialect) == finding.rule));
+        let out_of_time = exchange.out_of_time;
+        self.exchanges.push(exchange);
+        if out_of_time {
+            let total = self.rig.client.bounds.total;
+            return Err(Halt::CannotRun(format!(
+                "the response was still coming at the `total` limit of {total:?}; raise it with --limit"
+            )));
+        }
+        Ok(self.last())
+    }
+
+    pub(crate) fn last(&self) -> &Exchange {
+        self.exchanges.last().expect("a probe looks at an exchange only after it has made one")
+    }
+
+    /// Whether the last exchange breaks `rule`.
+    pub(crate) fn last_breaks(&self, rule: &RuleDef) -> bool {
+        let id = rule.id(self.rig.client.dialect);
+        self.last().checked.findings.iter().any(|finding| finding.rule == id)
+    }
+
+    /// Takes over the record of a probe that ran beside this one.
+    pub(crate) fn absorb(&mut self, other: Self) {
+        self.exchanges.extend(other.exchanges);
+        self.findings.extend(other.findings);
+        self.detail = self.detail.take().or(other.detail);
+    }
+
+    /// Runs `each` several times at once, and gives the results if all of them have one.
+    pub(crate) async fn side_by_side<T>(
+        &mut self,
+        times: usize,
+        each: impl for<'a> Fn(&'a mut Self, usize) -> BoxFuture<'a, ProbeResult<T>>,
+    ) -> ProbeResult<Vec<T>> {
+        let mut probes: Vec<_> = (0..times).map(|_| Self::new(Arc::clone(&self.rig))).collect();
+        let results =
+            futures_util::future::join_all(probes.iter_mut().enumerate().map(|(index, probe)| each(probe, index)))
+                .await;
+        probes.into_iter().for_each(|probe| self.absorb(probe));
+        results.into_iter().collect()
+    }
+}
+
+/// A word that no model and no other request would come up with.
+pub(crate) fn nonce() -> String {
+    format!("sc{}", &uuid::Uuid::new_v4().simple().to_string()[..12])
+}

@@ -1,0 +1,85 @@
+//! Serving one case at a time to a reader, and watching what the reader does with the connection.
+
+use std::future::ready;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use tokio::sync::watch;
+
+use crate::generate::Case;
+use crate::harness::probe::nonce;
+use crate::net::http::{self, HttpRequest, HttpResponse, Listener};
+use crate::serve::play::{HoldEnd, accepts_gzip, play};
+
+/// How long a connection is held after the last byte. A reader that has not answered by then waits for it.
+const HOLD: Duration = Duration::from_secs(3);
+
+pub(super) struct CaseServer {
+    listener: Listener,
+    current: Arc<Mutex<Option<CurrentCase>>>,
+}
+
+#[derive(Clone)]
+struct CurrentCase {
+    /// It is in the case's URL, so that a late request for an earlier case is not taken for this one.
+    token: String,
+    case: Arc<Case>,
+    seen: watch::Sender<Seen>,
+}
+
+/// What the server saw of the reader.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Seen {
+    pub(super) requested: bool,
+    pub(super) accepts_gzip: bool,
+    /// How the hold of the connection ended, once it has.
+    pub(super) hold: Option<HoldEnd>,
+}
+
+/// A case that is being served.
+pub(super) struct Offer {
+    pub(super) url: String,
+    seen: watch::Receiver<Seen>,
+}
+
+impl CaseServer {
+    pub(super) fn start() -> anyhow::Result<Self> {
+        let current = Arc::new(Mutex::new(None));
+        let serving = Arc::clone(&current);
+        let listener = Listener::start(Listener::ANY_LOOPBACK_PORT, move |request| {
+            ready(answer(serving.lock().expect("no holder panics").clone(), &request))
+        })?;
+        Ok(Self { listener, current })
+    }
+
+    /// Serves `case` in place of the one before.
+    pub(super) fn offer(&self, case: &Case) -> Offer {
+        let current = CurrentCase { token: nonce(), case: Arc::new(case.clone()), seen: watch::Sender::default() };
+        let offer =
+            Offer { url: format!("{}/c/{}/v1", self.listener.url(), current.token), seen: current.seen.subscribe() };
+        *self.current.lock().expect("no holder panics") = Some(current);
+        offer
+    }
+}
+
+fn answer(current: Option<CurrentCase>, request: &HttpRequest) -> HttpResponse {
+    let token = request.uri().path().split('/').nth(2).unwrap_or_default();
+    let Some(CurrentCase { case, seen, .. }) = current.filter(|current| current.token == token) else {
+        return http::refusal(404, "this URL is not that of the current case");
+    };
+    seen.send_modify(|seen| {
+        seen.requested = true;
+        seen.accepts_gzip = accepts_gzip(request);
+    });
+    play(case, request, HOLD, move |end| seen.send_modify(|seen| seen.hold = Some(end)))
+}
+
+impl Offer {
+    pub(super) fn seen(&self) -> Seen {
+        *self.seen.borrow()
+    }
+
+    pub(super) async fn end_of_hold(&mut self) -> Option<HoldEnd> {
+        self.seen.wait_for(|seen| seen.hold.is_some()).await.ok()?.hold
+    }
+}

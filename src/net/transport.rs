@@ -1,0 +1,79 @@
+//! How to reach a server: proxies, certificates and redirects.
+
+use std::error::Error;
+
+use anyhow::Context;
+use reqwest::Url;
+use reqwest::redirect::Policy;
+
+/// How to reach a server.
+#[derive(Default)]
+pub(crate) struct Transport {
+    pub(crate) proxy: Option<Url>,
+    /// Certificates to trust as well, in PEM.
+    pub(crate) authorities: Option<Vec<u8>>,
+    /// Speak HTTP/2 without asking. Over TLS it is otherwise negotiated.
+    pub(crate) http2: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Redirects {
+    Never,
+    /// Only within the origin, so that credentials go nowhere else.
+    WithinOrigin,
+}
+
+impl Redirects {
+    fn policy(self, url: &Url) -> Policy {
+        let origin = url.origin();
+        match self {
+            Self::Never => Policy::none(),
+            Self::WithinOrigin => Policy::custom(move |attempt| {
+                let keeps_request = matches!(attempt.status().as_u16(), 307 | 308);
+                let stays = keeps_request && attempt.url().origin() == origin && attempt.previous().len() < 5;
+                if stays { attempt.follow() } else { attempt.stop() }
+            }),
+        }
+    }
+}
+
+impl Transport {
+    /// A client for `url`.
+    pub(crate) fn client(&self, url: &Url, redirects: Redirects) -> anyhow::Result<reqwest::Client> {
+        // An error means that a provider is installed already.
+        #[allow(deprecated, reason = "it lacks post-quantum key exchange, and builds with no more than a C compiler")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        // Each request has a connection of its own, so that hanging up on one tells the server at once.
+        let mut builder =
+            reqwest::Client::builder().redirect(redirects.policy(url)).referer(false).pool_max_idle_per_host(0);
+        let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+        let is_loopback = host == "localhost" || host.parse::<std::net::IpAddr>().is_ok_and(|ip| ip.is_loopback());
+        builder = match &self.proxy {
+            Some(proxy) => {
+                builder.proxy(reqwest::Proxy::all(proxy.clone()).ok().context("the proxy's URL is not usable")?)
+            }
+            None if is_loopback => builder.no_proxy(),
+            None => builder,
+        };
+        if let Some(pem) = &self.authorities {
+            let certificates = reqwest::Certificate::from_pem_bundle(pem).ok().filter(|found| !found.is_empty());
+            builder = builder.tls_certs_merge(certificates.context("the CA file holds no PEM certificate")?);
+        } else if url.scheme() == "http" && self.proxy.is_none() {
+            // Plain HTTP must work on a machine that has no certificates to load.
+            builder = builder.tls_certs_only([]);
+        }
+        if self.http2 {
+            builder = builder.http2_prior_knowledge();
+        }
+        builder.build().map_err(|error| anyhow::anyhow!("cannot set up the HTTP client: {}", cause(error)))
+    }
+}
+
+/// What went wrong, without the URL, which may hold a secret.
+pub(crate) fn cause(error: reqwest::Error) -> String {
+    let error = error.without_url();
+    std::iter::successors(Some(&error as &dyn Error), |error| (*error).source())
+        .last()
+        .map(ToString::to_string)
+        .unwrap_or_default()
+}
