@@ -4,10 +4,12 @@ use crate::dialect::{Dialect, Hint};
 use crate::json::Tape;
 use crate::model::Limits;
 use crate::turn::grammar::DONE;
-use crate::wire::sse::{Decoder, Item};
+use crate::wire::{Incoming, Message};
 
 /// Events that every dialect is asked about. After them, only a dialect that extends another still is.
 const JUDGED_EVENTS: u32 = 16;
+/// The points for an event that is likely a dialect's. A faint likeness gets one.
+const LIKELY: u32 = 3;
 
 impl Dialect {
     /// The dialect of a stream, from as much of its start as is at hand. Events that no dialect knows are `sse`.
@@ -15,40 +17,74 @@ impl Dialect {
     /// # Errors
     /// The candidates, when the events fit several dialects equally or one only faintly.
     pub fn detect(stream: &[u8]) -> Result<Self, Vec<Self>> {
-        let mut scores: Vec<(Self, u32)> = Self::all().map(|dialect| (dialect, 0)).collect();
-        let (mut events, mut extension, mut tape) = (0, None, Tape::default());
-        let mut judge = |item: Item<'_>| {
-            let (Item::Event(event) | Item::Unfinished(event)) = item else { return };
-            let json = tape.parse(event.data, Limits::default().depth).ok();
-            let judged = events < JUDGED_EVENTS;
-            events += u32::from(judged);
-            for (dialect, score) in &mut scores {
-                let spec = dialect.spec();
-                match json {
-                    Some(json) if judged || spec.extends => match (spec.hint)(spec, event.name, json) {
-                        Hint::Mark => extension = extension.or(Some(*dialect)),
-                        Hint::Likely if judged => *score += 3,
-                        Hint::Faint if judged => *score += 1,
-                        _ => {}
-                    },
-                    None if judged && event.data == DONE && spec.sentinel && !spec.extends => *score += 1,
-                    _ => {}
-                }
+        let mut poll = Poll {
+            scores: Self::all().map(|dialect| Score { dialect, points: 0 }).collect(),
+            events: 0,
+            marked: None,
+            tape: Tape::default(),
+        };
+        let mut count = |incoming: Incoming<'_>| {
+            if let Incoming::Message(message) | Incoming::Unfinished(message) = incoming {
+                poll.count(message);
             }
         };
-        let mut decoder = Decoder::default();
+        let mut decoder = Self::plain().spec().wire.decoder(Limits::default());
         // Past a limit, what was read still tells the dialect, and the check reports the limit.
-        let _ = decoder.feed(stream, &mut judge);
-        decoder.finish(&mut judge);
+        let _ = decoder.feed(stream, &mut count);
+        decoder.finish(&mut count);
+        poll.result()
+    }
+}
 
-        let best = scores.iter().map(|(_, score)| *score).max().unwrap_or(0);
-        let mut leaders: Vec<_> = scores.iter().filter(|(_, score)| *score == best).map(|(d, _)| *d).collect();
-        match (extension, &leaders[..]) {
-            (Some(dialect), _) => Ok(dialect),
-            _ if best * 4 <= events => Ok(Self::SSE),
-            (_, [only]) if best > events.min(3) => Ok(*only),
+struct Poll {
+    scores: Vec<Score>,
+    /// How many events have given points.
+    events: u32,
+    /// The first dialect whose mark was seen.
+    marked: Option<Dialect>,
+    tape: Tape,
+}
+
+struct Score {
+    dialect: Dialect,
+    points: u32,
+}
+
+impl Poll {
+    fn count(&mut self, message: Message<'_>) {
+        let event = self.tape.parse(message.data(), Limits::default().depth).ok();
+        let gives_points = self.events < JUDGED_EVENTS;
+        self.events += u32::from(gives_points);
+        for Score { dialect, points } in &mut self.scores {
+            let spec = dialect.spec();
+            let hint = match event {
+                Some(event) if gives_points || spec.extends => (spec.hint)(*dialect, message.name(), event),
+                None if message.data() == DONE && spec.grammar.has_sentinel() && !spec.extends => Hint::Faint,
+                _ => Hint::No,
+            };
+            match hint {
+                Hint::Mark => self.marked = self.marked.or(Some(*dialect)),
+                Hint::Likely if gives_points => *points += LIKELY,
+                Hint::Faint if gives_points => *points += 1,
+                _ => {}
+            }
+        }
+    }
+
+    fn result(self) -> Result<Dialect, Vec<Dialect>> {
+        if let Some(dialect) = self.marked {
+            return Ok(dialect);
+        }
+        let best = self.scores.iter().map(|score| score.points).max().unwrap_or(0);
+        if best * 4 <= self.events {
+            return Ok(Dialect::plain());
+        }
+        let mut leaders: Vec<_> =
+            self.scores.iter().filter(|score| score.points == best).map(|score| score.dialect).collect();
+        match leaders[..] {
+            [only] if best > self.events.min(LIKELY) => Ok(only),
             _ => {
-                leaders.push(Self::SSE);
+                leaders.push(Dialect::plain());
                 Err(leaders)
             }
         }

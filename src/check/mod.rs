@@ -2,29 +2,30 @@
 
 pub(crate) mod catalogue;
 mod detect;
-mod events;
-mod not_a_stream;
+mod head;
+mod legacy;
+mod legacy_events;
+mod messages;
 
 use crate::dialect::Dialect;
-use crate::json::Tape;
-use crate::model::Head;
-use crate::model::{Failure, Finding, LimitExceeded, Limits, RuleDef, Transcript, Verdict};
-use crate::turn::Turn;
-use crate::wire::framing::Framing;
-use crate::wire::http;
-use crate::wire::sse::{Decoder, rules as framing};
-use events::Events;
+use crate::model::{Failure, Finding, Head, LimitExceeded, Limits, RuleDef, Transcript, Verdict};
+use crate::turn::op::Op;
+use crate::turn::{Concluded, Turn};
+use crate::wire::{OtherBody, Place, Position, WireDecoder, http};
+use messages::{Cause, Messages};
 
 /// How much of a body is kept to say what it is, when it is a refusal or no stream at all.
 const OPENING: usize = 64 * 1024;
 
 /// Checks one response against one dialect, piece by piece.
 pub struct Checker {
-    decoder: Decoder,
-    events: Events,
-    /// The body's first bytes, until an event shows that it is a stream.
+    dialect: Dialect,
+    decoder: WireDecoder,
+    messages: Messages,
+    /// The body's first bytes, until a message shows that it is a stream.
     opening: Vec<u8>,
     head: Option<Head>,
+    legacy: Option<legacy::Checker>,
 }
 
 /// What a [`Checker`] found.
@@ -37,10 +38,35 @@ pub struct Checked {
     pub findings: Vec<Finding>,
     /// The limit that stopped the check, if one did. What came after it was not judged.
     pub exceeded: Option<LimitExceeded>,
-    /// The legal framings in use that some readers mishandle.
-    pub(crate) framings: enumset::EnumSet<Framing>,
-    /// The same for its events: see [`Turn::variation`].
-    pub(crate) variation: Option<&'static str>,
+    /// The legal things in the stream that some readers mishandle.
+    pub(crate) habits: Vec<Habit>,
+}
+
+/// A framing, or a legal variation among a dialect's faults.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Habit {
+    pub(crate) name: &'static str,
+    pub(crate) description: &'static str,
+}
+
+/// What has been read so far.
+pub(crate) struct Progress<'a> {
+    pub(crate) text: &'a str,
+    pub(crate) deltas: usize,
+    pub(crate) events: u64,
+    pub(crate) comments: u64,
+    /// Comments that stood between the fields of an event.
+    pub(crate) comments_inside: u64,
+    /// The terminator has come.
+    pub(crate) has_ended: bool,
+    /// The body may end here.
+    pub(crate) is_over: bool,
+}
+
+/// Why a body stopped before its end. It is reported in place of the truncation that it explains.
+pub(crate) struct Interruption<'a> {
+    pub(crate) rule: &'static RuleDef,
+    pub(crate) message: &'a str,
 }
 
 impl Checked {
@@ -50,6 +76,11 @@ impl Checked {
             Verdict::Pass | Verdict::Warn if self.exceeded.is_some() => Verdict::Skip,
             verdict => verdict,
         }
+    }
+
+    fn new(turn: Turn, habits: Vec<Habit>) -> Self {
+        let Concluded { transcript, findings, exceeded } = turn.conclude();
+        Self { transcript, findings, exceeded, habits }
     }
 }
 
@@ -65,39 +96,61 @@ impl Checker {
             limits.event = limits.event.min(own.event);
             limits.stream = limits.stream.min(own.stream);
         }
-        let events = Events::new(Turn::new(dialect, limits));
-        Self { decoder: Decoder::new(limits), events, opening: Vec::new(), head: None }
+        Self {
+            dialect,
+            decoder: dialect.spec().wire.decoder(limits),
+            messages: Messages::new(dialect, limits),
+            opening: Vec::new(),
+            head: None,
+            legacy: dialect.spec().legacy_reader.map(|_| legacy::Checker::with_limits(dialect, limits)),
+        }
     }
 
     /// Leaves text, reasoning and events out of the transcript, so that memory does not grow with them.
     pub(crate) fn discard_content(&mut self) {
-        self.events.turn.keep = false;
+        if let Some(legacy) = &mut self.legacy {
+            return legacy.discard_content();
+        }
+        self.messages.turn.discard_content();
     }
 
     /// Gives the status and headers, before the body. Without them no rule about HTTP is checked.
     pub fn head(&mut self, head: Head) {
+        if let Some(legacy) = &mut self.legacy {
+            return legacy.head(head);
+        }
         self.head = Some(head);
     }
 
     /// Reads the next piece of the body.
     pub fn feed(&mut self, bytes: &[u8]) {
-        if self.events.count == 0 {
-            self.opening.extend_from_slice(&bytes[..bytes.len().min(OPENING - self.opening.len())]);
+        if let Some(legacy) = &mut self.legacy {
+            return legacy.feed(bytes);
         }
-        if self.exceeded().is_none() {
-            let result = self.decoder.feed(bytes, |item| self.events.item(item));
-            self.events.turn.exceeded = self.exceeded().or(result.err());
+        if self.messages.is_empty() {
+            let room = OPENING - self.opening.len();
+            self.opening.extend_from_slice(&bytes[..bytes.len().min(room)]);
+        }
+        if self.exceeded().is_none()
+            && let Err(exceeded) = self.decoder.feed(bytes, |incoming| self.messages.take(incoming))
+        {
+            self.messages.turn.exceed(exceeded);
         }
     }
 
     /// The limit that was passed, if any. There is no use in feeding more after it.
     pub fn exceeded(&self) -> Option<LimitExceeded> {
-        self.events.turn.exceeded
+        if let Some(legacy) = &self.legacy {
+            return legacy.exceeded();
+        }
+        self.messages.turn.exceeded()
     }
 
-    /// What has been read so far.
-    pub(crate) fn progress(&self) -> &Events {
-        &self.events
+    pub(crate) fn progress(&self) -> Progress<'_> {
+        if let Some(legacy) = &self.legacy {
+            return legacy.progress();
+        }
+        self.messages.progress()
     }
 
     /// Ends a body that was complete as HTTP.
@@ -107,55 +160,82 @@ impl Checker {
 
     /// Ends a body whose connection broke first.
     pub fn finish_reset(self) -> Checked {
-        self.end(Some((&http::ENDING_UNCLEAN, "the connection was reset or closed before the end of the HTTP body")))
+        let message = "the connection was reset or closed before the end of the HTTP body";
+        self.end(Some(Interruption { rule: &http::ENDING_UNCLEAN, message }))
     }
 
     /// Ends a body that the client stopped reading, so that only what had arrived is judged.
     pub(crate) fn leave(self) -> Checked {
-        let mut turn = self.events.end(self.decoder.position(), true);
-        if let Some(head) = self.head.filter(Head::is_success) {
-            head.check(&mut turn);
+        if let Some(legacy) = self.legacy {
+            return legacy.leave();
         }
-        turn.into_checked(Default::default())
+        Checked::new(self.into_stream(Cause::Known), Vec::new())
     }
 
-    /// Ends the body. A `cause` is reported in place of the truncation that it explains.
-    pub(crate) fn end(mut self, cause: Option<(&'static RuleDef, &str)>) -> Checked {
-        let (dialect, limits) = (self.events.turn.dialect, self.events.turn.limits);
+    pub(crate) fn end(mut self, interruption: Option<Interruption<'_>>) -> Checked {
+        if let Some(legacy) = self.legacy {
+            return legacy.end(interruption.map(|it| (it.rule, it.message)));
+        }
         if let Some(refusal) = self.head.as_ref().filter(|head| !head.is_success()) {
-            let mut tape = Tape::default();
-            let body = String::from_utf8_lossy(&self.opening);
-            let mut turn = Turn::new(dialect, limits);
-            refusal.read_refusal(&mut turn, tape.parse(&body, limits.depth).ok());
-            return turn.into_checked(Default::default());
+            let mut turn = self.fresh_turn();
+            head::read_refusal(refusal, &self.opening, self.dialect, &mut turn);
+            return Checked::new(turn, Vec::new());
         }
         if self.exceeded().is_none() {
-            self.decoder.finish(|item| self.events.item(item));
+            self.decoder.finish(|incoming| self.messages.take(incoming));
         }
-        let what_else = (self.events.count == 0 && !self.events.unfinished)
-            .then(|| not_a_stream::describe(&self.opening, self.events.turn.has_findings()))
-            .flatten();
-        let mut turn = match what_else {
-            Some(what) if self.exceeded().is_none() && (cause.is_none() || !self.opening.is_empty()) => {
-                let mut turn = Turn::new(dialect, limits);
-                turn.flag_event(&framing::NOT_EVENT_STREAM, format_args!("the body is {what}"));
-                turn.place_at(crate::wire::sse::Position { offset: 0, line: 1 }, None);
-                turn.give_up(if self.opening.is_empty() { Failure::NoBody } else { Failure::NotEventStream });
-                turn
-            }
-            _ => {
-                let mut turn = self.events.end(self.decoder.position(), cause.is_some());
-                if let Some(head) = &self.head {
-                    head.check(&mut turn);
-                }
-                turn
-            }
+        let habits = self.habits();
+        let cause = if interruption.is_some() { Cause::Known } else { Cause::Unknown };
+        let mut turn = match self.other_body(cause) {
+            Some(body) => self.not_a_stream(&body),
+            None => self.into_stream(cause),
         };
-        if let Some((rule, message)) = cause {
+        if let Some(Interruption { rule, message }) = interruption {
             turn.flag_event(rule, format_args!("{message}"));
         }
+        Checked::new(turn, habits)
+    }
+
+    fn fresh_turn(&self) -> Turn {
+        self.dialect.new_turn(self.messages.turn.limits())
+    }
+
+    /// What the body is, if it is no stream. One that was interrupted before its first byte might have become one.
+    fn other_body(&self, cause: Cause) -> Option<OtherBody> {
+        let never_began = cause == Cause::Known && self.opening.is_empty();
+        if !self.messages.is_empty() || self.exceeded().is_some() || never_began {
+            return None;
+        }
+        self.dialect.spec().wire.other_body(&self.opening, self.messages.has_flaws())
+    }
+
+    /// A turn with this one finding, since nothing else about such a body is worth saying.
+    fn not_a_stream(&self, body: &OtherBody) -> Turn {
+        let mut turn = self.fresh_turn();
+        turn.flag_event(body.rule, format_args!("the body is {}", body.what));
+        turn.place(|_| Place { at: Position { offset: 0, line: 1 }, snippet: None });
+        turn.apply(Op::GiveUp(if self.opening.is_empty() { Failure::NoBody } else { Failure::NotEventStream }));
+        turn
+    }
+
+    fn into_stream(self, cause: Cause) -> Turn {
+        let mut turn = self.messages.end(self.decoder.position(), cause);
+        if let Some(head) = self.head.filter(Head::is_success) {
+            head::check(&head, self.dialect, &mut turn);
+        }
+        turn
+    }
+
+    fn habits(&self) -> Vec<Habit> {
         // Past a limit, how much more the decoder saw depends on the split.
-        let whole = turn.exceeded.is_none();
-        turn.into_checked(if whole { self.decoder.framings() } else { Default::default() })
+        if self.exceeded().is_some() {
+            return Vec::new();
+        }
+        let framings = self.decoder.framings().iter();
+        let mut habits: Vec<_> =
+            framings.map(|framing| Habit { name: framing.name(), description: framing.description() }).collect();
+        habits
+            .extend(self.messages.variation().map(|fault| Habit { name: fault.name, description: fault.description }));
+        habits
     }
 }

@@ -96,8 +96,7 @@ fn check_all(run: &ActiveRun, paths: &[PathBuf]) {
         };
         for mut entry in entries.unwrap_or_else(|why| vec![Entry::not_run(id(file), run.dialect, why)]) {
             let stray = |path: &PathBuf| has_extension(path, &CAPTURES[..MAYBE_CAPTURES]) && !paths.contains(path);
-            if entry.findings.iter().any(|found| found.rule == NOT_EVENT_STREAM.name) && file.as_ref().is_ok_and(stray)
-            {
+            if entry.findings.iter().any(|found| found.is(&NOT_EVENT_STREAM)) && file.as_ref().is_ok_and(stray) {
                 let why = format!("{}; name the file to have it judged", entry.findings[0].message);
                 entry = Entry::skipped(entry.id, None, why);
             }
@@ -166,7 +165,7 @@ pub(super) fn check_response(
     let mut start = Vec::with_capacity(64 * 1024);
     body.by_ref().take(WINDOW).read_to_end(&mut start)?;
     // A first event that is larger than the window must still be seen whole.
-    if start.len() as u64 == WINDOW && run.dialect.is_none() && Dialect::detect(&start) == Ok(Dialect::SSE) {
+    if start.len() as u64 == WINDOW && run.dialect.is_none() && Dialect::detect(&start) == Ok(Dialect::plain()) {
         body.by_ref().take(run.bounds.stream.line.min(16 * WINDOW)).read_to_end(&mut start)?;
     }
     let dialect = match run.dialect.map_or_else(|| Dialect::detect(&start), Ok) {

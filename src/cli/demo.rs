@@ -36,7 +36,7 @@ async fn certify(flaw: Flaw, name: &str) -> anyhow::Result<Report> {
     let url = listener.url().parse()?;
     let client = Client {
         http: Transport::default().client(&url, Redirects::Never)?,
-        dialect: Dialect::CHAT,
+        dialect: Dialect::usual(),
         url,
         method: reqwest::Method::POST,
         model: "demo-model".to_owned(),
@@ -51,7 +51,10 @@ async fn certify(flaw: Flaw, name: &str) -> anyhow::Result<Report> {
     let rig = Arc::new(Rig { client, upstream: None, app: Default::default(), load: None });
     let entries = Mutex::new(std::collections::BTreeMap::new());
     let done = |place, Concluded { mut entry, .. }| {
-        entry.findings.iter_mut().for_each(|finding| finding.breaks = impact::broken_by(Dialect::CHAT, &finding.rule));
+        entry
+            .findings
+            .iter_mut()
+            .for_each(|finding| finding.breaks = impact::broken_by(Dialect::usual(), &finding.rule));
         entry.more_mut().reproduce = Some("streamcert demo".to_owned());
         entries.lock().expect("no holder panics").insert(place, entry);
     };

@@ -52,7 +52,7 @@ pub(super) fn run(args: &RulesArgs) -> anyhow::Result<()> {
 
 /// The dialect that a rule is of. A rule about SSE itself is of them all.
 fn owner(rule: &Rule) -> Option<Dialect> {
-    rule.id.split('/').next()?.parse().ok().filter(|dialect| *dialect != Dialect::SSE)
+    rule.id.split('/').next()?.parse().ok().filter(|dialect| *dialect != Dialect::plain())
 }
 
 fn explain(rule: &Rule) -> String {

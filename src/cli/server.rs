@@ -73,13 +73,13 @@ pub(super) struct ServerArgs {
 }
 
 async fn client(args: &ServerArgs, config: &Config, run: &ActiveRun, url: Url) -> anyhow::Result<Client> {
-    let dialect = run.dialect.or_else(|| Dialect::of_endpoint(url.path())).unwrap_or(Dialect::CHAT);
+    let dialect = run.dialect.or_else(|| Dialect::of_endpoint(url.path())).unwrap_or(Dialect::usual());
     let api = &dialect.spec().api;
     if let Some(second_user) = &config.app.second_user {
         // They are checked, and made secret, before any probe uses them.
         request::headers(second_user, &[], &run.secrets)?;
     }
-    let usual = if dialect == Dialect::SSE { "GET" } else { "POST" };
+    let usual = if dialect == Dialect::plain() { "GET" } else { "POST" };
     let method = args.method.as_deref().or(config.method.as_deref()).unwrap_or(usual).to_ascii_uppercase();
     let model = args.model.clone().or(config.model.clone());
     let mut client = Client {
@@ -136,7 +136,7 @@ pub(super) async fn run(mut args: ServerArgs) -> anyhow::Result<u8> {
     let upstream = address.map(|address| Upstream::start(address, Arc::clone(&run.secrets), seed)).transpose()?;
     let client = client(&args, &config, &run, url).await?;
     ensure!(
-        upstream.is_none() || client.dialect != Dialect::SSE,
+        upstream.is_none() || client.dialect != Dialect::plain(),
         "--upstream needs a dialect that carries a model's answer, and `sse` does not"
     );
     ensure!(

@@ -20,6 +20,7 @@ use crate::net::transport::Redirects;
 use crate::report::render::printable;
 use crate::report::{Entry, Report};
 use crate::serve::tap::{Tap, Tapped};
+use crate::turn::rules::envelope::{DONE_MISSING, TRUNCATED};
 use crate::wire::delivery;
 
 /// Streams past this many are reported without their content, so that a long session stays small.
@@ -79,10 +80,7 @@ fn judge(run: &ActiveRun, number: usize, copy: &Tapped, save: Option<&Path>) -> 
     let detail = Detail { transcripts: number <= IN_DETAIL || save.is_some(), streams: number <= IN_DETAIL };
     let checked = check_response(run, id.clone(), response, copy.ending == Ending::Reset, detail);
     let mut entry = checked.unwrap_or_else(|error| Entry::skipped(&id, None, error.to_string()));
-    let cut_short = entry
-        .findings
-        .iter()
-        .any(|finding| finding.rule.ends_with("/truncated") || finding.rule.ends_with("/done-missing"));
+    let cut_short = entry.findings.iter().any(|finding| finding.is(&TRUNCATED) || finding.is(&DONE_MISSING));
     let left = (copy.ending == Ending::Hold && (cut_short || copy.body.is_empty()))
         .then(|| "the client left before the end".to_owned());
     if let Some(why) = copy.incomplete.clone().or(left) {
@@ -112,8 +110,8 @@ fn save_fixture(run: &ActiveRun, folder: &Path, copy: &Tapped, entry: &Entry) ->
     let starts = [Duration::ZERO].into_iter().chain(pieces.iter().map(|(time, _)| *time));
     let delays_ms =
         pieces.iter().zip(starts).map(|((time, _), before)| (time.as_millis() - before.as_millis()) as u64).collect();
-    let dialect = entry.dialect.parse().unwrap_or(crate::dialect::Dialect::SSE);
-    let kept = ["content-type", "cache-control"].into_iter().chain(dialect.spec().header.map(|(name, ..)| name));
+    let dialect = entry.dialect.parse().unwrap_or(crate::dialect::Dialect::plain());
+    let kept = ["content-type", "cache-control"].into_iter().chain(dialect.spec().header.map(|header| header.name));
     let names = (1..).map(|number| format!("tap-{number:04}"));
     static SAVING: std::sync::Mutex<()> = std::sync::Mutex::new(());
     let _one_at_a_time = SAVING.lock();
@@ -138,7 +136,7 @@ fn save_fixture(run: &ActiveRun, folder: &Path, copy: &Tapped, entry: &Entry) ->
         ending: if copy.ending == Ending::Reset { Ending::Reset } else { Ending::Clean },
         extras: Extras {
             delays_ms,
-            about: (dialect == crate::dialect::Dialect::SSE).then(|| "events".to_owned()),
+            about: (dialect == crate::dialect::Dialect::plain()).then(|| "events".to_owned()),
             ..Extras::default()
         },
     };

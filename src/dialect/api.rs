@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::model::{ToolCall, Transcript};
 
 /// Makes a request body. `None` when the API cannot ask for that.
-pub(crate) type BuildBody = fn(&Ask) -> Option<Value>;
+pub(crate) type BuildBody = &'static (dyn Fn(&Ask) -> Option<Value> + Sync);
 
 #[derive(Clone, Copy)]
 pub(crate) struct Api {
@@ -52,7 +52,7 @@ impl Api {
         key_variables: &[],
         key_header: ("authorization", "Bearer "),
         headers: &[],
-        body: |_| None,
+        body: &|_| None,
         input: "messages",
         renamed: None,
         usage_on_request: false,

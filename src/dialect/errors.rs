@@ -1,10 +1,14 @@
 //! Errors that a server reports, in the stream or by status: reading them and classing them.
 
+use serde_json::Value;
+
+use crate::draft::errors::ErrorStyle;
 use crate::json::{Json, Kind};
 use crate::model::{ErrorClass, TurnError, rules};
 use crate::turn::Turn;
+use crate::turn::op::Op;
 
-rules! { RULES from Capture:
+rules! { from Capture:
     CODE_NOT_STRING "error-code-not-string" Warning {
         "An error's `code` is a number.",
         "The API has it as a string or null, so typed readers refuse the error or drop its code.",
@@ -12,41 +16,58 @@ rules! { RULES from Capture:
     }
 }
 
-/// Reads an event or a refusal's body that holds an error.
-pub(crate) fn read(turn: &mut Turn, body: Option<Json<'_>>, status: Option<u16>) -> TurnError {
-    let body = body.map(|body| body.items().next().unwrap_or(body));
-    let nested = body.and_then(|body| body.get("error").or_else(|| body.list("errors").next()));
-    let error = nested.filter(|error| error.kind() == Kind::Object).or(body);
-    let member = |key: &str| error?.get(key);
-    let code = turn.dialect.spec().errors.keys.iter().find_map(|key| member(key));
-    if let Some(number) = code.filter(|code| code.kind() == Kind::Number) {
-        turn.flag(&CODE_NOT_STRING, number, format_args!("`error.code` is the number {:.20}", number.raw()));
-    }
-    let code = code.and_then(|code| match code.kind() {
-        Kind::Number => Some(code.raw().to_owned()),
-        _ => code.as_str().map(String::from),
-    });
-
-    let words = |keys: &[&str]| {
-        let texts = keys.iter().filter_map(|key| member(key)?.as_str());
-        texts.map(|text| text.to_lowercase().replace(['_', '-', ' '], "")).collect::<Vec<_>>().join(" ")
-    };
-    let stated = member("code").and_then(|code| code.as_u64().or_else(|| code.as_str()?.parse().ok()));
-    let status = status.map(u64::from).or(stated);
-    let class =
-        classify(status, &words(&["code", "type", "status", "name"]), &words(&["message", "errorText", "error"]));
-
-    // Google's APIs give the delay in the body, as a protobuf duration.
-    let delays = error.into_iter().flat_map(|error| error.list("details")).filter_map(|d| d.string("retryDelay"));
-    let retry_after = delays.filter_map(|delay| delay.strip_suffix('s')?.parse::<f64>().ok()).next();
-    let retry_after = retry_after.or_else(|| member("retryAfter")?.as_f64()).map(|seconds| seconds.ceil() as u64);
-    TurnError { code, class: Some(class), retry_after, ..TurnError::default() }
+/// Reads an error event and fails the turn with it.
+pub(super) fn report(turn: &mut Turn, style: &ErrorStyle, event: Json<'_>) {
+    let error = read(turn, style, Some(event), None);
+    turn.apply(Op::Fail(error));
 }
 
-/// Reads an error event and fails the turn with it.
-pub(super) fn report(turn: &mut Turn, event: Json<'_>) {
-    let error = read(turn, Some(event), None);
-    turn.fail(error);
+/// Fails a turn of which the server said no more than that it failed.
+pub(super) fn report_without_code(turn: &mut Turn) {
+    turn.apply(Op::Fail(TurnError { class: Some(ErrorClass::Other), ..TurnError::default() }));
+}
+
+/// Reads an event or a refusal's body that holds an error.
+pub(crate) fn read(turn: &mut Turn, style: &ErrorStyle, body: Option<Json<'_>>, status: Option<u16>) -> TurnError {
+    if style.string_codes
+        && let Some(number) =
+            body.and_then(|body| body.get("error")?.get("code")).filter(|code| code.kind() == Kind::Number)
+    {
+        turn.flag(&CODE_NOT_STRING, number, format_args!("`error.code` is the number {:.20}", number.raw()));
+    }
+    // Servers word their errors in more ways than any wire type has, so this is a search, not a reading by shape.
+    let body = body.filter(|body| turn.charge(body.weight())).map(Json::to_value).unwrap_or_default();
+    interpret(style, &body, status)
+}
+
+pub(super) fn interpret(style: &ErrorStyle, body: &Value, status: Option<u16>) -> TurnError {
+    let body = body.get(0).unwrap_or(body);
+    let error = [&body["error"], &body["errors"][0]].into_iter().find(|nested| nested.is_object()).unwrap_or(body);
+    let code = match style.keys.iter().map(|key| &error[key]).find(|code| !code.is_null()) {
+        Some(Value::String(code)) => Some(code.clone()),
+        Some(Value::Number(code)) => Some(code.to_string()),
+        _ => None,
+    };
+    let stated_status = error["code"].as_u64().or_else(|| error["code"].as_str()?.parse().ok());
+    let class = classify(
+        status.map(u64::from).or(stated_status),
+        &words(error, &["code", "type", "status", "name"]),
+        &words(error, &["message", "errorText", "error"]),
+    );
+    TurnError { code, class: Some(class), retry_after: retry_after(error), ..TurnError::default() }
+}
+
+/// The strings at these keys, in lower case and without separators.
+fn words(error: &Value, keys: &[&str]) -> String {
+    let texts = keys.iter().filter_map(|key| error[key].as_str());
+    texts.map(|text| text.to_lowercase().replace(['_', '-', ' '], "")).collect::<Vec<_>>().join(" ")
+}
+
+fn retry_after(error: &Value) -> Option<u64> {
+    // Google's APIs give the delay among the details, as a protobuf duration.
+    let mut details = error["details"].as_array().into_iter().flatten();
+    let in_details = details.find_map(|detail| detail["retryDelay"].as_str()?.strip_suffix('s')?.parse::<f64>().ok());
+    in_details.or(error["retryAfter"].as_f64()).map(|seconds| seconds.ceil() as u64)
 }
 
 /// `codes` and `prose` are in lower case, without separators. A status or a code outranks prose.

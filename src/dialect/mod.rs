@@ -1,11 +1,14 @@
-//! The dialects, and the mechanisms that they share.
-//!
-//! A dialect is one folder that declares a [`Spec`], and is registered here, in [`SPECS`].
+//! The dialects. Each is one folder that declares a [`Spec`], and has its place in the [`registry`].
 
 pub(crate) mod api;
 pub(crate) mod errors;
+pub(crate) mod legacy;
+mod reader;
+mod reading;
+mod registry;
 pub(crate) mod schema;
 mod spec;
+mod tags;
 mod writing;
 
 mod ag_ui;
@@ -25,25 +28,13 @@ use std::str::FromStr;
 
 use serde_json::Value;
 
-pub(crate) use spec::{Ceilings, Hint, Reader, Spec};
-
-static SPECS: &[&Spec] = &[
-    &sse::SPEC,
-    &openai_chat::SPEC,
-    &alia::SPEC,
-    &nxgt::SPEC,
-    &alepha::SPEC,
-    &anthropic::SPEC,
-    &workers_ai::SPEC,
-    &openai_responses::SPEC,
-    &gemini::SPEC,
-    &vercel_ui::SPEC,
-    &ag_ui::SPEC,
-];
+pub(crate) use reader::{AfterEnd, Reader};
+use registry::{REGISTRY, Registered};
+pub(crate) use spec::{Ceilings, Hint, PromisedHeader, Spec};
 
 /// One wire protocol, such as `openai-chat`. Parse its id to get one.
 #[derive(Clone, Copy)]
-pub struct Dialect(&'static Spec);
+pub struct Dialect(&'static Registered);
 
 /// An id that names no dialect.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -51,22 +42,19 @@ pub struct Dialect(&'static Spec);
 pub struct UnknownDialect(String);
 
 impl Dialect {
-    pub(crate) const SSE: Self = Self(&sse::SPEC);
-    pub(crate) const CHAT: Self = Self(&openai_chat::SPEC);
-
     /// Every dialect.
     pub fn all() -> impl Iterator<Item = Self> + Clone {
-        SPECS.iter().map(|spec| Self(spec))
+        REGISTRY.all().into_iter()
     }
 
     /// Its id.
     pub fn id(self) -> &'static str {
-        self.0.id
+        self.spec().id
     }
 
     /// The JSON Schema (2020-12) of one event's data, generated from the wire types.
     pub fn schema(self) -> Value {
-        let mut schema = (self.0.schema)();
+        let mut schema = (self.spec().schema)();
         schema.insert("title".to_owned(), format!("{self} event").into());
         schema.to_value()
     }
@@ -74,11 +62,25 @@ impl Dialect {
     /// Whether one event's data has the right shape. The checker's verdict, which is that of [`Self::schema`].
     #[doc(hidden)]
     pub fn accepts(self, data: &str) -> bool {
-        crate::json::Tape::default().parse(data, u64::MAX).is_ok_and(|json| self.0.shape().accepts(json))
+        crate::json::Tape::default().parse(data, u64::MAX).is_ok_and(|json| self.shape().accepts(json))
     }
 
     pub(crate) fn spec(self) -> &'static Spec {
-        self.0
+        &self.0.spec
+    }
+
+    /// The dialect of events that mean no more than their data.
+    pub(crate) fn plain() -> Self {
+        Self::built_in(&sse::SPEC)
+    }
+
+    /// The dialect that most servers speak, for when nothing says which.
+    pub(crate) fn usual() -> Self {
+        Self::built_in(&openai_chat::SPEC)
+    }
+
+    fn built_in(spec: &Spec) -> Self {
+        spec.id.parse().expect("a built-in dialect is always registered")
     }
 
     pub(crate) fn list(dialects: impl IntoIterator<Item = Self>) -> String {

@@ -5,7 +5,7 @@ use schemars::transform::transform_subschemas;
 use schemars::{JsonSchema, Schema};
 use serde_json::{Value, json};
 
-use crate::turn::envelope::{METADATA_INVALID, METADATA_MISSING};
+use crate::turn::rules::envelope::{METADATA_INVALID, METADATA_MISSING};
 
 /// The schema of what `T` serialises to: a member is required unless it is skipped when `None`.
 pub(crate) fn of<T: JsonSchema>() -> Schema {
@@ -23,6 +23,11 @@ pub(crate) fn drop_formats(schema: &mut Schema) {
 pub(super) fn metadata(schema: &mut Schema) {
     schema.insert("x-missing".to_owned(), METADATA_MISSING.name.into());
     schema.insert("x-invalid".to_owned(), METADATA_INVALID.name.into());
+}
+
+/// Marks a member that readers do without, but that must be right if it is there.
+pub(super) fn expected(schema: &mut Schema) {
+    schema.insert("x-missing".to_owned(), METADATA_MISSING.name.into());
 }
 
 /// Lets a union of typed objects grow: any other `type` passes.

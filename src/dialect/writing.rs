@@ -18,7 +18,7 @@ impl Dialect {
     pub(crate) fn usual_headers(self) -> BTreeMap<String, String> {
         let spec = self.spec();
         let mut headers = vec![("content-type", spec.wire.content_type()), ("cache-control", "no-cache")];
-        headers.extend(spec.header.map(|(name, value, _)| (name, value)));
+        headers.extend(spec.header.map(|header| (header.name, header.value)));
         headers.into_iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect()
     }
 
@@ -27,7 +27,7 @@ impl Dialect {
         let spec = self.spec();
         let conventions = Conventions {
             wire: spec.wire,
-            naming: spec.naming,
+            naming: spec.grammar.naming,
             errors: spec.errors,
             carries: spec.carries,
             headers: self.usual_headers(),
@@ -44,8 +44,8 @@ impl Dialect {
         let mut draft = self.draft(scenario);
         (fault.apply)(&mut draft)?;
         if let (Some(rule), Group::Legal) = (fault.rule, draft.group) {
-            match self.spec().fatal.iter().find(|(fatal, _)| *fatal == rule) {
-                Some((_, failure)) => draft.breaks(&[*failure])?,
+            match self.rulebook().failure(rule) {
+                Some(failure) => draft.breaks(&[failure])?,
                 None => draft.group = Group::Quirk,
             }
         }
@@ -61,9 +61,7 @@ impl Dialect {
         }
         all.extend(faults::of_wire(spec.wire));
         let mut names = HashSet::new();
-        all.retain(|fault| {
-            fault.rule.is_none_or(|rule| rule.is_shared() || spec.has(rule)) && names.insert(fault.name)
-        });
+        all.retain(|fault| fault.rule.is_none_or(|rule| self.rulebook().has(rule)) && names.insert(fault.name));
         all.into_iter()
     }
 }

@@ -154,7 +154,7 @@ impl Recipe {
             description: description.into_iter().filter(|text| !text.is_empty()).collect::<Vec<_>>().join(" "),
             group: draft.group,
             transcript: draft.expected,
-            rules: rules.iter().map(|rule| rule.id(self.dialect)).collect(),
+            rules: rules.iter().map(|rule| rule.id(self.dialect.id())).collect(),
             status: draft.status,
             headers: draft.headers,
             splits: self.delivery.splits(&frames, self.seed),

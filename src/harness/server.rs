@@ -23,7 +23,7 @@ pub(crate) fn probes(rig: &Rig) -> Vec<ProbeDef> {
     let mut all = if rig.upstream.is_some() {
         let promised = promises::of(dialect);
         [gateway::FIRST_PROBES, promised, gateway::PROBES, gateway::FAILURE_PROBES, &[live::BAD_REQUEST]].concat()
-    } else if dialect == Dialect::SSE {
+    } else if dialect == Dialect::plain() {
         live::PROBES.iter().filter(|def| OF_ANY_FEED.contains(&def.id)).copied().collect()
     } else {
         live::PROBES.to_vec()
@@ -76,7 +76,7 @@ async fn run_one(rig: &Arc<Rig>, def: &ProbeDef) -> Concluded {
 
 /// Orders the probes at `places`. A server that stalled or flooded on the `first` will do so on all.
 fn schedule(rig: &Rig, probes: &[ProbeDef], places: &[usize], first: &Entry) -> Vec<Batch> {
-    let first_breaks = |rule: &RuleDef| first.findings.iter().any(|finding| finding.rule == rule.name);
+    let first_breaks = |rule: &RuleDef| first.findings.iter().any(|finding| finding.is(rule));
     if first_breaks(&http::STALLED) {
         return vec![Batch { places: places.to_vec(), at_once: probes.len() }];
     }

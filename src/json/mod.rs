@@ -11,34 +11,39 @@ mod string;
 use std::borrow::Cow;
 use std::ops::Range;
 
+use enumset::EnumSetType;
 use serde_json::Value;
+use strum::IntoStaticStr;
 
 pub(crate) use parse::{ParseError, Tape};
-pub(crate) use string::Joiner;
+pub(crate) use string::{Joined, Joiner};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Debug, EnumSetType, IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Kind {
-    Null,
-    Boolean,
-    Number,
     String,
+    Number,
+    Boolean,
     Array,
     Object,
+    Null,
 }
 
 impl Kind {
-    pub(crate) const ALL: [Self; 6] =
-        [Self::String, Self::Number, Self::Boolean, Self::Array, Self::Object, Self::Null];
+    /// Its name in JSON Schema.
+    pub(crate) fn name(self) -> &'static str {
+        self.into()
+    }
 
-    /// Its name in JSON Schema, and in a sentence.
-    pub(crate) fn names(self) -> (&'static str, &'static str) {
+    /// Its name in a sentence.
+    pub(crate) fn in_words(self) -> &'static str {
         match self {
-            Self::Null => ("null", "null"),
-            Self::Boolean => ("boolean", "a boolean"),
-            Self::Number => ("number", "a number"),
-            Self::String => ("string", "a string"),
-            Self::Array => ("array", "an array"),
-            Self::Object => ("object", "an object"),
+            Self::String => "a string",
+            Self::Number => "a number",
+            Self::Boolean => "a boolean",
+            Self::Array => "an array",
+            Self::Object => "an object",
+            Self::Null => "null",
         }
     }
 }
@@ -147,6 +152,11 @@ impl<'a> Json<'a> {
     /// Whether the member at `key` is `true`.
     pub(crate) fn flag(self, key: &str) -> bool {
         self.get(key).is_some_and(|value| value.raw() == "true")
+    }
+
+    /// Whether this is a string that has something in it.
+    pub(crate) fn is_text(self) -> bool {
+        self.kind() == Kind::String && !self.is("")
     }
 
     /// The string at `type`, or nothing.

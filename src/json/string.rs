@@ -44,7 +44,7 @@ impl<'a> Json<'a> {
     /// The string, with U+FFFD for half a surrogate pair.
     pub(crate) fn as_str(self) -> Option<Cow<'a, str>> {
         let mut joiner = Joiner::default();
-        let (mut text, _) = joiner.join(self)?;
+        let mut text = joiner.join(self)?.text;
         if joiner.high.is_some() {
             text.to_mut().push(char::REPLACEMENT_CHARACTER);
         }
@@ -73,18 +73,25 @@ pub(crate) struct Joiner {
     high: Option<u16>,
 }
 
+/// One string of a run.
+pub(crate) struct Joined<'a> {
+    pub(crate) text: Cow<'a, str>,
+    /// It holds half a surrogate pair that it does not complete itself.
+    pub(crate) splits_pair: bool,
+}
+
 impl Joiner {
-    /// The text of the next string, and whether it left half a pair alone. `None` if it is no string.
+    /// The next string. `None` if it is no string.
     #[inline]
-    pub(crate) fn join<'a>(&mut self, json: Json<'a>) -> Option<(Cow<'a, str>, bool)> {
+    pub(crate) fn join<'a>(&mut self, json: Json<'a>) -> Option<Joined<'a>> {
         let quoted = json.quoted()?;
         if !json.tokens[0].escaped && (self.high.is_none() || quoted.is_empty()) {
-            return Some((Cow::Borrowed(quoted), false));
+            return Some(Joined { text: Cow::Borrowed(quoted), splits_pair: false });
         }
         Some(self.unescape(quoted))
     }
 
-    fn unescape(&mut self, mut rest: &str) -> (Cow<'static, str>, bool) {
+    fn unescape(&mut self, mut rest: &str) -> Joined<'static> {
         let mut text = String::with_capacity(rest.len());
         let mut lone = false;
         while !rest.is_empty() {
@@ -116,6 +123,6 @@ impl Joiner {
                 text.push_str(plain);
             }
         }
-        (Cow::Owned(text), lone || self.high.is_some())
+        Joined { text: Cow::Owned(text), splits_pair: lone || self.high.is_some() }
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::rule::Severity;
+use super::{RuleDef, Severity};
 
 /// One broken rule, at the first place where it was broken.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -31,6 +31,20 @@ pub struct Finding {
     /// The real readers that it breaks, and how. Only a report has them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) breaks: Vec<String>,
+}
+
+impl Finding {
+    /// A finding with no place in the stream.
+    pub(crate) fn new(rule: String, severity: Severity, message: String) -> Self {
+        Self { rule, severity, message, count: 1, offset: None, line: None, snippet: None, breaks: Vec::new() }
+    }
+
+    /// Whether it reports `rule`, in whichever dialect.
+    pub(crate) fn is(&self, rule: &RuleDef) -> bool {
+        let own_name =
+            if rule.is_shared() { Some(&*self.rule) } else { self.rule.split_once('/').map(|(_, name)| name) };
+        own_name == Some(rule.name)
+    }
 }
 
 /// Part of a line, with a stretch of it marked.

@@ -3,9 +3,6 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Finding;
-use crate::dialect::Dialect;
-
 /// How much a departure matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -31,7 +28,7 @@ pub enum Evidence {
 }
 
 /// A rule as it is declared. One that several dialects share takes its prefix from each.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug)]
 pub(crate) struct RuleDef {
     /// A whole id if it has a slash; otherwise what follows the dialect's id.
     pub(crate) name: &'static str,
@@ -44,11 +41,14 @@ pub(crate) struct RuleDef {
     pub(crate) fix: &'static str,
 }
 
-/// Declares rules and a list of them: `NAME "id" Severity [derived] { summary, why, fix }`.
+/// Declares rules, each as `NAME "id" Severity { summary, why, fix }`, and on request a list of them.
 macro_rules! rules {
-    ($list:ident from $evidence:ident: $(
-        $constant:ident $name:literal $severity:ident $([$derived:ident])?
-        { $summary:literal, $why:literal, $fix:literal }
+    ($list:ident from $evidence:ident: $($constant:ident $name:literal $severity:ident $([$derived:ident])? { $($texts:tt)+ })+) => {
+        $crate::model::rules! { from $evidence: $($constant $name $severity $([$derived])? { $($texts)+ })+ }
+        pub(crate) static $list: &[&$crate::model::RuleDef] = &[$(&$constant),+];
+    };
+    (from $evidence:ident: $(
+        $constant:ident $name:literal $severity:ident $([$derived:ident])? { $summary:literal, $why:literal, $fix:literal }
     )+) => {
         $(pub(crate) static $constant: $crate::model::RuleDef = $crate::model::RuleDef {
             name: $name,
@@ -59,32 +59,26 @@ macro_rules! rules {
             why: $why,
             fix: $fix,
         };)+
-        pub(crate) static $list: &[&$crate::model::RuleDef] = &[$(&$constant),+];
     };
 }
 pub(crate) use rules;
 
 impl RuleDef {
+    /// Whether its name is a whole id, which is the same in every dialect.
     pub(crate) fn is_shared(&self) -> bool {
         self.name.contains('/')
     }
 
-    pub(crate) fn id(&self, dialect: Dialect) -> String {
+    /// Its id in the dialect with the id `dialect`.
+    pub(crate) fn id(&self, dialect: &str) -> String {
         if self.is_shared() { self.name.to_owned() } else { format!("{dialect}/{}", self.name) }
     }
+}
 
-    /// A finding with no place in the stream.
-    pub(crate) fn finding(&self, dialect: Dialect, message: impl Into<String>) -> Finding {
-        Finding {
-            rule: self.id(dialect),
-            severity: dialect.spec().severity(self),
-            message: message.into(),
-            count: 1,
-            offset: None,
-            line: None,
-            snippet: None,
-            breaks: Vec::new(),
-        }
+/// A rule is told by its name, as it is in reports. See [`Finding::is`](super::Finding::is).
+impl PartialEq for RuleDef {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
     }
 }
 
@@ -106,4 +100,10 @@ pub struct Rule {
     pub fix: &'static str,
     /// What the rule rests on.
     pub source: &'static str,
+}
+
+impl Rule {
+    pub(crate) fn new(def: &RuleDef, id: String, severity: Severity, source: &'static str) -> Self {
+        Self { id, severity, source, evidence: def.evidence, summary: def.summary, why: def.why, fix: def.fix }
+    }
 }

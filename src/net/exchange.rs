@@ -7,7 +7,7 @@ use bytes::Bytes;
 use super::gunzip::{BodyError, Gunzip};
 use super::http::pairs;
 use super::secrets::Secrets;
-use crate::check::{Checked, Checker};
+use crate::check::{Checked, Checker, Interruption};
 use crate::dialect::Dialect;
 use crate::model::{Head, RuleDef};
 use crate::net::bounds::Bounds;
@@ -95,7 +95,7 @@ impl OpenResponse {
 
     /// The answer so far.
     pub(crate) fn text(&self) -> &str {
-        &self.checker.progress().turn.transcript.text
+        self.checker.progress().text
     }
 
     /// Whether the terminator has come.
@@ -104,7 +104,7 @@ impl OpenResponse {
     }
 
     pub(crate) fn events(&self) -> u64 {
-        self.checker.progress().count
+        self.checker.progress().events
     }
 
     pub(crate) fn comments(&self) -> u64 {
@@ -145,7 +145,7 @@ impl OpenResponse {
             Some(Ok(Some(piece))) => Ok(piece),
             Some(Ok(None)) => Err(BodyEnd::Clean),
             Some(Err(_)) => Err(BodyEnd::Reset),
-            None if self.checker.progress().is_over() => {
+            None if self.checker.progress().is_over => {
                 Err(BodyEnd::Broke(&http::LEFT_OPEN, "the turn has ended, and the body has not".to_owned()))
             }
             None if deadline < patience => Err(BodyEnd::OutOfTime),
@@ -159,7 +159,7 @@ impl OpenResponse {
 
     fn take_in(&mut self, piece: &[u8]) -> Result<(), BodyEnd> {
         self.heard = Instant::now();
-        let deltas = |open: &Self| open.checker.progress().turn.transcript.deltas.len();
+        let deltas = |open: &Self| open.checker.progress().deltas;
         let bytes_before = self.body.len();
         let events_before = self.events();
         let deltas_before = deltas(self);
@@ -175,7 +175,7 @@ impl OpenResponse {
                 deltas: deltas(self) - deltas_before,
             });
         }
-        if self.checker.progress().turn.closed {
+        if self.checker.progress().has_ended {
             self.closed.get_or_insert(self.heard);
         }
         match (self.checker.exceeded(), pushed) {
@@ -195,15 +195,15 @@ impl OpenResponse {
     /// Closes the connection now.
     pub(crate) fn hang_up(mut self) -> Exchange {
         let end = self.end.unwrap_or(BodyEnd::Left);
-        let own_limit = self.dialect.spec().ceilings.map(|own| own.rule.id(self.dialect));
+        let own_limit = self.dialect.spec().ceilings.map(|own| own.rule.id(self.dialect.id()));
         let mut checked = match &end {
             BodyEnd::Clean => self.checker.finish(),
             BodyEnd::Reset => self.checker.finish_reset(),
-            BodyEnd::Broke(rule, message) => self.checker.end(Some((rule, message))),
+            BodyEnd::Broke(rule, message) => self.checker.end(Some(Interruption { rule, message })),
             BodyEnd::Left | BodyEnd::OutOfTime => self.checker.leave(),
         };
         if checked.findings.iter().any(|finding| Some(&finding.rule) == own_limit.as_ref()) {
-            checked.findings.retain(|finding| finding.rule != http::LIMIT_EXCEEDED.name);
+            checked.findings.retain(|finding| !finding.is(&http::LIMIT_EXCEEDED));
         }
         // What ran past a limit is not worth its memory.
         if matches!(end, BodyEnd::Broke(rule, _) if *rule == http::LIMIT_EXCEEDED) {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::impact;
-use crate::check::Checked;
+use crate::check::{Checked, Habit};
 use crate::dialect::Dialect;
 use crate::generate::Group;
 use crate::judge::Reading;
@@ -203,9 +203,7 @@ impl Entry {
             entry.reason = Some(format!("{exceeded}; raise it with --limit"));
             entry.could_not_run = true;
         }
-        let framings = checked.framings.iter().map(|framing| (framing.name(), framing.description()));
-        let variation = checked.variation.and_then(|name| dialect.faults().find(|fault| fault.name == name));
-        for (name, what) in framings.chain(variation.map(|fault| (fault.name, fault.description))) {
+        for Habit { name, description: what } in checked.habits {
             let broken = impact::broken_by(dialect, name);
             entry
                 .notes

@@ -69,7 +69,7 @@ impl Script {
         ensure!(!script.responses.is_empty(), "it has no response");
         for (step, number) in script.responses.iter().zip(1..) {
             if !Dialect::all().any(|dialect| step.recipe(dialect).is_ok()) {
-                step.recipe(Dialect::CHAT).with_context(|| format!("response {number}"))?;
+                step.recipe(Dialect::usual()).with_context(|| format!("response {number}"))?;
             }
         }
         Ok(script)

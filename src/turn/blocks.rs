@@ -1,320 +1,370 @@
 //! The life of a block, item or part: it starts, takes deltas of its own kind, and ends.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
-use super::{Turn, calls};
+use super::Turn;
+use super::calls::{CallRef, Joined};
+use super::grammar::Layout;
+use super::op::{Block, Closing, Content, Input, Key, Piece, Prose, Scope};
+use super::rules::blocks::{
+    ALREADY_ENDED, DONE_DIFFERS, INDEX_GAP, KIND_MISMATCH, NOT_ENDED, NOT_STARTED, STARTED_TWICE,
+};
 use crate::json::{Joiner, Json};
-use crate::model::rules;
+use crate::model::Failure;
 
-rules! { RULES from Capture:
-    NOT_STARTED "block-not-started" Error [derived] {
-        "A delta or an end names a block that was never started.",
-        "Readers have nowhere to put it, and throw.",
-        "Send the block's start first, and use the same index or id throughout."
-    }
-    STARTED_TWICE "block-started-twice" Error {
-        "A block starts while one with the same index or id is open.",
-        "Readers throw, or mix the two blocks' content.",
-        "Give each block an index or id of its own."
-    }
-    ALREADY_ENDED "block-already-ended" Error {
-        "A delta or an end comes after the block's end.",
-        "Readers have handed the block on, or throw.",
-        "End a block once, after its last delta."
-    }
-    NOT_ENDED "block-not-ended" Warning [derived] {
-        "The turn ends while a block is open.",
-        "Readers that act when a block ends, to run a tool for one, never do.",
-        "End every block before the turn."
-    }
-}
-
-rules! { KIND_RULES from Capture:
-    KIND_MISMATCH "delta-kind-mismatch" Error {
-        "A delta is of another kind than its block.",
-        "Readers drop it, so its content is lost.",
-        "End the block, and start one of the right kind."
-    }
-}
-
-rules! { DONE_RULES from Capture:
-    DONE_DIFFERS "done-differs" Error [derived] {
-        "A final value is not what the deltas before it add up to.",
-        "Readers that show deltas and readers that keep the final value end up with different content.",
-        "Build the final value from the very deltas that were sent."
-    }
-}
-
-rules! { INDEX_RULES from Capture:
-    INDEX_GAP "block-index-gap" Error [derived] {
-        "Blocks are not numbered 0, 1, 2 and so on.",
-        "SDKs append each block to a list and then look it up by its index, so they throw or fill the wrong one.",
-        "Count the blocks that are sent, not the ones that might have been."
-    }
-}
-
-/// Holds blocks that are addressed by index to the order 0, 1, 2.
 #[derive(Default)]
-pub(crate) struct Numbering {
-    latest: Option<u64>,
+pub(super) struct Blocks {
+    states: Vec<State>,
+    /// The place in `states` of the latest block with each key.
+    slots: HashMap<Key<'static>, usize>,
+    open: BTreeSet<usize>,
+    latest: Option<Numbered>,
+    /// Arguments came for a call that never started.
+    pub(super) has_nameless_call: bool,
 }
 
-impl Numbering {
-    /// The index of a block that starts. One that is open, or follows one that was never started, is left to other
-    /// rules.
-    pub(crate) fn next(&mut self, turn: &mut Turn, blocks: &Blocks, given: Option<Json<'_>>) -> u64 {
-        let due = self.latest.map_or(0, |latest| latest.saturating_add(1));
-        let index = given.and_then(Json::as_u64).unwrap_or(due);
-        let explained = blocks.is_open(&index.to_string()) || blocks.content(&due.to_string()).is_some();
-        if let Some(at) = given.filter(|_| index != due && !explained) {
-            turn.flag(&INDEX_GAP, at, format_args!("a new block has index {index}, and the next one is {due}"));
-        }
-        *self.latest.insert(index)
-    }
+/// A block that has an index.
+#[derive(Clone, Copy)]
+struct Numbered {
+    index: u64,
+    opened_at: u64,
+}
 
-    /// The index that an event gives or, if it lacks one, that of the latest block.
-    pub(crate) fn or_latest(&self, given: Option<u64>) -> u64 {
-        given.or(self.latest).unwrap_or(0)
-    }
+struct State {
+    holds: Holds,
+    closing: Closing,
+    health: Health,
+    /// Its start never came.
+    assumed: bool,
+    /// The index of the block that it is a part of.
+    within: Option<u64>,
+    /// Its deltas, if they are needed later.
+    joined: String,
+    joiner: Joiner,
+    /// The numbers of its first message and of its latest.
+    opened_at: u64,
+    touched_at: u64,
 }
 
 /// Where a block's deltas go.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Content {
-    Text,
-    Reasoning,
-    Refusal,
-    /// The arguments of the call at this place in `tool_calls`.
-    Call(usize),
-    /// The arguments of the call at this place in `server_tool_calls`.
-    ServerCall(usize),
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Holds {
+    Prose(Prose),
+    Json(CallRef),
+    Text(CallRef),
     /// Nowhere: the transcript has no use for them, or the type is unknown.
     Other,
 }
 
-/// The kind of a delta.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Delta {
-    Text,
-    Reasoning,
-    Refusal,
-    Arguments,
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Health {
+    Sound,
+    /// A finding has said that its deltas are not all there, so what they add up to is not reported as well.
+    Damaged,
+    /// It was sent a delta of another kind, so what it was meant to hold is not known.
+    Mixed,
 }
 
-impl Delta {
-    /// The content of a block that is known only by this delta.
-    pub(crate) fn content(self) -> Content {
+impl Holds {
+    fn takes(self, kind: Content) -> bool {
         match self {
-            Self::Text => Content::Text,
-            Self::Reasoning => Content::Reasoning,
-            Self::Refusal => Content::Refusal,
-            Self::Arguments => Content::Other,
+            Self::Prose(own) => kind == Content::Prose(own),
+            Self::Json(_) | Self::Text(_) => kind == Content::Arguments,
+            Self::Other => true,
         }
     }
 }
 
-struct Block {
-    content: Content,
-    open: bool,
-    /// It needs no end: its start was never seen, or the dialect lets it stay open.
-    excused: bool,
-    /// Its deltas, joined.
-    value: String,
-    joiner: Joiner,
-    /// It was sent a delta of another kind.
-    mixed: bool,
-}
-
-/// The blocks of one stream, each under a key that the dialect makes from its index or id.
-#[derive(Default)]
-pub(crate) struct Blocks {
-    blocks: HashMap<String, Block>,
-    open: usize,
-    /// Keep joined text too, and not only arguments, to compare final values with.
-    pub(crate) keeps_text: bool,
+impl State {
+    fn hurt(&mut self, health: Health) {
+        self.health = self.health.max(health);
+    }
 }
 
 impl Blocks {
-    pub(crate) fn start(&mut self, turn: &mut Turn, key: &str, content: Content, at: Json<'_>) {
-        if self.is_open(key) {
-            turn.flag(&STARTED_TWICE, at, format_args!("a block with this index or id is already open"));
-            turn.damaged = true;
-            self.shut(turn, key);
-        }
-        self.insert(turn, key, content, false);
+    fn slot(&self, key: &Key<'_>) -> Option<usize> {
+        // A map of owned keys can be searched as one of borrowed keys.
+        let slots: &HashMap<Key<'_>, usize> = &self.slots;
+        slots.get(key).copied()
     }
 
-    /// Starts a block whose start the dialect does not require, unless it is open.
-    pub(crate) fn ensure(&mut self, turn: &mut Turn, key: &str, content: Content) {
-        if !self.is_open(key) {
-            self.insert(turn, key, content, true);
-        }
+    fn open_slot(&self, key: &Key<'_>) -> Option<usize> {
+        self.slot(key).filter(|slot| self.open.contains(slot))
     }
 
-    fn insert(&mut self, turn: &mut Turn, key: &str, content: Content, excused: bool) {
-        if turn.may_open(self.open) && turn.charge(key.len()) {
-            let block =
-                Block { content, excused, open: true, value: String::new(), joiner: Joiner::default(), mixed: false };
-            self.blocks.insert(key.to_owned(), block);
-            self.open += 1;
-        }
+    fn open_where(&self, wanted: impl Fn(&State) -> bool) -> Vec<usize> {
+        self.open.iter().copied().filter(|slot| wanted(&self.states[*slot])).collect()
     }
 
-    pub(crate) fn is_open(&self, key: &str) -> bool {
-        self.blocks.get(key).is_some_and(|block| block.open)
-    }
-
-    pub(crate) fn content(&self, key: &str) -> Option<Content> {
-        self.blocks.get(key).map(|block| block.content)
-    }
-
-    /// The block's deltas so far, if they are kept.
-    pub(crate) fn joined(&self, key: &str) -> &str {
-        self.blocks.get(key).map_or("", |block| &block.value)
-    }
-
-    /// Lets the block stay open when the turn ends.
-    pub(crate) fn excuse(&mut self, key: &str) {
-        self.blocks.get_mut(key).into_iter().for_each(|block| block.excused = true);
-    }
-
-    pub(crate) fn any_open(&self) -> bool {
-        self.open > 0
-    }
-
-    /// Checks that `key` is open. If it never was, it is taken as `content` from here on.
-    pub(crate) fn expect_open(&mut self, turn: &mut Turn, key: &str, content: Content, at: Json<'_>) {
-        match self.blocks.get(key) {
-            Some(block) if block.open => {}
-            Some(_) => turn.flag(&ALREADY_ENDED, at, format_args!("the block with this index or id has ended")),
-            None => {
-                turn.flag(&NOT_STARTED, at, format_args!("no block with this index or id was started"));
-                self.insert(turn, key, content, true);
-            }
-        }
-    }
-
-    /// Checks that `key` is open and holds `content`, for a delta that adds no text.
-    pub(crate) fn expect_kind(&mut self, turn: &mut Turn, key: &str, content: Content, at: Json<'_>) {
-        self.expect_open(turn, key, content, at);
-        if self.content(key).is_some_and(|own| own != content && own != Content::Other) {
-            turn.flag(&KIND_MISMATCH, at, format_args!("this delta belongs in a block of {content:?}"));
-        }
-    }
-
-    /// Adds the string `delta` of the event `at` to its block, and to the transcript.
-    pub(crate) fn append(&mut self, turn: &mut Turn, key: &str, kind: Delta, at: Json<'_>, delta: Option<Json<'_>>) {
-        let own = kind.content();
-        if kind == Delta::Arguments && !self.blocks.contains_key(key) {
-            self.expect_open(turn, key, own, at);
-            // Without its start, a call has no name to be recovered under.
-            turn.give_up(crate::model::Failure::UnexpectedChunk);
-        }
-        self.expect_open(turn, key, own, at);
-        let Some(block) = self.blocks.get_mut(key) else { return };
-        let Some(text) = delta.and_then(|delta| turn.delta(&mut block.joiner, delta)) else { return };
-        let suits = match block.content {
-            Content::Other => return,
-            Content::Call(_) | Content::ServerCall(_) => kind == Delta::Arguments,
-            content => content == own,
-        };
-        if !suits {
-            turn.flag(&KIND_MISMATCH, at, format_args!("this block does not take {kind:?} deltas"));
-            turn.damaged = true;
-            // What the block was meant to hold is no longer known, so no final value is taken for it.
-            block.mixed = true;
-        } else if (self.keeps_text || kind == Delta::Arguments) && turn.charge(text.len()) {
-            block.value.push_str(&text);
-        }
-        match kind {
-            Delta::Text => turn.text(&text),
-            Delta::Reasoning => turn.reasoning(&text),
-            Delta::Refusal if turn.charge(text.len()) => turn.transcript.refusal.push_str(&text),
-            Delta::Arguments if suits && !block.open => settle(turn, block),
-            Delta::Refusal | Delta::Arguments => {}
-        }
-    }
-
-    /// Compares a final value with the block's deltas. Arguments and reasoning may come whole, with no delta.
-    pub(crate) fn confirm(&mut self, turn: &mut Turn, key: &str, value: Option<Json<'_>>) {
-        let (Some(block), Some(at)) = (self.blocks.get_mut(key).filter(|block| !block.mixed), value) else { return };
-        let Some(whole) = at.as_str().filter(|whole| *whole != block.value && block.content != Content::Other) else {
-            return;
-        };
-        if !block.value.is_empty() || block.content == Content::Text {
-            let (sent, said) = (block.value.len(), whole.len());
-            turn.flag(&DONE_DIFFERS, at, format_args!("this value ({said} bytes) is not its deltas ({sent} bytes)"));
-            turn.damaged = true;
-        }
-        if !block.value.is_empty() {
-            turn.give_up(crate::model::Failure::UnexpectedChunk);
-        } else if turn.charge(whole.len()) {
-            block.value = whole.into_owned();
-            match block.content {
-                Content::Text => turn.text(&block.value),
-                Content::Reasoning => turn.reasoning(&block.value),
-                Content::Refusal => turn.transcript.refusal.push_str(&block.value),
-                _ => settle(turn, block),
-            }
-        }
-    }
-
-    pub(crate) fn end(&mut self, turn: &mut Turn, key: &str, at: Json<'_>) {
-        self.expect_open(turn, key, Content::Other, at);
-        self.shut(turn, key);
-    }
-
-    /// Ends a block whose end the dialect does not require, if it is open.
-    pub(crate) fn shut(&mut self, turn: &mut Turn, key: &str) {
-        if let Some(block) = self.blocks.get_mut(key).filter(|block| block.open) {
-            block.open = false;
-            self.open -= 1;
-            settle(turn, block);
-        }
-    }
-
-    /// Ends a block because the one that holds it ends, at the event `at`.
-    pub(crate) fn end_within(&mut self, turn: &mut Turn, key: &str, at: Json<'_>) {
-        if self.blocks.get(key).is_some_and(|block| block.open && !block.excused) {
-            turn.flag(&NOT_ENDED, at, format_args!("a part of this item is still open"));
-        }
-        self.shut(turn, key);
-    }
-
-    /// Reports the blocks that should have ended by the event `at`, or by the end of the body.
-    pub(crate) fn report_open(&self, turn: &mut Turn, at: Option<Json<'_>>) {
-        let left = self.blocks.values().filter(|block| block.open && !block.excused).count();
-        if left > 0 {
-            turn.flag_span(&NOT_ENDED, at.map(Json::span), format_args!("{left} block(s) are still open"));
-        }
-    }
-
-    /// Ends every block. With `at`, the event that ends the turn, those still open are reported.
-    pub(crate) fn end_all(&mut self, turn: &mut Turn, at: Option<Json<'_>>) {
-        if at.is_some() {
-            self.report_open(turn, at);
-        }
-        std::mem::take(&mut self.blocks).values_mut().filter(|block| block.open).for_each(|block| settle(turn, block));
-        self.open = 0;
+    fn open_in(&self, scope: Scope) -> Vec<usize> {
+        self.open_where(|state| scope == Scope::All || matches!(state.holds, Holds::Prose(_)))
     }
 }
 
-/// Parses a call's arguments into the transcript. With no delta at all, an input that came whole stands.
-fn settle(turn: &mut Turn, block: &mut Block) {
-    fn slot(turn: &mut Turn, content: Content) -> Option<&mut crate::model::ToolCall> {
-        match content {
-            Content::Call(slot) => turn.transcript.tool_calls.get_mut(slot),
-            Content::ServerCall(slot) => turn.transcript.server_tool_calls.get_mut(slot),
-            _ => None,
+/// What a dialect's reader may ask.
+impl Turn {
+    pub(crate) fn is_open(&self, key: &Key<'_>) -> bool {
+        self.blocks.open_slot(key).is_some()
+    }
+
+    pub(crate) fn has_open_blocks(&self) -> bool {
+        !self.blocks.open.is_empty()
+    }
+
+    /// Whether a block with this key has been seen, open or not.
+    pub(crate) fn knows(&self, key: &Key<'_>) -> bool {
+        self.blocks.slot(key).is_some()
+    }
+
+    /// Whether a finding has said that the block's content is not all there.
+    pub(crate) fn is_damaged(&self, key: &Key<'_>) -> bool {
+        self.blocks.slot(key).is_some_and(|slot| self.blocks.states[slot].health != Health::Sound)
+    }
+
+    /// The block's deltas so far, if they are arguments or the dialect has final values.
+    pub(crate) fn joined(&self, key: &Key<'_>) -> &str {
+        self.blocks.slot(key).map_or("", |slot| &self.blocks.states[slot].joined)
+    }
+
+    /// The index of the latest block, for an event that gives none.
+    pub(crate) fn latest_index(&self) -> u64 {
+        self.blocks.latest.map_or(0, |latest| latest.index)
+    }
+
+    /// The index that the next block is due to have.
+    pub(crate) fn next_index(&self) -> u64 {
+        self.blocks.latest.map_or(0, |latest| latest.index.saturating_add(1))
+    }
+}
+
+impl Turn {
+    pub(super) fn open(&mut self, key: Key<'_>, block: Block<'_>, closing: Closing, at: Option<Json<'_>>) {
+        if let Some(slot) = self.blocks.open_slot(&key) {
+            return self.open_again(slot, key, block, closing);
+        }
+        if let Key::Index(index) = key {
+            self.check_number(index, at);
+        }
+        let holds = self.holder_for(block);
+        self.insert(key, holds, closing);
+    }
+
+    /// Readers throw, or mix the two. A call keeps its place, so that it does not also count as a second one.
+    fn open_again(&mut self, slot: usize, key: Key<'_>, block: Block<'_>, closing: Closing) {
+        self.flag_event(&STARTED_TWICE, format_args!("a block with this index or id is already open"));
+        let had_content = !self.blocks.states[slot].joined.is_empty();
+        let holds = match (self.blocks.states[slot].holds, block) {
+            (call @ (Holds::Json(_) | Holds::Text(_)), Block::Call(_)) if !had_content => call,
+            (_, block) => self.holder_for(block),
+        };
+        self.shut(slot);
+        if let Some(slot) = self.insert(key, holds, closing).filter(|_| had_content) {
+            self.blocks.states[slot].hurt(Health::Damaged);
         }
     }
-    let Some(mut call) = slot(turn, block.content).map(std::mem::take) else { return };
-    // Charged each time, so that a stream cannot have the same arguments parsed without end.
-    if (!block.value.is_empty() || call.input.is_null()) && turn.charge(block.value.len()) {
-        call.arguments = None;
-        calls::set_arguments(turn, &mut call, block.value.clone());
+
+    fn check_number(&mut self, index: u64, at: Option<Json<'_>>) {
+        let due = self.next_index();
+        let since = self.blocks.latest.map_or(0, |latest| latest.opened_at);
+        // The block that was due may have come without its start, which has its own finding.
+        let is_explained = self.knows(&Key::Index(due)) || self.has_lost_since(since);
+        if let Some(at) = at.filter(|_| index != due && !is_explained) {
+            self.flag(&INDEX_GAP, at, format_args!("a new block has index {index}, and the next one is {due}"));
+        }
+        self.blocks.latest = Some(Numbered { index, opened_at: self.message });
     }
-    if let Some(place) = slot(turn, block.content) {
-        *place = call;
+
+    fn holder_for(&mut self, block: Block<'_>) -> Holds {
+        match block {
+            Block::Prose(kind) => Holds::Prose(kind),
+            Block::Call(head) => match (self.find_or_add_call(head), head.input) {
+                (Some(call), Input::Text) => Holds::Text(call),
+                (Some(call), _) => Holds::Json(call),
+                (None, _) => Holds::Other,
+            },
+            Block::Other => Holds::Other,
+        }
+    }
+
+    /// `None` past a limit.
+    fn insert(&mut self, key: Key<'_>, holds: Holds, closing: Closing) -> Option<usize> {
+        if !self.budget.may_open(self.blocks.open.len()) || !self.budget.charge(key.weight()) {
+            return None;
+        }
+        let slot = self.blocks.states.len();
+        self.blocks.states.push(State {
+            holds,
+            closing,
+            health: Health::Sound,
+            assumed: false,
+            within: if let Key::Part { item, .. } = key { Some(item) } else { None },
+            joined: String::new(),
+            joiner: Joiner::default(),
+            opened_at: self.message,
+            touched_at: self.message,
+        });
+        self.blocks.slots.insert(key.into_owned(), slot);
+        self.blocks.open.insert(slot);
+        Some(slot)
+    }
+
+    /// The block that an event names, which should be open. One that never was is taken to hold `kind` from here on.
+    fn expect_open(&mut self, key: Key<'_>, kind: Option<Prose>) -> Option<usize> {
+        let Some(slot) = self.blocks.slot(&key) else {
+            // A block that the limits had no room for is no fault of the stream.
+            if !self.follows_loss() && self.exceeded().is_none() {
+                self.flag_event(&NOT_STARTED, format_args!("no block with this index or id was started"));
+            }
+            let slot = self.insert(key, kind.map_or(Holds::Other, Holds::Prose), Closing::Optional)?;
+            self.blocks.states[slot].assumed = true;
+            return Some(slot);
+        };
+        if !self.blocks.open.contains(&slot) {
+            self.flag_event(&ALREADY_ENDED, format_args!("the block with this index or id has ended"));
+        }
+        self.blocks.states[slot].touched_at = self.message;
+        Some(slot)
+    }
+
+    pub(super) fn touch(&mut self, key: Key<'_>, kind: Option<Prose>) {
+        let Some(slot) = self.expect_open(key, kind) else { return };
+        if let Some(kind) = kind.filter(|kind| !self.blocks.states[slot].holds.takes(Content::Prose(*kind))) {
+            self.flag_event(&KIND_MISMATCH, format_args!("this delta belongs in a block of {kind:?}"));
+        }
+    }
+
+    pub(super) fn delta(&mut self, key: Key<'_>, kind: Content, piece: Piece<'_>) {
+        let prose = if let Content::Prose(prose) = kind { Some(prose) } else { None };
+        let Some(slot) = self.expect_open(key, prose) else { return };
+        let mut joiner = self.blocks.states[slot].joiner;
+        let text = self.decode(&mut joiner, piece);
+        let state = &mut self.blocks.states[slot];
+        state.joiner = joiner;
+        let Some(text) = text else { return state.hurt(Health::Damaged) };
+        let holds = state.holds;
+        if holds == Holds::Other {
+            if state.assumed && kind == Content::Arguments {
+                // Without its start, a call has no name to be recovered under.
+                self.blocks.has_nameless_call = true;
+                self.give_up(Failure::UnexpectedChunk);
+            }
+            return;
+        }
+        if !holds.takes(kind) {
+            state.hurt(Health::Mixed);
+            self.flag_event(&KIND_MISMATCH, format_args!("this block does not take deltas of this kind"));
+        } else if (self.grammar.final_values || kind == Content::Arguments) && self.budget.charge(text.len()) {
+            state.joined.push_str(&text);
+        }
+        match (prose, holds) {
+            (Some(prose), _) => {
+                self.write(prose, &text);
+                self.note_content(0);
+            }
+            (None, Holds::Json(CallRef::Application { choice, .. })) if self.grammar.layout == Layout::Choices => {
+                self.note_content(choice);
+            }
+            (None, _) if !self.blocks.open.contains(&slot) => self.settle(slot),
+            (None, _) => {}
+        }
+    }
+
+    /// Arguments and reasoning may come whole, with no delta. Text may not, since it would never be shown.
+    pub(super) fn confirm(&mut self, key: &Key<'_>, value: Option<Json<'_>>) {
+        let (Some(slot), Some(at)) = (self.blocks.slot(key), value) else { return };
+        let Some(whole) = at.as_str() else { return };
+        let state = &self.blocks.states[slot];
+        if state.health == Health::Mixed || state.holds == Holds::Other || whole == state.joined {
+            return;
+        }
+        let (holds, sent) = (state.holds, state.joined.len());
+        if sent > 0 || holds == Holds::Prose(Prose::Text) {
+            if self.is_whole(slot) {
+                let said = whole.len();
+                self.flag(
+                    &DONE_DIFFERS,
+                    at,
+                    format_args!("this value ({said} bytes) is not its deltas ({sent} bytes)"),
+                );
+            }
+            self.blocks.states[slot].hurt(Health::Damaged);
+        }
+        if sent > 0 {
+            self.give_up(Failure::UnexpectedChunk);
+        } else if self.budget.charge(whole.len()) {
+            whole.as_ref().clone_into(&mut self.blocks.states[slot].joined);
+            match holds {
+                Holds::Prose(kind) => self.write(kind, &whole),
+                _ => self.settle(slot),
+            }
+        }
+    }
+
+    /// Whether all that was sent for the block is known to have been read.
+    fn is_whole(&self, slot: usize) -> bool {
+        let state = &self.blocks.states[slot];
+        state.health == Health::Sound && !self.has_lost_since(state.opened_at)
+    }
+
+    pub(super) fn identify(&mut self, key: &Key<'_>, id: Option<Json<'_>>, name: Option<Json<'_>>) {
+        let holds = self.blocks.slot(key).map(|slot| self.blocks.states[slot].holds);
+        if let Some(Holds::Json(call) | Holds::Text(call)) = holds {
+            self.identify_call(call, id, name);
+        }
+    }
+
+    pub(super) fn close(&mut self, key: Key<'_>) {
+        if self.expect_open(key.clone(), None).is_some() {
+            self.release(&key);
+        }
+    }
+
+    /// The parts of a block end with it.
+    pub(super) fn release(&mut self, key: &Key<'_>) {
+        if let Key::Index(index) = *key {
+            let parts = self.blocks.open_where(|state| state.within == Some(index));
+            if parts.iter().any(|slot| self.lacks_end(*slot)) {
+                self.flag_event(&NOT_ENDED, format_args!("a part of this item is still open"));
+            }
+            parts.into_iter().for_each(|slot| self.shut(slot));
+        }
+        if let Some(slot) = self.blocks.open_slot(key) {
+            self.shut(slot);
+        }
+    }
+
+    pub(super) fn close_all(&mut self, scope: Scope) {
+        let left = self.blocks.open_in(scope).into_iter().filter(|slot| self.lacks_end(*slot)).count();
+        if left > 0 && !self.has_failed() {
+            self.flag_event(&NOT_ENDED, format_args!("{left} block(s) are still open"));
+        }
+        self.abandon(scope);
+    }
+
+    pub(super) fn abandon(&mut self, scope: Scope) {
+        self.blocks.open_in(scope).into_iter().for_each(|slot| self.shut(slot));
+    }
+
+    /// Whether an open block needs an end, which no unreadable message can have been.
+    fn lacks_end(&self, slot: usize) -> bool {
+        let state = &self.blocks.states[slot];
+        state.closing == Closing::Required && !self.has_lost_since(state.touched_at)
+    }
+
+    fn shut(&mut self, slot: usize) {
+        self.blocks.open.remove(&slot);
+        self.settle(slot);
+    }
+
+    /// Makes the deltas of a call its input.
+    fn settle(&mut self, slot: usize) {
+        let text = std::mem::take(&mut self.blocks.states[slot].joined);
+        match self.blocks.states[slot].holds {
+            Holds::Json(call) if self.is_whole(slot) => self.set_arguments(call, Joined::Json(&text)),
+            Holds::Json(call) => self.set_arguments(call, Joined::DamagedJson(&text)),
+            Holds::Text(call) => self.set_arguments(call, Joined::Text(&text)),
+            Holds::Prose(_) | Holds::Other => {}
+        }
+        self.blocks.states[slot].joined = text;
     }
 }

@@ -1,152 +1,258 @@
-//! Tool calls and their results, as several dialects assemble them.
+//! Tool calls: their ids, their arguments and their results.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::Turn;
+use super::grammar::{Arguments, CallIds};
+use super::op::{CallHead, Input, Name, Origin, Runner, ToolOutcome};
+use super::rules::calls::{ARGUMENTS_NOT_JSON, ID_REUSED, RESULT_REPEATED, RESULT_UNMATCHED};
 use crate::json::{Json, ParseError, Tape};
-use crate::model::{ToolCall, ToolResult, rules};
+use crate::model::{Finish, Pause, PauseKind, ToolCall, ToolResult};
 
-rules! { ARGUMENT_RULES from Capture:
-    ARGUMENTS_NOT_JSON "tool-arguments-not-json" Warning [derived] {
-        "A call's arguments do not add up to JSON.",
-        "The tool cannot run. A model may garble them itself, so this alone does not fail a server.",
-        "Check that every fragment is sent once, in order, and holds only what is new."
-    }
-}
-
-rules! { ID_RULES from Capture:
-    ID_REUSED "tool-call-id-reused" Warning {
-        "Two calls have the same id.",
-        "Their results cannot be told apart.",
-        "Give each call an id of its own."
-    }
-}
-
-rules! { RESULT_RULES from Capture:
-    RESULT_UNMATCHED "result-without-call" Error [derived] {
-        "A tool result answers no call that is waiting for one.",
-        "Readers have nowhere to put it, and the call that it was meant for never ends.",
-        "Send each call first, and then one result with that call's id."
-    }
-}
-
-rules! { ONE_RESULT_RULES from Capture:
-    RESULT_REPEATED "result-repeated" Error {
-        "A call gets a second result.",
-        "Readers show both or keep one, and the stored turn no longer pairs calls with results.",
-        "Send one result for each call."
-    }
-}
-
-/// Parses joined arguments into `call`. None at all mean `{}`.
-pub(crate) fn set_arguments(turn: &mut Turn, call: &mut ToolCall, arguments: String) {
-    let text = if arguments.trim().is_empty() { "{}" } else { &arguments };
-    match Tape::default().parse(text, turn.limits.depth) {
-        Ok(json) => call.input = turn.value(Some(json)),
-        Err(error) => {
-            if error == ParseError::TooDeep {
-                turn.too_deep();
-            }
-            (call.input, call.arguments) = (Value::Null, Some(arguments));
-        }
-    }
-}
-
-/// Reports the calls whose arguments did not parse, unless the turn was cut short.
-pub(crate) fn check_arguments(turn: &mut Turn) {
-    let further = turn.transcript.choices.iter().filter(|choice| choice.finish != Some(crate::model::Finish::Length));
-    let calls = turn.transcript.tool_calls.iter().chain(further.flat_map(|choice| &choice.tool_calls));
-    let lengths: Vec<_> = calls.filter_map(|call| call.arguments.as_ref().map(String::len)).collect();
-    for length in lengths {
-        if turn.ran_its_course() {
-            turn.flag_event(&ARGUMENTS_NOT_JSON, format_args!("a call's {length} bytes of arguments are not JSON"));
-        }
-    }
-}
-
-/// Adds a call that the vendor runs to the transcript, and gives its place there.
-pub(crate) fn add_server_call(
-    turn: &mut Turn,
-    id: Option<Json<'_>>,
-    name: Option<Json<'_>>,
-    input: Option<Json<'_>>,
-) -> usize {
-    let call = ToolCall { id: turn.owned(id), name: turn.owned(name), input: turn.value(input), arguments: None };
-    turn.charge(2 * size_of::<ToolCall>());
-    turn.transcript.server_tool_calls.push(call);
-    turn.transcript.server_tool_calls.len() - 1
-}
-
-/// The calls in a transcript by id, and which of them wait for a result.
+/// The calls of one choice.
 #[derive(Default)]
-pub(crate) struct Calls {
-    /// The call's place in `tool_calls`, and whether it has been answered.
-    known: HashMap<String, (usize, bool)>,
+pub(super) struct Calls {
+    list: Vec<ToolCall>,
+    by_id: HashMap<String, Known>,
+    /// How many have no result.
     waiting: usize,
-    /// The turn has said something of its own. Before that, a result may answer an earlier turn's call.
-    pub(crate) under_way: bool,
+    /// The bytes of arguments that do not parse though they arrived undamaged, by the place of their call.
+    garbled: BTreeMap<usize, usize>,
+}
+
+#[derive(Clone, Copy)]
+struct Known {
+    place: usize,
+    answered: bool,
+}
+
+/// Where a call is kept.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum CallRef {
+    Application { choice: u64, place: usize },
+    Vendor { place: usize },
+}
+
+/// The joined arguments of a call.
+pub(super) enum Joined<'a> {
+    Json(&'a str),
+    /// A finding has said that part of them is lost.
+    DamagedJson(&'a str),
+    Text(&'a str),
 }
 
 impl Calls {
-    /// Adds a call to the transcript and gives its place there.
-    pub(crate) fn add(&mut self, turn: &mut Turn, id: Option<Json<'_>>, name: Option<Json<'_>>) -> usize {
-        let call = ToolCall { id: turn.owned(id), name: turn.owned(name), ..ToolCall::default() };
-        let slot = turn.transcript.tool_calls.len();
-        if let (Some(key), Some(at)) = (turn.owned(id), id) {
-            if self.known.insert(key, (slot, false)).is_some_and(|(_, answered)| !answered) {
-                turn.flag(&ID_REUSED, at, format_args!("an earlier call has this id"));
-            } else {
-                self.waiting += 1;
-            }
-        }
-        turn.charge(2 * size_of::<ToolCall>());
-        turn.transcript.tool_calls.push(call);
-        self.under_way = true;
-        slot
+    pub(super) fn list(&self) -> &[ToolCall] {
+        &self.list
     }
 
-    /// The place of the unanswered call with this id, which is added if it is new.
-    pub(crate) fn find_or_add(&mut self, turn: &mut Turn, id: Option<Json<'_>>, name: Option<Json<'_>>) -> usize {
-        match id.and_then(|id| self.known.get(&*id.as_str()?)) {
-            Some((slot, false)) => *slot,
-            _ => self.add(turn, id, name),
-        }
+    pub(super) fn into_list(self) -> Vec<ToolCall> {
+        self.list
     }
 
-    /// Adds a result to the transcript.
-    pub(crate) fn answer(&mut self, turn: &mut Turn, id: Option<Json<'_>>, is_error: bool, output: Option<Json<'_>>) {
-        let (Some(at), Some(id)) = (id, turn.owned(id)) else { return };
-        match self.known.get_mut(&id) {
-            Some((_, answered @ false)) => (*answered, self.waiting) = (true, self.waiting - 1),
-            Some(_) => {
-                return turn.flag(&RESULT_REPEATED, at, format_args!("the call with this id already has a result"));
-            }
-            None if self.under_way => {
-                turn.flag(&RESULT_UNMATCHED, at, format_args!("no call has this id"));
-                turn.damaged = true;
-            }
-            None => {}
-        }
-        let output = turn.value(output);
-        turn.charge(2 * size_of::<ToolResult>());
-        turn.transcript.tool_results.push(ToolResult { id, is_error, output });
+    fn find(&self, id: Option<Json<'_>>) -> Option<Known> {
+        self.by_id.get(&*id?.as_str()?).copied()
+    }
+}
+
+impl Turn {
+    /// The calls of the application's tools in a choice, so far.
+    pub(crate) fn calls(&self, choice: u64) -> &[ToolCall] {
+        self.choices.get(choice).map_or(&[], |answer| answer.calls.list())
     }
 
-    /// A copy of the call with this id, which the event `at` waits on.
-    pub(crate) fn waiting_call(&self, turn: &mut Turn, at: Json<'_>, id: Option<Json<'_>>) -> Option<ToolCall> {
-        let Some((slot, _)) = self.known.get(&*id?.as_str()?) else {
-            turn.flag(&RESULT_UNMATCHED, at, format_args!("no call has the id that this event waits on"));
-            return None;
+    /// How many of them have no result.
+    pub(crate) fn waiting_calls(&self, choice: u64) -> usize {
+        self.choices.get(choice).map_or(0, |answer| answer.calls.waiting)
+    }
+
+    fn copy_of(&mut self, head: CallHead<'_>) -> ToolCall {
+        self.budget.charge(2 * size_of::<ToolCall>());
+        let name = match head.name {
+            Name::Absent => None,
+            Name::Member(name) => self.budget.string(Some(name)),
+            Name::Implied(name) => self.budget.charge(name.len()).then(|| name.to_owned()),
         };
-        let call = turn.transcript.tool_calls.get(*slot).cloned();
-        // Charged each time, so that a stream cannot have the same input copied without end.
-        call.filter(|call| turn.charge(call.input.to_string().len()))
+        ToolCall { id: self.budget.string(head.id), name, input: self.copy_of_input(head.input), arguments: None }
     }
 
-    /// How many calls have no result.
-    pub(crate) fn waiting(&self) -> usize {
-        self.waiting
+    fn copy_of_input(&mut self, input: Input<'_>) -> Value {
+        match input {
+            Input::Absent | Input::Text => Value::Null,
+            Input::Empty => Value::Object(Map::new()),
+            Input::Member(input) => self.budget.value(Some(input)),
+            Input::Action(action) => {
+                let mut input = self.budget.value(Some(action));
+                if let Some(members) = input.as_object_mut() {
+                    members.shift_remove("type");
+                }
+                input
+            }
+        }
+    }
+
+    pub(super) fn add_call(&mut self, head: CallHead<'_>) -> Option<CallRef> {
+        let call = self.copy_of(head);
+        self.note_content(head.choice);
+        if head.runner == Runner::Vendor {
+            self.transcript.server_tool_calls.push(call);
+            return Some(CallRef::Vendor { place: self.transcript.server_tool_calls.len() - 1 });
+        }
+        let calls = &mut self.choices.get_mut(head.choice)?.calls;
+        let place = calls.list.len();
+        calls.list.push(call);
+        calls.waiting += 1;
+        self.register_id(head.choice, place, head.id);
+        Some(CallRef::Application { choice: head.choice, place })
+    }
+
+    /// Where results are in the stream, a call that waits under this id is the same call, and is not added again.
+    pub(super) fn find_or_add_call(&mut self, head: CallHead<'_>) -> Option<CallRef> {
+        let has_results = matches!(self.grammar.call_ids, CallIds::ForResults | CallIds::ForOneResult);
+        match self.choices.get(head.choice)?.calls.find(head.id) {
+            Some(Known { place, answered: false }) if has_results => {
+                Some(CallRef::Application { choice: head.choice, place })
+            }
+            _ => self.add_call(head),
+        }
+    }
+
+    fn register_id(&mut self, choice: u64, place: usize, id: Option<Json<'_>>) {
+        let (Some(at), Some(id)) = (id, self.budget.string(id)) else { return };
+        let Some(calls) = self.choices.get_mut(choice).map(|answer| &mut answer.calls) else { return };
+        let earlier = calls.by_id.insert(id, Known { place, answered: false });
+        if earlier.is_some_and(|earlier| !earlier.answered) {
+            // One result answers both.
+            calls.waiting -= 1;
+            if self.grammar.call_ids == CallIds::ForTheClient {
+                self.flag(&ID_REUSED, at, format_args!("an earlier call has this id"));
+            }
+        }
+    }
+
+    fn call_mut(&mut self, call: CallRef) -> Option<&mut ToolCall> {
+        match call {
+            CallRef::Application { choice, place } => self.choices.get_mut(choice)?.calls.list.get_mut(place),
+            CallRef::Vendor { place } => self.transcript.server_tool_calls.get_mut(place),
+        }
+    }
+
+    pub(super) fn identify_call(&mut self, which: CallRef, id: Option<Json<'_>>, name: Option<Json<'_>>) {
+        let new_id = self.budget.string(id);
+        let name_piece = self.budget.string(name);
+        let Some(call) = self.call_mut(which) else { return };
+        if let Some(piece) = name_piece {
+            call.name.get_or_insert_default().push_str(&piece);
+        }
+        if let (None, CallRef::Application { choice, place }) = (&call.id, which) {
+            call.id = new_id;
+            self.register_id(choice, place, id);
+        }
+    }
+
+    pub(super) fn set_input(&mut self, head: CallHead<'_>) {
+        let which = self.find_or_add_call(CallHead { input: Input::Absent, ..head });
+        let input = self.copy_of_input(head.input);
+        if let Some(call) = which.and_then(|which| self.call_mut(which)) {
+            call.input = input;
+            call.arguments = None;
+        }
+    }
+
+    pub(super) fn propose(&mut self, head: CallHead<'_>) {
+        let action = self.copy_of(head);
+        self.transcript.proposed_actions.push(action);
+    }
+
+    /// Makes joined arguments the call's input. With no delta at all, an input that came whole stands.
+    pub(super) fn set_arguments(&mut self, which: CallRef, joined: Joined<'_>) {
+        let (Joined::Json(text) | Joined::DamagedJson(text) | Joined::Text(text)) = joined;
+        let came_whole = self.call_mut(which).is_some_and(|call| !call.input.is_null());
+        // Charged each time, so that a stream cannot have the same arguments parsed without end.
+        if (text.is_empty() && came_whole) || !self.budget.charge(text.len()) {
+            return;
+        }
+        let input = match joined {
+            Joined::Text(_) => Some(text.into()),
+            Joined::Json(_) | Joined::DamagedJson(_) => self.parse_arguments(text),
+        };
+        if let CallRef::Application { choice, place } = which
+            && let Some(answer) = self.choices.get_mut(choice)
+        {
+            if input.is_none() && matches!(joined, Joined::Json(_)) {
+                answer.calls.garbled.insert(place, text.len());
+            } else {
+                answer.calls.garbled.remove(&place);
+            }
+        }
+        if let Some(call) = self.call_mut(which) {
+            call.arguments = input.is_none().then(|| text.to_owned());
+            call.input = input.unwrap_or_default();
+        }
+    }
+
+    /// The value of a call's arguments, if they parse. None at all mean `{}`.
+    pub(crate) fn parse_arguments(&mut self, text: &str) -> Option<Value> {
+        let text = if text.trim().is_empty() { "{}" } else { text };
+        match Tape::default().parse(text, self.budget.limits.depth) {
+            Ok(json) => Some(self.budget.value(Some(json))),
+            Err(ParseError::TooDeep) => {
+                self.budget.too_deep();
+                None
+            }
+            Err(ParseError::Syntax(_)) => None,
+        }
+    }
+
+    /// Reports the calls whose arguments did not parse, unless their answer was cut short.
+    pub(super) fn check_arguments(&mut self) {
+        if self.grammar.arguments != Arguments::Joined || !self.ran_its_course() {
+            return;
+        }
+        let whole_answers = self.choices.all().filter(|answer| answer.finish != Some(Finish::Length));
+        let lengths: Vec<usize> = whole_answers.flat_map(|answer| answer.calls.garbled.values()).copied().collect();
+        for length in lengths {
+            self.flag_event(&ARGUMENTS_NOT_JSON, format_args!("a call's {length} bytes of arguments are not JSON"));
+        }
+    }
+
+    pub(super) fn add_result(&mut self, id: Option<Json<'_>>, outcome: ToolOutcome<'_>, origin: Origin) {
+        let (Some(at), Some(id)) = (id, self.budget.string(id)) else { return };
+        let may_be_elsewhere = origin == Origin::AnyStream || self.follows_loss();
+        let Some(calls) = self.choices.get_mut(0).map(|answer| &mut answer.calls) else { return };
+        match calls.by_id.get_mut(&id) {
+            Some(known) if known.answered => {
+                if self.grammar.call_ids == CallIds::ForOneResult {
+                    self.flag(&RESULT_REPEATED, at, format_args!("the call with this id already has a result"));
+                }
+                return;
+            }
+            Some(known) => {
+                known.answered = true;
+                calls.waiting -= 1;
+            }
+            None if may_be_elsewhere => {}
+            None => self.flag(&RESULT_UNMATCHED, at, format_args!("no call has this id")),
+        }
+        self.budget.charge(2 * size_of::<ToolResult>());
+        self.transcript.tool_results.push(match outcome {
+            ToolOutcome::Output(output) => ToolResult { id, is_error: false, output: self.budget.value(output) },
+            ToolOutcome::Failed => ToolResult { id, is_error: true, output: Value::Null },
+        });
+    }
+
+    pub(super) fn pause(&mut self, kind: PauseKind, id: Option<Json<'_>>) {
+        self.transcript.pause = None;
+        let Some(at) = id.filter(|id| id.is_text()) else { return };
+        let Some(known) = self.choices.get(0).and_then(|answer| answer.calls.find(id)) else {
+            return self.flag(&RESULT_UNMATCHED, at, format_args!("no call has the id that this event waits on"));
+        };
+        let call = self.calls(0)[known.place].clone();
+        // Charged each time, so that a stream cannot have the same input copied without end.
+        if self.budget.charge(call.input.to_string().len()) {
+            self.transcript.pause = Some(Pause { kind, call });
+        }
     }
 }

@@ -1,12 +1,163 @@
-//! What a dialect declares of the order of its events.
+//! What a dialect declares of the order of its events. Each choice here brings its rules.
+
+use super::rules::{blocks, calls, envelope};
+use crate::model::RuleDef;
 
 /// The data of the event that ends a stream, in the dialects that have a sentinel.
 pub(crate) const DONE: &str = "[DONE]";
 
+/// Which of the engine's mechanisms a dialect uses.
+#[derive(Clone, Copy)]
+pub(crate) struct Grammar {
+    pub(crate) naming: Naming,
+    /// The event that must come before any content.
+    pub(crate) opener: Option<&'static str>,
+    pub(crate) layout: Layout,
+    /// A block's whole value follows its deltas, and must equal them.
+    pub(crate) final_values: bool,
+    pub(crate) arguments: Arguments,
+    pub(crate) call_ids: CallIds,
+    pub(crate) reason: Reason,
+    pub(crate) terminator: Terminator,
+}
+
 /// What the name of an event must be.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Naming {
+    /// It has none.
     Unnamed,
     /// The same as its `type`.
     ByType,
+    /// Anything, since readers do not look at it.
+    Ignored,
+    /// Anything, and a name makes it another kind of event, which is never the sentinel.
+    Meaningful,
+}
+
+/// How content is addressed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Layout {
+    /// It just follows on.
+    Flat,
+    /// It belongs to a choice, which its finish reason ends.
+    Choices,
+    /// It belongs to a block that has an id, a start and an end.
+    NamedBlocks,
+    /// The same, with blocks numbered from 0, each of which takes one kind of delta.
+    NumberedBlocks,
+}
+
+/// Where a call's input comes from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Arguments {
+    /// It comes whole. Any fragments before it are a preview.
+    Whole,
+    /// Fragments of text must add up to it.
+    Joined,
+}
+
+/// What the id of a call is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum CallIds {
+    /// Nothing depends on it.
+    Optional,
+    /// The client sends its result under it, in the next request.
+    ForTheClient,
+    /// Results in the stream name it, and readers keep the last.
+    ForResults,
+    /// Exactly one result in the stream names it.
+    ForOneResult,
+}
+
+/// Whether a turn must say why it ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reason {
+    /// It cannot end without one, or needs none.
+    Implied,
+    Required,
+    /// Required, and there is a reason of its own for a turn that ends on calls.
+    FitsCalls,
+}
+
+/// What ends the stream.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Terminator {
+    /// Nothing: the body may end once the answer has.
+    None,
+    /// One of the dialect's own events.
+    LastEvent,
+    /// `[DONE]`, which may be left out after an error.
+    Sentinel,
+    /// `[DONE]`, after an error too.
+    SentinelAlways,
+}
+
+impl Grammar {
+    /// Content that follows on, in unnamed events, until a last one.
+    pub(crate) const PLAIN: Self = Self {
+        naming: Naming::Unnamed,
+        opener: None,
+        layout: Layout::Flat,
+        final_values: false,
+        arguments: Arguments::Whole,
+        call_ids: CallIds::Optional,
+        reason: Reason::Implied,
+        terminator: Terminator::LastEvent,
+    };
+
+    pub(crate) fn has_sentinel(&self) -> bool {
+        matches!(self.terminator, Terminator::Sentinel | Terminator::SentinelAlways)
+    }
+
+    /// The rules that the engine can report under it.
+    pub(crate) fn rules(&self) -> Vec<&'static RuleDef> {
+        let mut rules = vec![
+            &envelope::DATA_NOT_JSON,
+            &envelope::PAYLOAD_OUTSIDE_DATA,
+            &envelope::SURROGATE_SPLIT,
+            &envelope::REPLACEMENT_CHARACTER,
+            &envelope::TRUNCATED,
+            &envelope::RESTARTED,
+        ];
+        if self.terminator != Terminator::None {
+            rules.extend([&envelope::EVENT_AFTER_END, &envelope::END_REPEATED]);
+        }
+        rules.push(if self.has_sentinel() { &envelope::DONE_MISSING } else { &envelope::DONE_UNEXPECTED });
+        match self.naming {
+            Naming::Unnamed => rules.push(&envelope::NAME_UNEXPECTED),
+            Naming::ByType => rules.push(&envelope::NAME_MISMATCH),
+            Naming::Ignored | Naming::Meaningful => {}
+        }
+        if self.opener.is_some() {
+            rules.push(&envelope::START_MISSING);
+        }
+        match self.reason {
+            Reason::Implied => {}
+            Reason::Required => rules.push(&envelope::FINISH_MISSING),
+            Reason::FitsCalls => rules.extend([&envelope::FINISH_MISSING, &envelope::FINISH_MISMATCH]),
+        }
+        let lifecycle = [&blocks::NOT_STARTED, &blocks::STARTED_TWICE, &blocks::ALREADY_ENDED, &blocks::NOT_ENDED];
+        match self.layout {
+            Layout::Flat => {}
+            Layout::Choices => rules.push(&envelope::DELTA_AFTER_FINISH),
+            Layout::NamedBlocks => rules.extend(lifecycle),
+            Layout::NumberedBlocks => {
+                rules.extend(lifecycle);
+                rules.extend([&blocks::KIND_MISMATCH, &blocks::INDEX_GAP]);
+            }
+        }
+        if self.final_values {
+            rules.push(&blocks::DONE_DIFFERS);
+        }
+        if self.arguments == Arguments::Joined {
+            rules.push(&calls::ARGUMENTS_NOT_JSON);
+        }
+        match self.call_ids {
+            CallIds::Optional => {}
+            CallIds::ForTheClient => rules.push(&calls::ID_REUSED),
+            CallIds::ForResults => rules.push(&calls::RESULT_UNMATCHED),
+            CallIds::ForOneResult => rules.extend([&calls::RESULT_UNMATCHED, &calls::RESULT_REPEATED]),
+        }
+        rules
+    }
 }

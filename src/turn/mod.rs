@@ -1,279 +1,259 @@
-//! What a dialect's reader writes to: the transcript so far, the findings, and how far the turn has come.
+//! The engine: operations in; a transcript and findings out. It knows no dialect.
+//!
+//! A dialect's reader says what each event does, as an [`Op`], and the [`Turn`] decides what follows from that.
+//!
+//! One mistake gives one finding, and never hides another. So damage is kept with the block that it touches, and an
+//! unreadable event explains only what it could have held: see [`Turn::follows_loss`].
 
-pub(crate) mod blocks;
-pub(crate) mod calls;
-pub(crate) mod envelope;
+mod blocks;
+mod budget;
+mod calls;
+mod choices;
+mod course;
+mod findings;
 pub(crate) mod grammar;
+mod identity;
+pub(crate) mod op;
+mod rulebook;
+pub(crate) mod rules;
 
-use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
-use serde_json::Value;
-
-use crate::check::Checked;
-use crate::dialect::Dialect;
+use crate::json::Json;
 use crate::json::shape::Departure;
-use crate::json::{Joiner, Json};
-use crate::model::{
-    Failure, Finding, Finish, Limit, LimitExceeded, Limits, NamedEvent, Outcome, RuleDef, Snippet, Transcript,
-    TurnError,
-};
-use crate::wire::sse::{Event, Position, rules as framing};
+use crate::model::{Failure, Finding, LimitExceeded, Limits, NamedEvent, Outcome, RuleDef, Transcript};
+use crate::wire::Place;
+use blocks::Blocks;
+use budget::{Budget, OVERHEAD};
+use choices::Choices;
+use course::Course;
+pub(crate) use findings::Debt;
+use findings::Findings;
+use grammar::Grammar;
+#[allow(unused_imports)]
+pub(crate) use identity::{Identity, IdentityChange};
+use op::Op;
+pub(crate) use rulebook::Rulebook;
 
-/// What one kept string or record costs beyond its bytes.
-const OVERHEAD: usize = 64;
-/// A message of this many bytes names no further member.
-const LONG_MESSAGE: usize = 160;
-
+/// One turn, as far as it has been read.
 pub(crate) struct Turn {
-    pub(crate) dialect: Dialect,
+    grammar: Grammar,
+    transcript: Transcript,
+    /// Text, reasoning and events go into the transcript.
+    keeps_content: bool,
+    findings: Findings,
+    budget: Budget,
+    course: Course,
+    choices: Choices,
+    blocks: Blocks,
+    /// The number of the message that is being read, from 1.
+    message: u64,
+    /// The number of the latest message that could not be read, or 0.
+    lost_message: u64,
+}
+
+/// What a turn came to.
+pub(crate) struct Concluded {
     pub(crate) transcript: Transcript,
-    /// The answer has ended. A terminator may still be due.
-    pub(crate) finished: bool,
-    /// The terminator has come. Nothing may follow it.
-    pub(crate) closed: bool,
-    /// Something was lost or out of place, which explains any derived rule.
-    pub(crate) damaged: bool,
-    /// The name of a legal variation in the events, among the dialect's faults, that some readers mishandle.
-    pub(crate) variation: Option<&'static str>,
-    pub(crate) limits: Limits,
+    pub(crate) findings: Vec<Finding>,
     pub(crate) exceeded: Option<LimitExceeded>,
-    pub(crate) keep: bool,
-    kept: u64,
-    findings: Vec<(&'static RuleDef, Finding)>,
-    /// The members whose departures have been named.
-    departed: Vec<usize>,
-    /// New findings that wait for their place on the wire, with the bytes of the data that they mark.
-    unplaced: Vec<(&'static RuleDef, Option<Range<usize>>)>,
 }
 
 impl Turn {
-    pub(crate) fn new(dialect: Dialect, limits: Limits) -> Self {
+    pub(crate) fn new(grammar: Grammar, rulebook: &'static Rulebook, limits: Limits) -> Self {
         Self {
-            dialect,
-            limits,
+            grammar,
             transcript: Transcript::default(),
-            finished: false,
-            closed: false,
-            damaged: false,
-            variation: None,
-            exceeded: None,
-            keep: true,
-            kept: 0,
-            findings: Vec::new(),
-            departed: Vec::new(),
-            unplaced: Vec::new(),
+            keeps_content: true,
+            findings: Findings::new(rulebook),
+            budget: Budget::new(limits),
+            course: Course::default(),
+            choices: Choices::default(),
+            blocks: Blocks::default(),
+            message: 0,
+            lost_message: 0,
         }
     }
 
-    /// Reports `rule` at a value of the current event.
+    // Callers name one variant, so inlining leaves them a plain call.
+    #[inline(always)]
+    pub(crate) fn apply(&mut self, op: Op<'_>) {
+        match op {
+            Op::Start => self.start(),
+            Op::Proceed => self.proceed(),
+            Op::Restart { at, how } => self.restart(Some(at), how),
+            Op::Choice(index) => self.add_choice(index),
+            Op::Say { choice, kind, piece } => self.say(choice, kind, piece),
+            Op::Open { key, block, closing, at } => self.open(key, block, closing, at),
+            Op::Delta { key, kind, piece } => self.delta(key, kind, piece),
+            Op::Touch { key, kind } => self.touch(key, kind),
+            Op::Final { key, value } => self.confirm(&key, value),
+            Op::Close(key) => self.close(key),
+            Op::Release(key) => self.release(&key),
+            Op::CloseAll(scope) => self.close_all(scope),
+            Op::Abandon(scope) => self.abandon(scope),
+            Op::Call(head) => _ = self.add_call(head),
+            Op::Identify { key, id, name } => self.identify(&key, id, name),
+            Op::Input(head) => self.set_input(head),
+            Op::Proposal(head) => self.propose(head),
+            Op::Result { id, outcome, origin } => self.add_result(id, outcome, origin),
+            Op::Pause { kind, id } => self.pause(kind, id),
+            Op::Resume => self.transcript.pause = None,
+            Op::Signature(opaque) => self.transcript.signatures.extend(self.budget.string(opaque)),
+            Op::Citation(url) => self.transcript.citations.extend(self.budget.string(url)),
+            Op::Conversation(id) => self.transcript.conversation = self.budget.string(id),
+            Op::Event { name, data } => self.pass_on(name, data),
+            Op::Synthetic => self.transcript.synthetic = true,
+            Op::Usage(usage) => self.transcript.usage = Some(usage),
+            Op::Finish { choice, finish, raw, at } => self.finish(choice, finish, raw, at),
+            Op::Fail(error) => self.fail(error),
+            Op::GiveUp(failure) => self.give_up(failure),
+            Op::Unreadable(failure) => {
+                self.lost_message = self.message;
+                self.give_up(failure);
+            }
+            Op::End => self.end(),
+        }
+    }
+
+    fn pass_on(&mut self, name: &str, data: Option<Json<'_>>) {
+        let weight = name.len() + data.map_or(0, Json::weight);
+        self.keep_event(weight, || NamedEvent::new(name, data.map(Json::to_value).unwrap_or_default()));
+    }
+
+    fn give_up(&mut self, failure: Failure) {
+        if self.transcript.outcome == Outcome::Complete {
+            self.transcript.outcome = Outcome::Broken;
+            self.transcript.error = Some(failure.into());
+        }
+    }
+}
+
+/// What a dialect's reader needs for rules and state of its own.
+impl Turn {
+    /// Reports `rule` at a value of the current message.
     pub(crate) fn flag(&mut self, rule: &'static RuleDef, at: Json<'_>, message: fmt::Arguments<'_>) {
         self.flag_span(rule, Some(at.span()), message);
     }
 
-    /// Reports `rule` at the current event as a whole, or at the end of the body.
+    /// Reports `rule` at the current message as a whole, or at the end of the body.
     pub(crate) fn flag_event(&mut self, rule: &'static RuleDef, message: fmt::Arguments<'_>) {
         self.flag_span(rule, None, message);
     }
 
-    /// A shared mechanism flags whatever it sees; a rule that the dialect does not list is not one there.
     pub(crate) fn flag_span(
         &mut self,
         rule: &'static RuleDef,
         span: Option<Range<usize>>,
         message: fmt::Arguments<'_>,
     ) {
-        if rule.derived && self.damaged {
-            return;
-        }
-        if let Some(finding) = self.finding(rule) {
-            finding.count += 1;
-        } else if rule.is_shared() || self.dialect.spec().has(rule) {
-            self.findings.push((rule, rule.finding(self.dialect, message.to_string())));
-            self.unplaced.push((rule, span));
-        }
+        self.findings.flag(rule, span, message);
+        self.give_up_if_fatal(rule);
     }
 
-    /// Reports a departure of shape. Where one rule covers several members, its one finding names the first few.
-    pub(crate) fn flag_departure(&mut self, rule: &'static RuleDef, departure: &Departure<'_>) {
-        self.flag(rule, departure.value, format_args!("{departure}"));
-        if !self.departed.contains(&departure.member()) {
-            self.departed.push(departure.member());
-            let said = departure.to_string();
-            if let Some(Finding { message, .. }) = self.finding(rule)
-                && message.len() < LONG_MESSAGE
-                && !message.contains(&said)
-            {
-                *message += &format!("; {said}");
-            }
+    fn give_up_if_fatal(&mut self, rule: &RuleDef) {
+        if let Some(failure) = self.findings.rulebook.failure(rule) {
+            self.give_up(failure);
         }
     }
 
-    /// Takes back one report of `rule`, because what was missing has come after all.
-    pub(crate) fn retract(&mut self, rule: &'static RuleDef) {
-        if let Some(finding) = self.finding(rule) {
-            finding.count -= 1;
-            self.findings.retain(|(_, finding)| finding.count > 0);
-        }
+    /// Notes that `rule` is broken at `at`, unless what is missing comes later.
+    pub(crate) fn owe(&mut self, rule: &'static RuleDef, at: Json<'_>, message: String) -> Debt {
+        self.budget.charge(8 * OVERHEAD);
+        self.findings.owe(rule, at.span(), message)
     }
 
-    fn finding(&mut self, rule: &'static RuleDef) -> Option<&mut Finding> {
-        self.findings.iter_mut().find(|(own, _)| std::ptr::eq(*own, rule)).map(|(_, finding)| finding)
+    /// What was missing has come, or could still have come.
+    pub(crate) fn waive(&mut self, debt: Debt) {
+        self.findings.waive(debt);
     }
 
-    pub(crate) fn has_findings(&self) -> bool {
-        !self.findings.is_empty()
+    /// Counts `bytes` that the reader keeps against the content limit, and says whether they fit.
+    pub(crate) fn charge(&mut self, bytes: usize) -> bool {
+        self.budget.charge(bytes)
     }
 
-    /// Places the new findings within `event`.
+    /// A copy of a string for the reader to keep. `None` if it is absent or empty.
+    pub(crate) fn keep(&mut self, json: Option<Json<'_>>) -> Option<String> {
+        self.budget.string(json)
+    }
+
+    /// What has been read so far, but for the tool calls, which [`Self::calls`] has.
+    pub(crate) fn transcript(&self) -> &Transcript {
+        &self.transcript
+    }
+
+    /// Whether the message just before this one was unreadable, and so may have been the one that seems missing.
+    pub(crate) fn follows_loss(&self) -> bool {
+        self.has_lost_any() && self.lost_message + 1 == self.message
+    }
+
+    /// Whether any message was unreadable, which explains a total that does not add up.
+    pub(crate) fn has_lost_any(&self) -> bool {
+        self.lost_message > 0
+    }
+
+    fn has_lost_since(&self, message: u64) -> bool {
+        self.lost_message > message
+    }
+}
+
+/// What the checker needs to drive it.
+impl Turn {
+    /// Leaves text, reasoning and events out of the transcript, so that memory does not grow with them.
+    pub(crate) fn discard_content(&mut self) {
+        self.keeps_content = false;
+    }
+
     #[inline]
-    pub(crate) fn place_in(&mut self, event: &Event<'_>) {
-        while let Some((rule, span)) = self.unplaced.pop() {
-            let span = span.unwrap_or(0..event.data.len());
-            let (at, line, column) = event.locate(span.start);
-            self.place(rule, at, Some(Snippet::new("data: ", line, column..column + span.len())));
-        }
+    pub(crate) fn next_message(&mut self) {
+        self.message += 1;
     }
 
-    /// Places the new findings at a line that is not data, or at the end of the body.
-    pub(crate) fn place_at(&mut self, at: Position, line: Option<&str>) {
-        while let Some((rule, span)) = self.unplaced.pop() {
-            self.place(rule, at, line.map(|line| Snippet::new("", line, span.unwrap_or(0..line.len()))));
-        }
+    pub(crate) fn flag_departure(&mut self, departure: &Departure<'_>) {
+        self.findings.flag_departure(departure);
+        self.give_up_if_fatal(departure.rule());
     }
 
-    fn place(&mut self, rule: &'static RuleDef, at: Position, snippet: Option<Snippet>) {
-        if let Some(finding) = self.finding(rule) {
-            (finding.offset, finding.line, finding.snippet) = (Some(at.offset), Some(at.line), snippet);
-        }
-    }
-
-    /// The text of one delta, or `None` if it is not a string.
+    /// Gives the new findings their places. `place_of` gets the bytes of the data that one marks, if not all.
     #[inline]
-    pub(crate) fn delta<'a>(&mut self, joiner: &mut Joiner, delta: Json<'a>) -> Option<Cow<'a, str>> {
-        let (text, split) = joiner.join(delta)?;
-        if split {
-            self.flag(&envelope::SURROGATE_SPLIT, delta, format_args!("a delta holds half a surrogate pair"));
-        } else if !text.is_ascii()
-            && text.contains(char::REPLACEMENT_CHARACTER)
-            && self.finding(&framing::UTF8_INVALID).is_none()
-            && self.finding(&envelope::SURROGATE_SPLIT).is_none()
-        {
-            self.flag(&envelope::REPLACEMENT_CHARACTER, delta, format_args!("a delta holds U+FFFD"));
-        }
-        Some(text)
-    }
-
-    /// Adds one delta to the answer.
-    pub(crate) fn text(&mut self, delta: &str) {
-        if self.keep && !delta.is_empty() && self.charge(2 * delta.len() + OVERHEAD) {
-            self.transcript.text.push_str(delta);
-            self.transcript.deltas.push(delta.to_owned());
-        }
-    }
-
-    pub(crate) fn reasoning(&mut self, delta: &str) {
-        if self.keep && self.charge(delta.len()) {
-            self.transcript.reasoning.push_str(delta);
-        }
-    }
-
-    /// Adds a signature, or redacted reasoning, if there is one.
-    pub(crate) fn signature(&mut self, opaque: Option<Json<'_>>) {
-        let opaque = self.owned(opaque);
-        self.transcript.signatures.extend(opaque);
-    }
-
-    pub(crate) fn citation(&mut self, url: Option<Json<'_>>) {
-        let url = self.owned(url);
-        self.transcript.citations.extend(url);
+    pub(crate) fn place(&mut self, place_of: impl Fn(Option<Range<usize>>) -> Place) {
+        self.findings.place(place_of);
     }
 
     /// Adds an event to the transcript. `weight` is about what it takes in memory.
-    pub(crate) fn event(&mut self, weight: usize, event: impl FnOnce() -> NamedEvent) {
-        if self.keep && self.charge(weight + size_of::<NamedEvent>() + OVERHEAD) {
+    pub(crate) fn keep_event(&mut self, weight: usize, event: impl FnOnce() -> NamedEvent) {
+        if self.keeps_content && self.budget.charge(weight + size_of::<NamedEvent>() + OVERHEAD) {
             self.transcript.events.push(event());
         }
     }
 
-    /// A copy of `json` to keep, or null if it is absent.
-    pub(crate) fn value(&mut self, json: Option<Json<'_>>) -> Value {
-        json.filter(|json| self.charge(json.weight())).map_or(Value::Null, Json::to_value)
+    pub(crate) fn limits(&self) -> Limits {
+        self.budget.limits
     }
 
-    /// A copy of a string to keep, with the record that holds it. `None` if it is absent or empty.
-    pub(crate) fn owned(&mut self, json: Option<Json<'_>>) -> Option<String> {
-        let text = json?.as_str()?;
-        (!text.is_empty() && self.charge(text.len() + OVERHEAD)).then(|| text.into_owned())
+    #[inline]
+    pub(crate) fn exceeded(&self) -> Option<LimitExceeded> {
+        self.budget.exceeded
     }
 
-    /// Counts `bytes` against the content limit, and says whether they fit.
-    pub(crate) fn charge(&mut self, bytes: usize) -> bool {
-        self.kept += bytes as u64;
-        self.within(Limit::Content, self.kept, self.limits.content)
-    }
-
-    /// Says whether one more block, call or choice may open beside `open` others.
-    pub(crate) fn may_open(&mut self, open: usize) -> bool {
-        self.within(Limit::Open, open as u64 + 1, self.limits.open) && self.charge(4 * OVERHEAD)
+    /// Stops the check at a limit, unless an earlier one has.
+    pub(crate) fn exceed(&mut self, exceeded: LimitExceeded) {
+        self.budget.exceeded.get_or_insert(exceeded);
     }
 
     pub(crate) fn too_deep(&mut self) {
-        self.exceeded.get_or_insert(LimitExceeded { limit: Limit::Depth, value: self.limits.depth });
+        self.budget.too_deep();
     }
 
-    fn within(&mut self, limit: Limit, used: u64, value: u64) -> bool {
-        if used > value {
-            self.exceeded.get_or_insert(LimitExceeded { limit, value });
+    pub(crate) fn conclude(mut self) -> Concluded {
+        self.choices.move_into(&mut self.transcript);
+        let most = usize::try_from(self.budget.limits.findings.max(1)).unwrap_or(usize::MAX);
+        Concluded {
+            transcript: self.transcript,
+            findings: self.findings.into_list(most),
+            exceeded: self.budget.exceeded,
         }
-        used <= value
-    }
-
-    /// Records why the answer ended.
-    pub(crate) fn finish(&mut self, finish: Finish, raw: Option<&str>) {
-        self.transcript.finish = Some(finish);
-        self.transcript.finish_raw = raw.map(str::to_owned);
-        self.finished = true;
-    }
-
-    /// Records an error that the server reported. The first one with a code stands.
-    pub(crate) fn fail(&mut self, error: TurnError) {
-        let has_code = self.transcript.error.as_ref().is_some_and(|known| known.code.is_some());
-        if !self.failed() || (!has_code && error.code.is_some()) {
-            self.transcript.outcome = Outcome::Error;
-            self.transcript.error = Some(error);
-        }
-    }
-
-    /// Records that the server said no more than that the turn failed.
-    pub(crate) fn fail_without_code(&mut self) {
-        self.fail(TurnError { class: Some(crate::model::ErrorClass::Other), ..TurnError::default() });
-    }
-
-    pub(crate) fn failed(&self) -> bool {
-        self.transcript.outcome == Outcome::Error
-    }
-
-    /// Whether the turn ran to its natural end, so that whatever it opened should be whole.
-    pub(crate) fn ran_its_course(&self) -> bool {
-        !self.failed() && matches!(self.transcript.finish, Some(Finish::Stop | Finish::ToolCalls | Finish::Paused))
-    }
-
-    /// Records that the transcript cannot be trusted. Checking goes on.
-    pub(crate) fn give_up(&mut self, failure: Failure) {
-        self.damaged = true;
-        if self.transcript.outcome == Outcome::Complete {
-            self.transcript.outcome = Outcome::Broken;
-            self.transcript.error = Some(failure.into());
-        }
-    }
-
-    pub(crate) fn into_checked(self, framings: enumset::EnumSet<crate::wire::framing::Framing>) -> Checked {
-        let mut findings: Vec<_> = self.findings.into_iter().map(|(_, finding)| finding).collect();
-        findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
-        findings.truncate(usize::try_from(self.limits.findings.max(1)).unwrap_or(usize::MAX));
-        findings.sort_by_key(|finding| finding.offset.unwrap_or(u64::MAX));
-        Checked { transcript: self.transcript, findings, exceeded: self.exceeded, framings, variation: self.variation }
     }
 }

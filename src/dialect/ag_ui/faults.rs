@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::draft::Mark;
 use crate::draft::fault::Fault;
-use crate::turn::{blocks, calls, envelope};
+use crate::turn::rules::{blocks, calls, envelope};
 
 const START: &str = "TEXT_MESSAGE_START";
 const END: &str = "TEXT_MESSAGE_END";

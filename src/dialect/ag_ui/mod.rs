@@ -13,23 +13,21 @@ use super::{Spec, schema};
 use crate::draft::errors::{ErrorStyle, RefusalCode};
 use crate::model::Severity::{Error, Warning};
 use crate::model::scenario::Feature::*;
-use crate::turn::{blocks, calls, envelope};
+use crate::turn::grammar::{Arguments, CallIds, Grammar, Layout, Naming};
+use crate::turn::rules::{blocks, calls, envelope};
 
-pub(super) static SPEC: Spec = Spec {
+pub(super) const SPEC: Spec = Spec {
     id: "ag-ui",
     source: "the events of `@ag-ui/core` and `verifyEvents` in `@ag-ui/client`",
-    schema: schema::of::<wire::Event>,
-    rules: &[
-        envelope::RULES,
-        envelope::REQUIRED_RULES,
-        envelope::TERMINATOR_RULES,
-        envelope::NO_SENTINEL_RULES,
-        envelope::START_RULES,
-        envelope::RESTART_RULES,
-        blocks::RULES,
-        calls::ARGUMENT_RULES,
-        calls::RESULT_RULES,
-    ],
+    schema: &schema::of::<wire::Event>,
+    grammar: Grammar {
+        naming: Naming::Ignored,
+        opener: Some("RUN_STARTED"),
+        layout: Layout::NamedBlocks,
+        arguments: Arguments::Joined,
+        call_ids: CallIds::ForResults,
+        ..Grammar::PLAIN
+    },
     // The client throws on the first three, and takes a result for any call.
     severities: &[
         (&blocks::NOT_ENDED, Error),
@@ -37,9 +35,9 @@ pub(super) static SPEC: Spec = Spec {
         (&envelope::END_REPEATED, Error),
         (&calls::RESULT_UNMATCHED, Warning),
     ],
-    reader: Some(|| Box::<read::Runs>::default()),
+    legacy_reader: Some(|| Box::<read::Runs>::default()),
     carries: enum_set!(Turns | Reasoning | Calls | Interleaved | Runs | Usage | Confirm | Errors),
-    write: write::run,
+    write: &write::run,
     faults: &[faults::FAULTS],
     errors: ErrorStyle {
         body: |error| json!({"code": error.code, "message": error.message}),
@@ -47,7 +45,7 @@ pub(super) static SPEC: Spec = Spec {
         ..super::openai_chat::ERRORS
     },
     api: Api {
-        body: |ask| {
+        body: &|ask| {
             let message = json!({"id": ask.id, "role": "user", "content": ask.plain()?.prompt});
             Some(json!({
                 "threadId": ask.id, "runId": ask.id, "messages": [message],

@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
-use crate::dialect::{Reader, errors};
+use crate::dialect::legacy::Turn;
+use crate::dialect::legacy::blocks::{self, Blocks, Content, Delta};
+use crate::dialect::legacy::calls::{self, Calls};
+use crate::dialect::legacy::envelope::{self, Opening};
+use crate::dialect::legacy::{Reader, errors};
 use crate::json::Json;
 use crate::model::{Finish, NamedEvent, Pause, PauseKind, Usage};
-use crate::turn::Turn;
-use crate::turn::blocks::{self, Blocks, Content, Delta};
-use crate::turn::calls::{self, Calls};
-use crate::turn::envelope::{self, Opening};
 
 #[derive(Default)]
 pub(super) struct Runs {
@@ -24,7 +24,7 @@ pub(super) struct Runs {
 impl Reader for Runs {
     fn event(&mut self, turn: &mut Turn, json: Json<'_>) {
         let tag = json.tag();
-        if !turn.dialect.spec().shape().knows(&tag) {
+        if !turn.dialect.shape().knows(&tag) {
             return;
         }
         match &*tag {

@@ -6,7 +6,7 @@ use super::rules::*;
 use crate::draft::Mark;
 use crate::draft::fault::Fault;
 use crate::model::Finish;
-use crate::turn::{calls, envelope};
+use crate::turn::rules::{calls, envelope};
 
 pub(super) static FAULTS: &[Fault] = &[
     Fault::legal("message-event", "text", "The guide's `message` event, which the wire schema lacks.", |draft| {

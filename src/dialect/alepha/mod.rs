@@ -14,24 +14,15 @@ use super::{Spec, schema};
 use crate::draft::errors::ErrorStyle;
 use crate::model::scenario::Feature::*;
 use crate::model::{ErrorClass, Severity};
-use crate::turn::{calls, envelope};
+use crate::turn::grammar::{CallIds, Grammar};
+use crate::turn::rules::calls;
 
-pub(super) static SPEC: Spec = Spec {
+pub(super) const SPEC: Spec = Spec {
     id: "alepha",
     source: "Alepha's guide to `alepha/ai` and its `aiStreamEventSchema`",
-    schema: schema::of::<wire::Event>,
-    rules: &[
-        envelope::RULES,
-        envelope::REQUIRED_RULES,
-        envelope::TERMINATOR_RULES,
-        envelope::NO_SENTINEL_RULES,
-        envelope::UNNAMED_RULES,
-        envelope::RESTART_RULES,
-        calls::RESULT_RULES,
-        calls::ONE_RESULT_RULES,
-        rules::RULES,
-        rules::PROMISE_RULES,
-    ],
+    schema: &schema::of::<wire::Event>,
+    grammar: Grammar { call_ids: CallIds::ForOneResult, ..Grammar::PLAIN },
+    rules: &[rules::RULES, rules::PROMISE_RULES],
     // A resumed turn answers calls that an earlier stream made, and where in the turn is not confirmed.
     severities: &[(&calls::RESULT_UNMATCHED, Severity::Warning), (&calls::RESULT_REPEATED, Severity::Warning)],
     errors: ErrorStyle {
@@ -47,15 +38,15 @@ pub(super) static SPEC: Spec = Spec {
         body: |error| json!({"error": error.code, "status": error.status, "message": error.message}),
         ..super::openai_chat::ERRORS
     },
-    reader: Some(|| Box::<read::Chat>::default()),
+    legacy_reader: Some(|| Box::<read::Chat>::default()),
     carries: enum_set!(Turns | Runs | FailedRuns | Length | Confirm | ClientTool | Errors),
-    write: write::chat,
+    write: &write::chat,
     faults: &[faults::FAULTS],
     api: Api {
         path: "/chat",
         prefix: "/api/ai",
         endpoint: "/chat",
-        body: |ask| Some(json!({"message": ask.plain()?.prompt})),
+        body: &|ask| Some(json!({"message": ask.plain()?.prompt})),
         input: "message",
         ..Api::BASE
     },

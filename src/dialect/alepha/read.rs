@@ -1,11 +1,11 @@
 //! Reading an Alepha turn.
 
 use super::rules::*;
-use crate::dialect::{Reader, errors};
+use crate::dialect::legacy::calls::Calls;
+use crate::dialect::legacy::{Reader, errors};
+use crate::dialect::legacy::{Turn, envelope};
 use crate::json::{Joiner, Json};
 use crate::model::{Failure, Finish, Pause, PauseKind};
-use crate::turn::calls::Calls;
-use crate::turn::{Turn, envelope};
 
 #[derive(Default)]
 pub(super) struct Chat {
@@ -21,7 +21,7 @@ impl Reader for Chat {
         if tag == "message" || tag.is_empty() {
             return;
         }
-        if !turn.dialect.spec().shape().knows(&tag) {
+        if !turn.dialect.shape().knows(&tag) {
             return turn.flag(&EVENT_UNKNOWN, json, format_args!("this `type` is none of the eight"));
         }
         let pauses = tag == "end" && json.string("reason").is_some_and(|reason| reason == "paused");

@@ -257,10 +257,10 @@ impl Events {
         for choice in choices.items() {
             let delta = choice.get("delta").filter(object).ok_or(Failure::ChoiceWithoutDelta)?;
             if let Some(content) = delta.get("content") {
-                let (text, _) = self.text.join(content).ok_or(Failure::ContentNotString)?;
+                let text = self.text.join(content).ok_or(Failure::ContentNotString)?.text;
                 self.push(Ok(Event::Text { text: text.into_owned(), meta: meta() }));
             }
-            if let Some((text, _)) = delta.get("reasoning").and_then(|text| self.reasoning.join(text))
+            if let Some(text) = delta.get("reasoning").and_then(|text| Some(self.reasoning.join(text)?.text))
                 && !text.is_empty()
             {
                 self.push(Ok(Event::Reasoning(text.into_owned())));
@@ -283,8 +283,8 @@ fn outline(json: Json<'_>) -> Shape {
     Shape {
         keys: json.members().take(MAX_KEYS).filter_map(|(key, _)| Some(short(&key.as_str()?))).collect(),
         choices_length: array.first().map(|choices| choices.items().count()),
-        choices_type: other.first().map(|choices| choices.kind().names().0),
-        value_type: Some(json.kind()).filter(|kind| *kind != Kind::Object).map(|kind| kind.names().0),
+        choices_type: other.first().map(|choices| choices.kind().name()),
+        value_type: Some(json.kind()).filter(|kind| *kind != Kind::Object).map(|kind| kind.name()),
         error_code: json.get("error").and_then(|error| Some(short(&error.string("code")?))),
         event: None,
     }

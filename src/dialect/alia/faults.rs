@@ -10,8 +10,8 @@ use crate::draft::fault::Fault;
 use crate::draft::faults::enlarge;
 use crate::draft::{Draft, Frame, Mark};
 use crate::model::Failure::{ChoiceWithoutDelta, ContentNotString, MalformedJson, Oversized, UnexpectedChunk};
-use crate::turn::envelope;
 use crate::turn::grammar::DONE;
+use crate::turn::rules::envelope;
 
 pub(super) static FAULTS: &[Fault] = &[
     Fault::new("content-number", "text", &CONTENT_NOT_STRING, |draft| {

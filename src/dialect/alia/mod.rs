@@ -10,53 +10,53 @@ use enumset::enum_set;
 use serde_json::json;
 
 use super::api::{Api, Ask};
+use super::legacy::Reader;
+use super::legacy::{Turn, envelope};
 use super::openai_chat::read::Chunks;
 use super::openai_chat::wire::Delta;
 use super::openai_chat::write::{self, Habits};
 use super::openai_chat::{self as chat, rules as chat_rules};
-use super::{Ceilings, Hint, Reader, Spec, errors, schema};
+use super::{Ceilings, Dialect, Hint, Spec, schema};
 use crate::draft::errors::ErrorStyle;
 use crate::draft::{Draft, Mark};
 use crate::json::Json;
 use crate::model::scenario::Feature::*;
 use crate::model::scenario::Scenario;
 use crate::model::{Failure, NamedEvent, Severity, rules};
-use crate::turn::{Turn, envelope};
+use crate::turn::grammar::{Grammar, Naming, Terminator};
 use crate::wire::http;
 use crate::wire::sse::DEFAULT_NAME;
 
 const CEILINGS: Ceilings = Ceilings { event: 4 << 20, stream: 32 << 20, rule: &OVERSIZED };
 
-pub(super) static SPEC: Spec = Spec {
+pub(super) const SPEC: Spec = Spec {
     id: "alia",
     source: "the `@alia.onl/server` README and its reader, and for chunks the `openai` SDKs",
-    schema: schema::of::<wire::Event>,
-    sentinel: true,
-    strict: true,
+    schema: &schema::of::<wire::Event>,
+    grammar: Grammar { naming: Naming::Meaningful, terminator: Terminator::SentinelAlways, ..chat::SPEC.grammar },
     ceilings: Some(CEILINGS),
-    unterminated: &UNTERMINATED,
-    family: chat::FAMILY,
-    rules: &[errors::RULES, RULES, PROMISE_RULES],
+    unterminated: Some(&UNTERMINATED),
+    rules: &[chat_rules::RULES, RULES, PROMISE_RULES],
     severities: &[(&chat_rules::ROLE_MISSING, Severity::Warning)],
     fatal: &[(&envelope::DONE_MISSING, Failure::Truncated), (&http::CONTENT_TYPE, Failure::NotEventStream)],
     errors: ErrorStyle {
         code: |class| {
             if class == crate::model::ErrorClass::Other { "agent_unavailable" } else { (chat::ERRORS.code)(class) }
         },
-        ..chat::ERRORS
+        ..chat::SPEC.errors
     },
-    reader: Some(|| Box::<Frames>::default()),
-    hint,
+    legacy_reader: Some(|| Box::<Frames>::default()),
+    hint: &hint,
     extends: true,
     carries: enum_set!(
         Turns | Reasoning | Calls | Interleaved | Events | Usage | Synthetic | Length | Filtered | Errors | Terminator
     ),
-    write,
+    write: &write,
     faults: &[faults::FAULTS, chat::faults::FAULTS],
     api: Api {
         role: super::api::Role::Agent,
         key_variables: &["ALIA_API_KEY"],
-        body,
+        body: &body,
         heartbeat: Some(Duration::from_secs(15)),
         ..chat::api::API
     },
@@ -89,9 +89,11 @@ rules! { PROMISE_RULES from Upstream:
     }
 }
 
-fn hint(_: &Spec, name: &str, json: Json<'_>) -> Hint {
+fn hint(_: Dialect, name: Option<&str>, json: Json<'_>) -> Hint {
     let [meta, usage, fingerprint] = json.pick(["alia_meta", "alia_usage", "system_fingerprint"]);
-    let marked = name.starts_with("alia.") || meta.or(usage).is_some() || fingerprint.is_some_and(|f| f.is("fp_alia"));
+    let marked = name.is_some_and(|name| name.starts_with("alia."))
+        || meta.or(usage).is_some()
+        || fingerprint.is_some_and(|f| f.is("fp_alia"));
     if marked { Hint::Mark } else { Hint::No }
 }
 

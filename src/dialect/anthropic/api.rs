@@ -15,7 +15,7 @@ pub(super) const API: Api = Api {
     key_variables: &["ANTHROPIC_API_KEY"],
     key_header: ("x-api-key", ""),
     headers: &[("anthropic-version", "2023-06-01")],
-    body,
+    body: &body,
     ..Api::BASE
 };
 

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::draft::Mark;
 use crate::draft::fault::Fault;
-use crate::turn::{blocks, envelope};
+use crate::turn::rules::{blocks, envelope};
 
 const BLOCK_START: &str = "content_block_start";
 const BLOCK_STOP: &str = "content_block_stop";

@@ -12,31 +12,22 @@ use super::{Spec, schema};
 use crate::draft::errors::ErrorStyle;
 use crate::model::scenario::Feature::*;
 use crate::model::{ErrorClass, Severity};
-use crate::turn::grammar::Naming;
-use crate::turn::{blocks, calls, envelope};
+use crate::turn::grammar::{Arguments, CallIds, Grammar, Layout, Naming, Reason};
+use crate::turn::rules::blocks;
 
-pub(super) static SPEC: Spec = Spec {
+pub(super) const SPEC: Spec = Spec {
     id: "anthropic",
     source: "the types and stream helpers of the `anthropic` SDKs",
-    schema: schema::of::<wire::Event>,
-    naming: Naming::ByType,
-    rules: &[
-        envelope::RULES,
-        envelope::REQUIRED_RULES,
-        envelope::METADATA_RULES,
-        envelope::TERMINATOR_RULES,
-        envelope::NO_SENTINEL_RULES,
-        envelope::NAMED_RULES,
-        envelope::START_RULES,
-        envelope::RESTART_RULES,
-        envelope::FINISH_RULES,
-        envelope::REASON_RULES,
-        blocks::RULES,
-        blocks::KIND_RULES,
-        blocks::INDEX_RULES,
-        calls::ARGUMENT_RULES,
-        calls::ID_RULES,
-    ],
+    schema: &schema::of::<wire::Event>,
+    grammar: Grammar {
+        naming: Naming::ByType,
+        opener: Some("message_start"),
+        layout: Layout::NumberedBlocks,
+        arguments: Arguments::Joined,
+        call_ids: CallIds::ForTheClient,
+        reason: Reason::FitsCalls,
+        ..Grammar::PLAIN
+    },
     // The SDKs go on adding to a block after its stop.
     severities: &[(&blocks::ALREADY_ENDED, Severity::Warning)],
     errors: ErrorStyle {
@@ -51,11 +42,11 @@ pub(super) static SPEC: Spec = Spec {
         body: |error| serde_json::json!(write::error(error)),
         ..super::openai_chat::ERRORS
     },
-    reader: Some(|| Box::<read::Message>::default()),
+    legacy_reader: Some(|| Box::<read::Message>::default()),
     carries: enum_set!(
         Turns | Reasoning | Signed | Redacted | Calls | ServerSearch | Citations | Usage | Length | Filtered | Errors
     ),
-    write: write::message,
+    write: &write::message,
     faults: &[faults::FAULTS],
     api: api::API,
     ..Spec::BASE

@@ -1,12 +1,12 @@
 //! Reading a Messages stream.
 
-use crate::dialect::{Reader, errors};
+use crate::dialect::legacy::Turn;
+use crate::dialect::legacy::blocks::{self, Blocks, Content, Delta, Numbering};
+use crate::dialect::legacy::calls::{self, Calls};
+use crate::dialect::legacy::envelope::{self, Opening};
+use crate::dialect::legacy::{Reader, errors};
 use crate::json::Json;
 use crate::model::{Finish, Usage};
-use crate::turn::Turn;
-use crate::turn::blocks::{self, Blocks, Content, Delta, Numbering};
-use crate::turn::calls::{self, Calls};
-use crate::turn::envelope::{self, Opening};
 
 const COUNTS: [&str; 4] = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens"];
 

@@ -14,7 +14,7 @@ pub(super) const API: Api = Api {
     endpoint: "enerateContent",
     key_variables: &["GEMINI_API_KEY", "GOOGLE_API_KEY"],
     key_header: ("x-goog-api-key", ""),
-    body,
+    body: &body,
     input: "contents",
     ..Api::BASE
 };

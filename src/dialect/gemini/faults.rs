@@ -5,7 +5,7 @@ use super::{ID_CHANGES, NAME_MISSING};
 use crate::draft::Mark;
 use crate::draft::fault::Fault;
 use crate::model::Finish;
-use crate::turn::envelope;
+use crate::turn::rules::envelope;
 
 const CALL: &str = "/candidates/0/content/parts/0/functionCall";
 

@@ -8,25 +8,20 @@ mod write;
 
 use enumset::enum_set;
 
-use super::{Hint, Spec, schema};
+use super::{Dialect, Hint, Spec, schema};
 use crate::draft::errors::{ErrorStyle, RefusalCode};
 use crate::json::Json;
 use crate::model::scenario::Feature::*;
 use crate::model::{ErrorClass, Severity, rules};
-use crate::turn::envelope;
+use crate::turn::grammar::{Grammar, Layout, Terminator};
+use crate::turn::rules::envelope;
 
-pub(super) static SPEC: Spec = Spec {
+pub(super) const SPEC: Spec = Spec {
     id: "gemini",
     source: "the types and the stream reader of `google-genai`",
-    schema: schema::of::<wire::Event>,
-    rules: &[
-        envelope::RULES,
-        envelope::NO_SENTINEL_RULES,
-        envelope::UNNAMED_RULES,
-        envelope::RESTART_RULES,
-        envelope::LATE_RULES,
-        RULES,
-    ],
+    schema: &schema::of::<wire::Event>,
+    grammar: Grammar { layout: Layout::Choices, terminator: Terminator::None, ..Grammar::PLAIN },
+    rules: &[RULES],
     // `google-genai` parses every line that is not blank as JSON, and throws.
     severities: &[(&envelope::DONE_UNEXPECTED, Severity::Error), (&envelope::NAME_UNEXPECTED, Severity::Error)],
     errors: ErrorStyle {
@@ -42,10 +37,10 @@ pub(super) static SPEC: Spec = Spec {
         refusal_code: RefusalCode::InBodyOrStatus,
         ..super::openai_chat::ERRORS
     },
-    reader: Some(|| Box::<read::Candidates>::default()),
-    hint,
+    legacy_reader: Some(|| Box::<read::Candidates>::default()),
+    hint: &hint,
     carries: enum_set!(Turns | Reasoning | Signed | Calls | Citations | Choices | Usage | Length | Filtered | Errors),
-    write: write::candidates,
+    write: &write::candidates,
     faults: &[faults::FAULTS],
     api: api::API,
     ..Spec::BASE
@@ -64,7 +59,7 @@ rules! { RULES from Capture:
     }
 }
 
-fn hint(_: &Spec, _: &str, json: Json<'_>) -> Hint {
+fn hint(_: Dialect, _: Option<&str>, json: Json<'_>) -> Hint {
     let own = json.pick(["candidates", "promptFeedback", "usageMetadata"]).iter().any(Option::is_some);
     let error =
         json.get("error").is_some_and(|error| error.string("status").is_some() && error.count("code").is_some());

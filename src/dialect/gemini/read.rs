@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::{ID_CHANGES, NAME_MISSING};
-use crate::dialect::{Reader, errors};
+use crate::dialect::legacy::{Reader, errors};
+use crate::dialect::legacy::{Turn, envelope};
 use crate::json::{Joiner, Json, Kind};
 use crate::model::{Choice, Failure, Finish, ToolCall, Usage};
-use crate::turn::{Turn, envelope};
 
 #[derive(Default)]
 pub(super) struct Candidates {

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::rules::*;
 use crate::draft::Mark;
 use crate::draft::fault::Fault;
-use crate::turn::{calls, envelope};
+use crate::turn::rules::{calls, envelope};
 
 const USAGE: &str = r#""type":"usage""#;
 const RESULT: &str = r#"{"type":"tool-result","result""#;

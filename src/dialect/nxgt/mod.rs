@@ -12,32 +12,24 @@ use enumset::enum_set;
 use serde_json::json;
 
 use super::api::Api;
-use super::{Spec, schema};
+use super::{PromisedHeader, Spec, schema};
 use crate::draft::errors::{ErrorStyle, RefusalCode};
 use crate::model::ErrorClass;
 use crate::model::scenario::Feature::*;
-use crate::turn::grammar::Naming;
-use crate::turn::{calls, envelope};
+use crate::turn::grammar::{CallIds, Grammar, Naming};
 
-pub(super) static SPEC: Spec = Spec {
+pub(super) const SPEC: Spec = Spec {
     id: "nxgt",
     source: "the types and guide of `@nxgt/ai-alxia`, and the run loop of `@nxgt/ai-core`",
-    schema: schema::of::<wire::Event>,
-    naming: Naming::ByType,
-    header: Some(("x-accel-buffering", "no", &rules::HEADER_MISSING)),
-    rules: &[
-        envelope::RULES,
-        envelope::REQUIRED_RULES,
-        envelope::TERMINATOR_RULES,
-        envelope::NO_SENTINEL_RULES,
-        envelope::NAMED_RULES,
-        envelope::START_RULES,
-        envelope::RESTART_RULES,
-        calls::RESULT_RULES,
-        calls::ONE_RESULT_RULES,
-        rules::RULES,
-        rules::PROMISE_RULES,
-    ],
+    schema: &schema::of::<wire::Event>,
+    grammar: Grammar {
+        naming: Naming::ByType,
+        opener: Some("step-start"),
+        call_ids: CallIds::ForOneResult,
+        ..Grammar::PLAIN
+    },
+    header: Some(PromisedHeader { name: "x-accel-buffering", value: "no", rule: &rules::HEADER_MISSING }),
+    rules: &[rules::RULES, rules::PROMISE_RULES],
     errors: ErrorStyle {
         keys: &["code"],
         code: |class| match class {
@@ -48,8 +40,9 @@ pub(super) static SPEC: Spec = Spec {
         body: |error| json!({"error": {"code": error.code}}),
         refusal_code: RefusalCode::Undefined,
         codes_only: true,
+        string_codes: false,
     },
-    reader: Some(|| Box::<read::Run>::default()),
+    legacy_reader: Some(|| Box::<read::Run>::default()),
     carries: enum_set!(
         Turns
             | Reasoning
@@ -64,11 +57,11 @@ pub(super) static SPEC: Spec = Spec {
             | Errors
             | Terminator
     ),
-    write: write::run,
+    write: &write::run,
     faults: &[faults::FAULTS],
     api: Api {
         prefix: "/chat",
-        body: |ask| {
+        body: &|ask| {
             let message = json!({"role": "user", "parts": [{"type": "text", "text": ask.plain()?.prompt}]});
             Some(json!({"threadId": ask.id, "message": message}))
         },

@@ -1,11 +1,11 @@
 //! Reading an nxgt run.
 
 use super::rules::*;
-use crate::dialect::{Reader, errors};
+use crate::dialect::legacy::calls::Calls;
+use crate::dialect::legacy::{Reader, errors};
+use crate::dialect::legacy::{Turn, envelope};
 use crate::json::{Joiner, Json, same};
 use crate::model::{Failure, Finish, ToolCall, Usage};
-use crate::turn::calls::Calls;
-use crate::turn::{Turn, envelope};
 
 const COUNTS: [&str; 4] = ["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"];
 
@@ -47,7 +47,7 @@ struct Step {
 impl Reader for Run {
     fn event(&mut self, turn: &mut Turn, json: Json<'_>) {
         let tag = json.tag();
-        if turn.failed() && !matches!(&*tag, "done" | "error") && turn.dialect.spec().shape().knows(&tag) {
+        if turn.failed() && !matches!(&*tag, "done" | "error") && turn.dialect.shape().knows(&tag) {
             return turn.flag(&envelope::EVENT_AFTER_END, json, format_args!("`{tag}` follows `error`"));
         }
         match &*tag {

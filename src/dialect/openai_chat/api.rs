@@ -13,7 +13,7 @@ pub(crate) const API: Api = Api {
     prefix: "/v1",
     endpoint: "/chat/completions",
     key_variables: &["OPENAI_API_KEY"],
-    body,
+    body: &body,
     renamed: Some(("max_tokens", "max_completion_tokens")),
     usage_on_request: true,
     ..Api::BASE

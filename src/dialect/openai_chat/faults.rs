@@ -8,7 +8,7 @@ use crate::draft::fault::Fault;
 use crate::draft::{Draft, Frame, Mark};
 use crate::model::Failure::UnexpectedChunk;
 use crate::model::Usage;
-use crate::turn::envelope;
+use crate::turn::rules::envelope;
 use crate::wire::Data;
 
 const DELTA: &str = "/choices/0/delta";

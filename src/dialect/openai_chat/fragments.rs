@@ -1,9 +1,9 @@
 //! Assembling one choice's tool calls from their fragments.
 
 use super::rules::*;
+use crate::dialect::legacy::{Turn, calls};
 use crate::json::{Joiner, Json, Kind};
 use crate::model::{RuleDef, ToolCall};
-use crate::turn::{Turn, calls};
 
 /// What a call's first fragment must have, with the rule that its absence breaks.
 static HEADER: [(&str, &RuleDef); 3] = [("id", &ID_MISSING), ("function.name", &NAME_MISSING), ("type", &TYPE_MISSING)];

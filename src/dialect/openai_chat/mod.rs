@@ -10,45 +10,37 @@ pub(super) mod write;
 
 use enumset::enum_set;
 
-use super::{Hint, Spec, errors, schema};
+use super::{Dialect, Hint, Spec, schema};
 use crate::draft::errors::{ErrorStyle, RefusalCode};
 use crate::json::{Json, Kind};
+use crate::model::ErrorClass;
 use crate::model::scenario::Feature::*;
-use crate::model::{ErrorClass, RuleDef};
-use crate::turn::{calls, envelope};
+use crate::turn::grammar::{Arguments, CallIds, Grammar, Layout, Reason, Terminator};
 
-pub(super) static SPEC: Spec = Spec {
+pub(super) const SPEC: Spec = Spec {
     id: "openai-chat",
     source: "OpenAI's OpenAPI description (`CreateChatCompletionStreamResponse`) and the `openai` SDKs",
-    schema: schema::of::<wire::Event>,
-    sentinel: true,
-    family: FAMILY,
-    rules: &[envelope::UNNAMED_RULES, errors::RULES, rules::OPENAI_RULES],
-    reader: Some(|| Box::<read::Chunks>::default()),
-    hint,
+    schema: &schema::of::<wire::Event>,
+    grammar: Grammar {
+        layout: Layout::Choices,
+        arguments: Arguments::Joined,
+        call_ids: CallIds::ForTheClient,
+        reason: Reason::FitsCalls,
+        terminator: Terminator::Sentinel,
+        ..Grammar::PLAIN
+    },
+    rules: &[rules::RULES, rules::OPENAI_RULES],
+    legacy_reader: Some(|| Box::<read::Chunks>::default()),
+    errors: ErrorStyle { string_codes: true, ..ERRORS },
+    hint: &hint,
     carries: enum_set!(
         Turns | Reasoning | Calls | Interleaved | Choices | Usage | Length | Filtered | Errors | Terminator
     ),
-    write: |scenario, draft| write::chunks(scenario, draft, write::Habits::OPENAI),
+    write: &|scenario, draft| write::chunks(scenario, draft, write::Habits::OPENAI),
     faults: &[faults::OPENAI_FAULTS, faults::FAULTS],
     api: api::API,
     ..Spec::BASE
 };
-
-pub(super) static FAMILY: &[&[&RuleDef]] = &[
-    envelope::RULES,
-    envelope::REQUIRED_RULES,
-    envelope::METADATA_RULES,
-    envelope::TERMINATOR_RULES,
-    envelope::SENTINEL_RULES,
-    envelope::RESTART_RULES,
-    envelope::FINISH_RULES,
-    envelope::REASON_RULES,
-    envelope::LATE_RULES,
-    calls::ARGUMENT_RULES,
-    calls::ID_RULES,
-    rules::RULES,
-];
 
 pub(super) const ERRORS: ErrorStyle = ErrorStyle {
     keys: &["code"],
@@ -63,9 +55,10 @@ pub(super) const ERRORS: ErrorStyle = ErrorStyle {
     body: |error| serde_json::json!(write::error(error)),
     refusal_code: RefusalCode::InBody,
     codes_only: false,
+    string_codes: false,
 };
 
-fn hint(_: &Spec, _: &str, json: Json<'_>) -> Hint {
+fn hint(_: Dialect, _: Option<&str>, json: Json<'_>) -> Hint {
     match json.pick(["choices", "object", "error", "type"]) {
         [Some(choices), ..] if choices.kind() == Kind::Array => Hint::Likely,
         [_, Some(object), ..] if object.is("chat.completion.chunk") => Hint::Likely,

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 
 use super::fragments::Fragments;
 use super::rules::*;
-use crate::dialect::{Reader, errors};
+use crate::dialect::legacy::{Reader, errors};
+use crate::dialect::legacy::{Turn, calls, envelope};
 use crate::json::{Joiner, Json, Kind};
 use crate::model::{Choice, Failure, Finish, Usage};
-use crate::turn::{Turn, calls, envelope};
 use crate::wire::sse::DEFAULT_NAME;
 
 #[derive(Default)]
@@ -38,7 +38,7 @@ struct Progress {
 
 impl Reader for Chunks {
     fn admits(&mut self, turn: &mut Turn, name: &str, json: Json<'_>) -> bool {
-        let strict = turn.dialect.spec().strict;
+        let strict = turn.dialect.id() == "alia";
         let [choices, error] = json.pick(["choices", "error"]);
         if choices.is_some_and(|choices| choices.kind() == Kind::Array)
             || error.is_some_and(|error| !strict || error.kind() == Kind::Object)
@@ -47,12 +47,12 @@ impl Reader for Chunks {
         }
         let is_error =
             name == "error" || json.get("detail").is_some() || json.string("object").is_some_and(|o| o == "error");
-        let rule = if name == DEFAULT_NAME || is_error || !turn.dialect.spec().has(&PRODUCT_EVENT) {
+        let rule = if name == DEFAULT_NAME || is_error || !turn.dialect.rulebook().has(&PRODUCT_EVENT) {
             &CHUNK_UNEXPECTED
         } else {
             &PRODUCT_EVENT
         };
-        turn.flag(rule, json, format_args!("{} has no `choices` array and no `error` object", json.kind().names().1));
+        turn.flag(rule, json, format_args!("{} has no `choices` array and no `error` object", json.kind().in_words()));
         if strict || is_error || (name == DEFAULT_NAME && json.get("usage").is_none()) {
             turn.give_up(Failure::UnexpectedChunk);
         }
@@ -142,7 +142,7 @@ impl Chunks {
         let progress = self.choices.entry(index).or_default();
         match delta.filter(|delta| delta.kind() == Kind::Object) {
             Some(delta) => progress.delta(turn, index, delta),
-            None if turn.dialect.spec().strict => turn.give_up(Failure::ChoiceWithoutDelta),
+            None if turn.dialect.id() == "alia" => turn.give_up(Failure::ChoiceWithoutDelta),
             None => {}
         }
         if let Some(at) = reason
@@ -250,7 +250,7 @@ impl Progress {
 
 /// The text in a `content` that is not a string, which the shape has reported unless the dialect allows it.
 fn recover(turn: &mut Turn, content: Json<'_>) -> Cow<'static, str> {
-    if turn.dialect.spec().strict {
+    if turn.dialect.id() == "alia" {
         turn.give_up(Failure::ContentNotString);
         return "".into();
     }

@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 
+use super::rules::{ARGUMENTS_NOT_STRING, CONTENT_NOT_STRING, FINISH_INVALID, FINISH_KEY_MISSING, INDEX_MISSING};
 use crate::dialect::schema::metadata;
 
 /// The data of one event, other than the closing `[DONE]`.
@@ -44,7 +45,7 @@ pub(crate) struct Choice<Content> {
     pub(crate) index: u64,
     pub(crate) delta: Delta<Content>,
     /// Null until the choice ends.
-    #[schemars(extend("x-missing" = "finish-reason-key-missing", "x-invalid" = "finish-reason-invalid"))]
+    #[schemars(extend("x-missing" = FINISH_KEY_MISSING.name, "x-invalid" = FINISH_INVALID.name))]
     pub(crate) finish_reason: Option<FinishReason>,
 }
 
@@ -64,7 +65,7 @@ pub(crate) struct Delta<Content> {
     /// On a choice's first delta.
     #[schemars(transform = metadata)]
     pub(crate) role: Option<Role>,
-    #[schemars(extend("x-invalid" = "content-not-string"))]
+    #[schemars(extend("x-invalid" = CONTENT_NOT_STRING.name))]
     pub(crate) content: Option<Content>,
     pub(crate) tool_calls: Option<Vec<Fragment>>,
     pub(crate) refusal: Option<String>,
@@ -91,7 +92,7 @@ pub(crate) enum Role {
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Fragment {
     /// Which call it belongs to, from 0.
-    #[schemars(extend("x-missing" = "tool-call-index-missing"))]
+    #[schemars(extend("x-missing" = INDEX_MISSING.name))]
     pub(crate) index: u64,
     pub(crate) id: Option<String>,
     #[serde(rename = "type")]
@@ -112,7 +113,7 @@ pub(crate) enum CallKind {
 pub(crate) struct Function {
     pub(crate) name: Option<String>,
     /// A piece of JSON text.
-    #[schemars(extend("x-invalid" = "tool-arguments-not-string"))]
+    #[schemars(extend("x-invalid" = ARGUMENTS_NOT_STRING.name))]
     pub(crate) arguments: Option<String>,
 }
 

@@ -14,7 +14,7 @@ pub(super) const API: Api = Api {
     prefix: "/v1",
     endpoint: "/responses",
     key_variables: &["OPENAI_API_KEY"],
-    body,
+    body: &body,
     input: "input",
     ..Api::BASE
 };

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::{IDENTITY_CHANGES, ITEM_ID_CHANGES, SEQUENCE_DISORDER, STATUS_MISMATCH};
 use crate::draft::fault::Fault;
 use crate::draft::{Draft, Mark};
-use crate::turn::{blocks, envelope};
+use crate::turn::rules::{blocks, envelope};
 
 /// Numbers the events again, so that an edit breaks only the rule that it means to.
 fn renumber(draft: &mut Draft) -> Option<()> {

@@ -12,31 +12,23 @@ use super::{Hint, Spec, schema};
 use crate::model::Severity::{Error, Warning};
 use crate::model::rules;
 use crate::model::scenario::Feature::*;
-use crate::turn::grammar::Naming;
-use crate::turn::{blocks, calls, envelope};
+use crate::turn::grammar::{Arguments, CallIds, Grammar, Layout, Naming};
+use crate::turn::rules::{blocks, calls, envelope};
 
-pub(super) static SPEC: Spec = Spec {
+pub(super) const SPEC: Spec = Spec {
     id: "openai-responses",
     source: "OpenAI's OpenAPI description (`ResponseStreamEvent`) and the `openai` SDKs",
-    schema: schema::of::<wire::Event>,
-    naming: Naming::ByType,
-    rules: &[
-        envelope::RULES,
-        envelope::REQUIRED_RULES,
-        envelope::METADATA_RULES,
-        envelope::TERMINATOR_RULES,
-        envelope::NO_SENTINEL_RULES,
-        envelope::NAMED_RULES,
-        envelope::START_RULES,
-        envelope::RESTART_RULES,
-        blocks::RULES,
-        blocks::KIND_RULES,
-        blocks::DONE_RULES,
-        blocks::INDEX_RULES,
-        calls::ARGUMENT_RULES,
-        calls::ID_RULES,
-        RULES,
-    ],
+    schema: &schema::of::<wire::Event>,
+    grammar: Grammar {
+        naming: Naming::ByType,
+        opener: Some("response.created"),
+        layout: Layout::NumberedBlocks,
+        final_values: true,
+        arguments: Arguments::Joined,
+        call_ids: CallIds::ForTheClient,
+        ..Grammar::PLAIN
+    },
+    rules: &[RULES],
     severities: &[
         // The Python helper throws on two calls with one id.
         (&calls::ID_REUSED, Error),
@@ -44,14 +36,14 @@ pub(super) static SPEC: Spec = Spec {
         (&envelope::NAME_MISMATCH, Warning),
         (&blocks::ALREADY_ENDED, Warning),
     ],
-    reader: Some(|| Box::new(read::Response::new())),
-    hint: |spec, name, json| {
-        if json.tag().starts_with("response.") { Hint::Likely } else { spec.hint_by_type(name, json) }
+    legacy_reader: Some(|| Box::new(read::Response::new())),
+    hint: &|dialect, name, json| {
+        if json.tag().starts_with("response.") { Hint::Likely } else { dialect.hint_by_type(name, json) }
     },
     carries: enum_set!(
         Turns | Reasoning | Calls | Interleaved | ServerSearch | Citations | Usage | Length | Filtered | Errors
     ),
-    write: write::response,
+    write: &write::response,
     faults: &[faults::FAULTS],
     api: api::API,
     ..Spec::BASE

@@ -5,13 +5,13 @@
 use std::collections::HashMap;
 
 use super::{IDENTITY_CHANGES, ITEM_ID_CHANGES, SEQUENCE_DISORDER, STATUS_MISMATCH};
-use crate::dialect::{Reader, errors};
+use crate::dialect::legacy::Turn;
+use crate::dialect::legacy::blocks::{self, Blocks, Content, Delta, Numbering};
+use crate::dialect::legacy::calls::{self, Calls};
+use crate::dialect::legacy::envelope::Opening;
+use crate::dialect::legacy::{Reader, errors};
 use crate::json::{Json, same};
 use crate::model::{Failure, Finish, ToolCall, Usage};
-use crate::turn::Turn;
-use crate::turn::blocks::{self, Blocks, Content, Delta, Numbering};
-use crate::turn::calls::{self, Calls};
-use crate::turn::envelope::Opening;
 
 #[derive(Default)]
 pub(super) struct Response {
@@ -54,7 +54,7 @@ impl Reader for Response {
         match name {
             "" if tag == "error" => errors::report(turn, json),
             "created" | "queued" | "failed" => {}
-            _ if turn.dialect.spec().shape().knows(&tag) => self.opening.content(turn, json, "response.created"),
+            _ if turn.dialect.shape().knows(&tag) => self.opening.content(turn, json, "response.created"),
             _ => {}
         }
         let (subject, step) = name.rsplit_once('.').unwrap_or(("", name));

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 
-use crate::dialect::schema::{metadata, open};
+use crate::dialect::schema::{expected, metadata, open};
 
 /// The data of one event. Its SSE name is its `type`.
 #[derive(Serialize, JsonSchema)]
@@ -155,7 +155,7 @@ pub(super) enum Item {
         status: Option<String>,
         call_id: String,
         name: String,
-        #[schemars(extend("x-missing" = "metadata-missing"))]
+        #[schemars(transform = expected)]
         arguments: String,
     },
     WebSearchCall {

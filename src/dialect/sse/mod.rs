@@ -13,20 +13,20 @@ use crate::model::{NamedEvent, Transcript};
 use crate::wire::Cut;
 use crate::wire::sse::rules as framing;
 
-pub(super) static SPEC: Spec = Spec {
+pub(super) const SPEC: Spec = Spec {
     id: "sse",
     source: "WHATWG HTML, \"Server-sent events\"",
-    schema: schema::of::<String>,
+    schema: &schema::of::<String>,
     errors: ErrorStyle {
         keys: &["code", "type", "status"],
         refusal_code: RefusalCode::Undefined,
         ..super::openai_chat::ERRORS
     },
-    hint: |_, _, _| Hint::No,
+    hint: &|_, _, _| Hint::No,
     carries: enum_set!(Feature::PlainEvents),
-    write,
+    write: &write,
     faults: &[FAULTS],
-    api: Api { body: |ask| ask.plain().map(|_| json!({})), ..Api::BASE },
+    api: Api { body: &|ask| ask.plain().map(|_| json!({})), ..Api::BASE },
     ..Spec::BASE
 };
 

@@ -6,7 +6,7 @@ use super::HEADER_MISSING;
 use crate::draft::Mark;
 use crate::draft::fault::Fault;
 use crate::model::NamedEvent;
-use crate::turn::{blocks, calls, envelope};
+use crate::turn::rules::{blocks, calls, envelope};
 
 pub(super) static FAULTS: &[Fault] = &[
     Fault::legal("data-part", "text", "The application's own data comes between the deltas.", |draft| {

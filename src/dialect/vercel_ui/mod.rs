@@ -9,30 +9,26 @@ use enumset::enum_set;
 use serde_json::json;
 
 use super::api::Api;
-use super::{Hint, Spec, schema};
+use super::{Hint, PromisedHeader, Spec, schema};
 use crate::draft::errors::ErrorStyle;
 use crate::model::scenario::Feature::*;
 use crate::model::{Severity, rules};
-use crate::turn::{blocks, calls, envelope};
+use crate::turn::grammar::{CallIds, Grammar, Layout, Reason, Terminator};
+use crate::turn::rules::blocks;
 
-pub(super) static SPEC: Spec = Spec {
+pub(super) const SPEC: Spec = Spec {
     id: "vercel-ui",
     source: "`uiMessageChunkSchema` and `readUIMessageStream` in the `ai` package",
-    schema: schema::of::<wire::Event>,
-    sentinel: true,
-    header: Some(("x-vercel-ai-ui-message-stream", "v1", &HEADER_MISSING)),
-    rules: &[
-        envelope::RULES,
-        envelope::REQUIRED_RULES,
-        envelope::TERMINATOR_RULES,
-        envelope::SENTINEL_RULES,
-        envelope::UNNAMED_RULES,
-        envelope::RESTART_RULES,
-        envelope::FINISH_RULES,
-        blocks::RULES,
-        calls::RESULT_RULES,
-        RULES,
-    ],
+    schema: &schema::of::<wire::Event>,
+    grammar: Grammar {
+        layout: Layout::NamedBlocks,
+        call_ids: CallIds::ForResults,
+        reason: Reason::Required,
+        terminator: Terminator::Sentinel,
+        ..Grammar::PLAIN
+    },
+    header: Some(PromisedHeader { name: "x-vercel-ai-ui-message-stream", value: "v1", rule: &HEADER_MISSING }),
+    rules: &[RULES],
     // The reader opens a further part, and keeps the text of both.
     severities: &[(&blocks::STARTED_TWICE, Severity::Warning)],
     // An error is prose alone.
@@ -42,16 +38,18 @@ pub(super) static SPEC: Spec = Spec {
         body: |error| json!({"error": error.message}),
         ..super::openai_chat::ERRORS
     },
-    reader: Some(|| Box::<read::Parts>::default()),
-    hint: |spec, name, json| if json.tag().starts_with("data-") { Hint::Likely } else { spec.hint_by_type(name, json) },
+    legacy_reader: Some(|| Box::<read::Parts>::default()),
+    hint: &|dialect, name, json| {
+        if json.tag().starts_with("data-") { Hint::Likely } else { dialect.hint_by_type(name, json) }
+    },
     carries: enum_set!(
         Turns | Reasoning | Calls | Interleaved | Runs | FailedRuns | Citations | Length | Filtered | Confirm | Errors
     ),
-    write: write::parts,
+    write: &write::parts,
     faults: &[faults::FAULTS],
     api: Api {
         prefix: "/api/chat",
-        body: |ask| {
+        body: &|ask| {
             let message =
                 json!({"id": ask.id, "role": "user", "parts": [{"type": "text", "text": ask.plain()?.prompt}]});
             Some(json!({"id": ask.id, "trigger": "submit-message", "messages": [message]}))

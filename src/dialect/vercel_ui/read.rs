@@ -1,11 +1,11 @@
 //! Reading a UI message stream.
 
-use crate::dialect::{Reader, errors};
+use crate::dialect::legacy::blocks::{Blocks, Content, Delta};
+use crate::dialect::legacy::calls::Calls;
+use crate::dialect::legacy::{Reader, errors};
+use crate::dialect::legacy::{Turn, envelope};
 use crate::json::Json;
 use crate::model::{Failure, Finish, NamedEvent, Pause, PauseKind};
-use crate::turn::blocks::{Blocks, Content, Delta};
-use crate::turn::calls::Calls;
-use crate::turn::{Turn, envelope};
 
 #[derive(Default)]
 pub(super) struct Parts {

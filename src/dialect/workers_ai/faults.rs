@@ -6,7 +6,7 @@ use super::wire::{Native, Token};
 use crate::dialect::openai_chat::faults::CONTENT;
 use crate::draft::fault::Fault;
 use crate::draft::{Draft, Mark};
-use crate::turn::envelope;
+use crate::turn::rules::envelope;
 use crate::wire::Cut;
 
 pub(super) static FAULTS: &[Fault] = &[

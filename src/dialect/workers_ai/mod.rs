@@ -7,24 +7,24 @@ use enumset::enum_set;
 use serde_json::{Value, json};
 
 use super::api::{Api, Ask, Role};
+use super::legacy::Reader;
+use super::legacy::{Turn, envelope};
 use super::openai_chat::read::{Chunks, read_usage};
 use super::openai_chat::write::{self, Habits};
 use super::openai_chat::{self as chat, rules as chat_rules};
-use super::{Hint, Reader, Spec, schema};
+use super::{Dialect, Hint, Spec, schema};
 use crate::draft::errors::ErrorStyle;
 use crate::json::{Joiner, Json, Kind};
 use crate::model::Severity::Warning;
 use crate::model::scenario::Feature::*;
 use crate::model::{ErrorClass, Transcript};
-use crate::turn::{Turn, envelope};
 
-pub(super) static SPEC: Spec = Spec {
+pub(super) const SPEC: Spec = Spec {
     id: "workers-ai",
     source: "Cloudflare's `workers-ai-provider` and `@cloudflare/workers-types`",
-    schema: schema::of::<wire::Event>,
-    sentinel: true,
-    family: chat::FAMILY,
-    rules: &[envelope::UNNAMED_RULES],
+    schema: &schema::of::<wire::Event>,
+    grammar: chat::SPEC.grammar,
+    rules: &[chat_rules::RULES],
     // Cloudflare's own reader needs none of these.
     severities: &[
         (&chat_rules::ROLE_MISSING, Warning),
@@ -50,24 +50,24 @@ pub(super) static SPEC: Spec = Spec {
         },
         ..super::openai_chat::ERRORS
     },
-    reader: Some(|| Box::<Either>::default()),
-    hint,
+    legacy_reader: Some(|| Box::<Either>::default()),
+    hint: &hint,
     extends: true,
     carries: enum_set!(Turns | Reasoning | Calls | Usage | Length),
-    write: |scenario, draft| write::chunks(scenario, draft, Habits { model: "@cf/demo/model", ..Habits::OPENAI }),
+    write: &|scenario, draft| write::chunks(scenario, draft, Habits { model: "@cf/demo/model", ..Habits::OPENAI }),
     faults: &[faults::FAULTS, chat::faults::FAULTS],
     api: Api {
         role: Role::Model(whole),
         path: "/run/{model}",
         endpoint: "/run/",
         key_variables: &["CLOUDFLARE_API_TOKEN", "CLOUDFLARE_API_KEY"],
-        body,
+        body: &body,
         ..Api::BASE
     },
     ..Spec::BASE
 };
 
-fn hint(_: &Spec, _: &str, json: Json<'_>) -> Hint {
+fn hint(_: Dialect, _: Option<&str>, json: Json<'_>) -> Hint {
     let [response, model, tag] = json.pick(["response", "model", "type"]);
     let is_token = response.is_some_and(|response| matches!(response.kind(), Kind::String | Kind::Number));
     let own_model = model.and_then(Json::as_str).is_some_and(|model| model.starts_with("@cf/"));

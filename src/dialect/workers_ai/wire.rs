@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 
 use crate::dialect::openai_chat::wire as chat;
-use crate::dialect::schema::metadata;
+use crate::dialect::schema::{expected, metadata};
 
 /// The data of one event, other than the closing `[DONE]`.
 #[derive(Serialize, JsonSchema)]
@@ -32,7 +32,7 @@ pub(super) enum Token {
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Native {
     #[serialize_always]
-    #[schemars(extend("x-missing" = "metadata-missing"))]
+    #[schemars(transform = expected)]
     pub(super) response: Option<Token>,
     /// Whole calls as `{name, arguments}`, or chat's fragments.
     pub(super) tool_calls: Option<Vec<Map<String, Value>>>,

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::draft::fault::Fault;
-use crate::turn::calls;
+use crate::turn::rules::calls;
 
 pub(super) static FAULTS: &[Fault] = &[
     Fault::new("tool-call-id-reused", "parallel-tool-calls", &calls::ID_REUSED, |draft| {

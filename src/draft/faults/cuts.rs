@@ -3,7 +3,7 @@
 use crate::draft::Mark;
 use crate::draft::fault::Fault;
 use crate::model::Ending;
-use crate::turn::envelope;
+use crate::turn::rules::envelope;
 use crate::wire::{Cut, http};
 
 pub(super) static FAULTS: &[Fault] = &[

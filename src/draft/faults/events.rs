@@ -7,8 +7,8 @@ use crate::draft::{Draft, Frame, Mark};
 use crate::model::Failure::{MalformedJson, NoBody, Truncated, UnexpectedChunk};
 use crate::model::scenario::Feature;
 use crate::model::{Ending, Group};
-use crate::turn::envelope;
 use crate::turn::grammar::DONE;
+use crate::turn::rules::envelope;
 use crate::wire::sse::rules as framing;
 use crate::wire::{Cut, Data, http};
 

@@ -6,7 +6,7 @@ use crate::harness::probe::{Probe, ProbeDef, ProbeResult, nonce, probe, skip};
 use crate::model::scenario::{End, Problem, Scenario};
 use crate::model::{ErrorClass, Finish, Outcome, Transcript};
 use crate::net::secrets::without_scheme;
-use crate::turn::envelope;
+use crate::turn::rules::envelope;
 use crate::wire::{Cut, http};
 
 /// A key shorter than this is a placeholder, and could stand in a response by chance.
@@ -60,7 +60,7 @@ async fn failing(probe: &mut Probe, plan: impl Fn(usize) -> Plan + Send + Sync +
     probe.ignored.extend([&envelope::TRUNCATED, &http::ENDING_UNCLEAN]);
     let turn = probe.turn(&script, &probe.request(&ask)?).await;
     // A gateway that had sent nothing yet may just close the connection.
-    if script.call_count() > 0 && probe.findings.pop_if(|finding| finding.rule == http::ENDING_UNCLEAN.name).is_some() {
+    if script.call_count() > 0 && probe.findings.pop_if(|finding| finding.is(&http::ENDING_UNCLEAN)).is_some() {
         return Ok(Transcript { outcome: Outcome::Broken, ..Transcript::default() });
     }
     turn

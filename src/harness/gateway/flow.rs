@@ -16,7 +16,7 @@ use crate::harness::probe::{OpenResponse, Probe, ProbeResult, nonce, skip};
 use crate::model::scenario::Scenario;
 use crate::net::bounds::duration;
 use crate::net::client::Outgoing;
-use crate::turn::envelope;
+use crate::turn::rules::envelope;
 
 /// How long a server has to pass on what the model sent, or to notice that the client has left.
 const GRACE: Duration = Duration::from_secs(5);

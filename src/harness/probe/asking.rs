@@ -121,7 +121,8 @@ impl Probe {
     pub(crate) async fn answer(&mut self, ask: &Ask) -> ProbeResult<Transcript> {
         let asking = if ask.plain().is_some() && !ask.usage { Asking::Plainly } else { Asking::ForFeature };
         let open = self.open_stream(&self.request(ask)?, asking).await?;
-        let exchange = if self.rig.client.dialect == Dialect::SSE { sample(open).await } else { open.finish().await };
+        let exchange =
+            if self.rig.client.dialect == Dialect::plain() { sample(open).await } else { open.finish().await };
         let turn = &self.record(exchange)?.checked.transcript;
         match turn.outcome {
             Outcome::Complete if turn.synthetic => skip("the answer is a stand-in: the model failed"),

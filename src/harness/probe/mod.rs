@@ -44,7 +44,7 @@ pub(crate) struct Probe {
 impl Probe {
     pub(crate) fn new(rig: Arc<Rig>) -> Self {
         // Headers that are only advised are one mistake, which the `headers` probe reports.
-        let promised = rig.client.dialect.spec().header.map(|(.., rule)| rule);
+        let promised = rig.client.dialect.spec().header.map(|header| header.rule);
         let ignored = [&http::CACHE_CONTROL].into_iter().chain(promised).collect();
         Self {
             rig,
@@ -58,7 +58,7 @@ impl Probe {
     }
 
     pub(crate) fn flag(&mut self, rule: &'static RuleDef, message: impl Into<String>) {
-        self.findings.push(rule.finding(self.rig.client.dialect, message));
+        self.findings.push(self.rig.client.dialect.finding(rule, message));
     }
 
     /// A word of the server's, for a message. It is masked before it is cut, and its quotes tell `--redact` of it.
@@ -76,7 +76,10 @@ impl Probe {
     /// Adds an exchange to the probe's record, and its findings to the probe's.
     pub(crate) fn record(&mut self, mut exchange: Exchange) -> ProbeResult<&Exchange> {
         let dialect = self.rig.client.dialect;
-        exchange.checked.findings.retain(|finding| !self.ignored.iter().any(|rule| rule.id(dialect) == finding.rule));
+        exchange
+            .checked
+            .findings
+            .retain(|finding| !self.ignored.iter().any(|rule| rule.id(dialect.id()) == finding.rule));
         let out_of_time = exchange.out_of_time;
         self.exchanges.push(exchange);
         if out_of_time {
@@ -94,7 +97,7 @@ impl Probe {
 
     /// Whether the last exchange breaks `rule`.
     pub(crate) fn last_breaks(&self, rule: &RuleDef) -> bool {
-        let id = rule.id(self.rig.client.dialect);
+        let id = rule.id(self.rig.client.dialect.id());
         self.last().checked.findings.iter().any(|finding| finding.rule == id)
     }
 

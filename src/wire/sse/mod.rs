@@ -18,22 +18,18 @@
 
 mod decoder;
 pub(super) mod encoder;
+pub(super) mod messages;
 pub(crate) mod rules;
 
+use std::ops::Range;
+
+use super::Place;
+pub use super::incoming::Position;
+use crate::model::Snippet;
 pub use decoder::Decoder;
 
 /// The name of an event that has no `event` field.
 pub(crate) const DEFAULT_NAME: &str = "message";
-
-/// A place in the stream.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Position {
-    /// Bytes before it.
-    pub offset: u64,
-    /// Its line, from 1.
-    pub line: u64,
-}
 
 /// One thing that the [`Decoder`] found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,20 +77,26 @@ pub struct Event<'a> {
     further: &'a [Position],
 }
 
-impl<'a> Event<'a> {
-    /// Finds byte `index` of the data on the wire, with the data line that holds it and its place in that line.
-    pub(crate) fn locate(&self, index: usize) -> (Position, &'a str, usize) {
-        let mut starts = self.further.iter();
-        let (mut at, mut rest, mut column) = (self.at, self.data, index);
-        while let Some((line, after)) = rest.split_once('\n') {
-            let Some(next) = starts.next().filter(|_| column > line.len()) else {
-                rest = line;
+impl Event<'_> {
+    /// Finds these bytes of the data on the wire, in the data line where they start.
+    pub(crate) fn place_of(&self, span: Range<usize>) -> Place {
+        let mut lines = self.data.split('\n');
+        let mut line = lines.next().unwrap_or_default();
+        let mut line_start = self.at;
+        let mut column = span.start;
+        for (next_line, next_start) in lines.zip(self.further) {
+            if column <= line.len() {
                 break;
-            };
-            (at, rest, column) = (*next, after, column - line.len() - 1);
+            }
+            column -= line.len() + 1;
+            line = next_line;
+            line_start = *next_start;
         }
-        let column = column.min(rest.len());
-        (Position { offset: at.offset + column as u64, line: at.line }, rest, column)
+        let column = column.min(line.len());
+        Place {
+            at: Position { offset: line_start.offset + column as u64, line: line_start.line },
+            snippet: Some(Snippet::new("data: ", line, column..column + span.len())),
+        }
     }
 }
 

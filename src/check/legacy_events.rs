@@ -1,10 +1,10 @@
 //! Takes the decoder's items through what all dialects share: framing, JSON, shape and the ending.
 
-use crate::dialect::Reader;
+use crate::dialect::legacy::Reader;
+use crate::dialect::legacy::{Turn, envelope};
 use crate::json::{Json, ParseError, Tape};
 use crate::model::{Failure, Limit, NamedEvent};
 use crate::turn::grammar::{DONE, Naming};
-use crate::turn::{Turn, envelope};
 use crate::wire::sse::{DEFAULT_NAME, Event, Item, Oddity, Position, rules as framing};
 
 pub(crate) struct Events {
@@ -28,7 +28,7 @@ pub(crate) struct Events {
 impl Events {
     pub(super) fn new(turn: Turn) -> Self {
         Self {
-            reader: turn.dialect.spec().reader.map(|new| new()),
+            reader: turn.dialect.spec().legacy_reader.map(|new| new()),
             turn,
             count: 0,
             comments: 0,
@@ -99,8 +99,8 @@ impl Events {
             return turn.event(weight, || NamedEvent { id: id(), ..NamedEvent::new(event.name, event.data.into()) });
         };
         self.lost_at = None;
-        let is_done = event.data.trim_ascii_end() == DONE && (event.name == DEFAULT_NAME || !spec.strict);
-        if is_done && !spec.sentinel {
+        let is_done = event.data.trim_ascii_end() == DONE && (event.name == DEFAULT_NAME || spec.id != "alia");
+        if is_done && !spec.grammar.has_sentinel() {
             return turn.flag_event(&envelope::DONE_UNEXPECTED, format_args!("this dialect has no `[DONE]`"));
         }
         if let Some(terminator) = &self.terminator {
@@ -137,22 +137,28 @@ impl Events {
         let spec = self.turn.dialect.spec();
         let whole = event.data == DONE || self.tape.parse(event.data, self.turn.limits.depth).is_ok();
         if self.reader.is_none() {
-            self.turn.flag_event(spec.unterminated, format_args!("the body ends before this event's final blank line"));
+            self.turn.flag_event(
+                spec.unterminated.unwrap_or(spec.wire.unterminated()),
+                format_args!("the body ends before this event's final blank line"),
+            );
         } else if whole {
             self.event(event);
             if self.is_over() {
                 let message = format_args!("the last event is whole, and only its final blank line is missing");
-                self.turn.flag_event(spec.unterminated, message);
+                self.turn.flag_event(spec.unterminated.unwrap_or(spec.wire.unterminated()), message);
             }
         } else if self.is_over() {
-            self.turn.flag_event(spec.unterminated, format_args!("the body ends inside a further event"));
+            self.turn.flag_event(
+                spec.unterminated.unwrap_or(spec.wire.unterminated()),
+                format_args!("the body ends inside a further event"),
+            );
         }
     }
 
     /// Whether the body may end here.
     pub(crate) fn is_over(&self) -> bool {
         let (turn, spec) = (&self.turn, self.turn.dialect.spec());
-        turn.closed || (turn.failed() && !spec.strict) || (turn.finished && !spec.sentinel)
+        turn.closed || (turn.failed() && spec.id != "alia") || (turn.finished && !spec.grammar.has_sentinel())
     }
 
     /// Judges the ending. If it is `explained`, by a reset for one, a missing ending is not reported as well.
@@ -173,7 +179,7 @@ impl Events {
             }
         } else if !over && self.reader.is_some() {
             let answered = turn.finished || turn.failed();
-            if !answered || spec.strict {
+            if !answered || spec.id == "alia" {
                 turn.give_up(Failure::Truncated);
             }
             let place = if self.unfinished { "inside an event" } else { "between events" };
@@ -205,14 +211,12 @@ fn read(turn: &mut Turn, reader: &mut dyn Reader, name: &str, json: Json<'_>) {
         return;
     }
     let spec = turn.dialect.spec();
-    let shape = spec.shape();
+    let shape = turn.dialect.shape();
     shape.check(json, &mut |departure| {
-        let general = if departure.missing { &envelope::MEMBER_MISSING } else { &envelope::MEMBER_INVALID };
-        let rule = departure.rule().and_then(|name| spec.rules().find(|rule| rule.name == name));
-        turn.damaged |= rule.is_none();
-        turn.flag_departure(rule.unwrap_or(general), &departure);
+        turn.damaged |= departure.rule().name.starts_with("member-");
+        turn.flag_departure(departure.rule(), &departure);
     });
-    match spec.naming {
+    match spec.grammar.naming {
         Naming::ByType => {
             let tag = json.tag();
             if name != tag && shape.knows(&tag) {
@@ -223,7 +227,7 @@ fn read(turn: &mut Turn, reader: &mut dyn Reader, name: &str, json: Json<'_>) {
         Naming::Unnamed if name != DEFAULT_NAME && name != "error" => {
             turn.flag_event(&envelope::NAME_UNEXPECTED, format_args!("this event has a name"));
         }
-        Naming::Unnamed => {}
+        _ => {}
     }
     reader.event(turn, json);
 }

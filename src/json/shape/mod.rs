@@ -1,20 +1,22 @@
 //! Validation against the schemas that the wire types generate.
 //!
-//! It knows only the keywords that those schemas use, and a test holds its verdicts to a full
-//! validator's. `x-missing` and `x-invalid` name the rule that a departure breaks, for a member and
-//! everything inside it.
+//! It knows only the keywords that those schemas use, and a test holds its verdicts to a full validator's.
+
+mod compile;
 
 use std::fmt;
 
+use enumset::EnumSet;
 use regex_lite::Regex;
 use serde_json::Value;
 
 use super::{Json, Kind};
+use crate::model::RuleDef;
+pub(crate) use compile::ShapeRules;
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Shape {
-    /// One bit for each [`Kind`] allowed.
-    kinds: u8,
+    kinds: EnumSet<Kind>,
     whole: bool,
     /// `values` or any of the bounds below it is set.
     bounded: bool,
@@ -30,15 +32,15 @@ pub(crate) struct Shape {
     variants: Vec<Shape>,
     /// Some of `variants` are told apart by their `type`.
     tagged: bool,
-    when_missing: Option<String>,
-    when_invalid: Option<String>,
+    when_missing: &'static RuleDef,
+    when_invalid: &'static RuleDef,
 }
 
 /// One way in which a value departs from its shape.
 pub(crate) struct Departure<'a> {
     /// The wrong value, or the object that lacks a member.
     pub(crate) value: Json<'a>,
-    pub(crate) missing: bool,
+    missing: bool,
     path: &'a Path<'a>,
     shape: &'a Shape,
 }
@@ -50,49 +52,20 @@ enum Path<'a> {
 }
 
 impl Shape {
-    pub(crate) fn compile(schema: &Value) -> Self {
-        Self::nested(schema, None, None)
-    }
-
-    fn nested(schema: &Value, missing: Option<&str>, invalid: Option<&str>) -> Self {
-        let (missing, invalid) = (schema["x-missing"].as_str().or(missing), schema["x-invalid"].as_str().or(invalid));
-        let nested = |schema| Self::nested(schema, missing, invalid);
-        let list = |key: &str| schema[key].as_array().into_iter().flatten();
-        let allows = |name: &str| schema["type"] == name || list("type").any(|listed| listed == name);
-        let mut shape = Self {
-            whole: allows("integer"),
-            values: schema.get("const").map(|value| vec![value.clone()]).or(schema["enum"].as_array().cloned()),
-            excluded: schema["not"]["enum"].as_array().cloned().unwrap_or_default(),
-            minimum: schema["minimum"].as_f64(),
-            max_length: schema["maxLength"].as_u64(),
-            pattern: schema["pattern"].as_str().and_then(|pattern| Regex::new(pattern).ok()),
-            items: schema.get("items").map(|items| Box::new(nested(items))),
-            when_missing: missing.map(str::to_owned),
-            when_invalid: invalid.map(str::to_owned),
-            ..Self::default()
-        };
-        shape.bounded =
-            ["const", "enum", "not", "minimum", "maxLength", "pattern"].iter().any(|k| !schema[k].is_null());
-        for (name, member) in schema["properties"].as_object().into_iter().flatten() {
-            shape.required |= u64::from(list("required").any(|required| required == name)) << shape.members.len();
-            shape.members.push((name.clone(), nested(member)));
+    /// The rules that a departure from it can break, with repeats.
+    pub(crate) fn rules(&self) -> Vec<&'static RuleDef> {
+        let mut rules = vec![self.when_invalid];
+        if self.tagged {
+            rules.push(self.when_missing);
         }
-        for variant in list("oneOf").chain(list("anyOf")).map(nested) {
-            shape.kinds |= variant.kinds;
-            if variant.variants.is_empty() {
-                shape.variants.push(variant);
-            } else {
-                shape.variants.extend(variant.variants);
+        for (slot, (_, member)) in self.members.iter().enumerate() {
+            if self.required & (1 << slot) != 0 {
+                rules.push(member.when_missing);
             }
+            rules.extend(member.rules());
         }
-        shape.tagged = shape.variants.iter().any(|variant| variant.tag().is_some());
-        if shape.variants.is_empty() {
-            for kind in Kind::ALL {
-                let allowed = schema["type"].is_null() || allows(kind.names().0) || kind == Kind::Number && shape.whole;
-                shape.kinds |= u8::from(allowed) << kind as u8;
-            }
-        }
-        shape
+        rules.extend(self.variants.iter().chain(self.items.as_deref()).flat_map(Self::rules));
+        rules
     }
 
     /// Reports every departure of `json`.
@@ -117,7 +90,7 @@ impl Shape {
 
     #[inline]
     fn allows(&self, kind: Kind) -> bool {
-        self.kinds & (1 << kind as u8) != 0
+        self.kinds.contains(kind)
     }
 
     #[inline(always)]
@@ -217,9 +190,9 @@ impl Departure<'_> {
         std::ptr::from_ref(self.shape).addr()
     }
 
-    /// The name of the rule that the wire type gives for it.
-    pub(crate) fn rule(&self) -> Option<&str> {
-        if self.missing { self.shape.when_missing.as_deref() } else { self.shape.when_invalid.as_deref() }
+    /// The rule that the wire type gives for it.
+    pub(crate) fn rule(&self) -> &'static RuleDef {
+        if self.missing { self.shape.when_missing } else { self.shape.when_invalid }
     }
 }
 
@@ -237,8 +210,8 @@ impl fmt::Display for Departure<'_> {
             return f.write_str("is not one of the dialect's types");
         }
         if !shape.allows(self.value.kind()) {
-            let allowed: Vec<_> = Kind::ALL.iter().filter(|kind| shape.allows(**kind)).map(|k| k.names().1).collect();
-            return write!(f, "is {}, not {}", self.value.kind().names().1, allowed.join(" or "));
+            let allowed: Vec<_> = shape.kinds.iter().map(Kind::in_words).collect();
+            return write!(f, "is {}, not {}", self.value.kind().in_words(), allowed.join(" or "));
         }
         match (&shape.values, &shape.pattern, shape.max_length) {
             (Some(values), ..) => {

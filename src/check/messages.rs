@@ -1,0 +1,287 @@
+//! Takes a wire's messages through what all dialects share: JSON, shape, names and the terminator.
+
+use super::Progress;
+use crate::dialect::{AfterEnd, Dialect, Reader};
+use crate::draft::fault::Fault;
+use crate::json::shape::Shape;
+use crate::json::{Json, ParseError, Tape};
+use crate::model::{Failure, Limit, LimitExceeded, Limits, NamedEvent};
+use crate::turn::Turn;
+use crate::turn::grammar::{DONE, Grammar, Naming};
+use crate::turn::op::Op;
+use crate::turn::rules::envelope;
+use crate::wire::sse::DEFAULT_NAME;
+use crate::wire::{Effect, Flaw, Incoming, Message, Place, Position};
+
+pub(super) struct Messages {
+    dialect: Dialect,
+    pub(super) turn: Turn,
+    /// `None` in a dialect whose data is any text.
+    reading: Option<Reading>,
+    count: u64,
+    heartbeats: u64,
+    heartbeats_inside: u64,
+    has_flaws: bool,
+    /// The body ended inside a message.
+    unfinished: bool,
+    /// The last thing in the body was lost, which explains a missing ending.
+    ends_in_loss: bool,
+}
+
+/// What it takes to read messages of JSON.
+struct Reading {
+    reader: Box<dyn Reader>,
+    shape: &'static Shape,
+    grammar: Grammar,
+    tape: Tape,
+    /// The data of the message that ended the turn.
+    terminator: String,
+}
+
+/// Whether a missing ending has a cause that is known already, such as a reset.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Cause {
+    Known,
+    Unknown,
+}
+
+impl Messages {
+    pub(super) fn new(dialect: Dialect, limits: Limits) -> Self {
+        let spec = dialect.spec();
+        let reading = spec.reader.map(|new_reader| Reading {
+            reader: new_reader(),
+            shape: dialect.shape(),
+            grammar: spec.grammar,
+            tape: Tape::default(),
+            terminator: String::new(),
+        });
+        Self {
+            dialect,
+            turn: dialect.new_turn(limits),
+            reading,
+            count: 0,
+            heartbeats: 0,
+            heartbeats_inside: 0,
+            has_flaws: false,
+            unfinished: false,
+            ends_in_loss: false,
+        }
+    }
+
+    pub(super) fn progress(&self) -> Progress<'_> {
+        Progress {
+            text: &self.turn.transcript().text,
+            deltas: self.turn.transcript().deltas.len(),
+            events: self.count,
+            comments: self.heartbeats,
+            comments_inside: self.heartbeats_inside,
+            has_ended: self.turn.has_ended(),
+            is_over: self.turn.is_over(),
+        }
+    }
+
+    /// Whether no message, or part of one, has come.
+    #[inline]
+    pub(super) fn is_empty(&self) -> bool {
+        self.count == 0 && !self.unfinished
+    }
+
+    pub(super) fn variation(&self) -> Option<&'static Fault> {
+        self.reading.as_ref()?.reader.variation()
+    }
+
+    pub(super) fn has_flaws(&self) -> bool {
+        self.has_flaws
+    }
+
+    #[inline]
+    pub(super) fn take(&mut self, incoming: Incoming<'_>) {
+        if self.turn.exceeded().is_some() {
+            return;
+        }
+        match incoming {
+            Incoming::Message(message) => {
+                self.count += 1;
+                self.message(message);
+                self.place_in(message);
+            }
+            Incoming::Unfinished(message) => {
+                self.unfinished = true;
+                self.unfinished_message(message);
+                self.place_in(message);
+            }
+            Incoming::Heartbeat { inside_message } => {
+                self.heartbeats += 1;
+                self.heartbeats_inside += u64::from(inside_message);
+            }
+            Incoming::Flaw(flaw) => {
+                self.has_flaws = true;
+                self.flaw(&flaw);
+                self.turn.place(|_| flaw.place());
+            }
+        }
+    }
+
+    #[inline]
+    fn place_in(&mut self, message: Message<'_>) {
+        self.turn.place(|span| message.place_of(span.unwrap_or(0..message.data().len())));
+    }
+
+    fn flaw(&mut self, flaw: &Flaw<'_>) {
+        match flaw.effect {
+            // The rest of something that is already reported, such as JSON printed over several lines.
+            Effect::Dropped | Effect::PayloadDropped if self.ends_in_loss => {}
+            Effect::PayloadDropped if self.reading.is_some() => {
+                self.turn.next_message();
+                let message = format_args!("an error or an event stands outside any `data` field");
+                self.turn.flag_event(&envelope::PAYLOAD_OUTSIDE_DATA, message);
+                self.lose(Failure::UnexpectedChunk);
+            }
+            _ => self.turn.flag_event(flaw.rule, format_args!("{}", flaw.message)),
+        }
+    }
+
+    fn lose(&mut self, failure: Failure) {
+        self.ends_in_loss = true;
+        self.turn.apply(Op::Unreadable(failure));
+    }
+
+    fn message(&mut self, message: Message<'_>) {
+        self.turn.next_message();
+        self.ends_in_loss = false;
+        let Some(reading) = &mut self.reading else { return keep_as_it_is(&mut self.turn, message) };
+        match reading.read(&mut self.turn, message) {
+            Ok(()) => {}
+            Err(ParseError::TooDeep) => self.turn.too_deep(),
+            Err(ParseError::Syntax(at)) => {
+                let what = match message.data().len() {
+                    0 => "the data is empty".to_owned(),
+                    length => format!("the data stops being JSON at byte {at} of {length}"),
+                };
+                self.turn.flag_span(&envelope::DATA_NOT_JSON, Some(at..at + 1), format_args!("{what}"));
+                self.lose(Failure::MalformedJson);
+            }
+        }
+    }
+
+    /// A whole last message that lacks only its end is read, so that one mistake gives one finding.
+    fn unfinished_message(&mut self, message: Message<'_>) {
+        let spec = self.dialect.spec();
+        let rule = spec.unterminated.unwrap_or(spec.wire.unterminated());
+        let Some(reading) = &mut self.reading else {
+            return self.turn.flag_event(rule, format_args!("the body ends before this event's final blank line"));
+        };
+        let is_whole = message.data() == DONE || reading.tape.parse(message.data(), self.turn.limits().depth).is_ok();
+        let what = if is_whole {
+            self.message(message);
+            "the last event is whole, and only its final blank line is missing"
+        } else {
+            "the body ends inside a further event"
+        };
+        if self.turn.is_over() {
+            self.turn.flag_event(rule, format_args!("{what}"));
+        }
+    }
+
+    /// Judges the ending of a body that stops at `at`.
+    pub(super) fn end(mut self, at: Position, cause: Cause) -> Turn {
+        if let Some(reading) = &mut self.reading {
+            reading.reader.end_of_body(&mut self.turn);
+        }
+        self.turn.end_of_body();
+        if let Some(exceeded) = self.turn.exceeded() {
+            self.stop_at(exceeded);
+        } else if self.reading.is_some() && !self.turn.is_over() {
+            let inside = if self.unfinished { "inside an event" } else { "between events" };
+            let place = format!("{inside}, after {} of them", self.count);
+            let is_explained = cause == Cause::Known || self.ends_in_loss;
+            self.turn.cut_short((!is_explained).then_some(&place));
+        }
+        self.turn.place(|_| Place { at, snippet: None });
+        self.turn
+    }
+
+    /// A limit of the kit's is no finding, but one of the dialect's own is.
+    fn stop_at(&mut self, exceeded: LimitExceeded) {
+        self.turn.apply(Op::GiveUp(Failure::Oversized));
+        let Some(ceilings) = self.dialect.spec().ceilings else { return };
+        let is_its_own = match exceeded.limit {
+            Limit::Event => exceeded.value == ceilings.event,
+            Limit::Stream => exceeded.value == ceilings.stream,
+            _ => false,
+        };
+        if is_its_own {
+            self.turn.flag_event(ceilings.rule, format_args!("{exceeded}"));
+        }
+    }
+}
+
+fn keep_as_it_is(turn: &mut Turn, message: Message<'_>) {
+    let name = message.name().unwrap_or(DEFAULT_NAME);
+    turn.keep_event(name.len() + message.data().len() + message.id().len(), || NamedEvent {
+        id: Some(message.id().to_owned()),
+        ..NamedEvent::new(name, message.data().into())
+    });
+}
+
+impl Reading {
+    #[inline]
+    fn read(&mut self, turn: &mut Turn, message: Message<'_>) -> Result<(), ParseError> {
+        let may_be_sentinel = message.name().is_none() || self.grammar.naming != Naming::Meaningful;
+        let is_sentinel = may_be_sentinel && message.data().trim_ascii_end() == DONE;
+        if is_sentinel && !self.grammar.has_sentinel() {
+            turn.flag_event(&envelope::DONE_UNEXPECTED, format_args!("this dialect has no `[DONE]`"));
+            return Ok(());
+        }
+        if turn.has_ended() && !self.is_in_place_after_end(turn, message.data()) {
+            return Ok(());
+        }
+        if is_sentinel {
+            self.reader.before_sentinel(turn);
+            turn.apply(Op::End);
+        } else {
+            let event = self.tape.parse(message.data(), turn.limits().depth)?;
+            if self.reader.admits(turn, message.name(), event) {
+                self.shape.check(event, &mut |departure| turn.flag_departure(&departure));
+                check_name(turn, self.grammar.naming, self.shape, message.name(), event);
+                self.reader.read(turn, event);
+            }
+        }
+        if turn.has_ended() && turn.charge(message.data().len()) {
+            message.data().clone_into(&mut self.terminator);
+        }
+        Ok(())
+    }
+
+    /// Reports a message that follows the terminator, or says that it is to be read.
+    fn is_in_place_after_end(&mut self, turn: &mut Turn, data: &str) -> bool {
+        let event = self.tape.parse(data, turn.limits().depth).ok();
+        let usual = if data == self.terminator { AfterEnd::Repeat } else { AfterEnd::Late };
+        match event.and_then(|event| self.reader.after_end(turn, event)).unwrap_or(usual) {
+            AfterEnd::InPlace => return true,
+            AfterEnd::Harmless => {}
+            AfterEnd::Repeat => turn.flag_event(&envelope::END_REPEATED, format_args!("the terminator comes again")),
+            AfterEnd::Late => {
+                turn.flag_event(&envelope::EVENT_AFTER_END, format_args!("an event follows the terminator"))
+            }
+        }
+        false
+    }
+}
+
+#[inline]
+fn check_name(turn: &mut Turn, naming: Naming, shape: &Shape, name: Option<&str>, event: Json<'_>) {
+    match naming {
+        Naming::ByType => {
+            let tag = event.tag();
+            if name.unwrap_or(DEFAULT_NAME) != tag && shape.knows(&tag) {
+                let has = if name.is_none() { "no name" } else { "another name" };
+                turn.flag_event(&envelope::NAME_MISMATCH, format_args!("an event of type `{tag}` has {has}"));
+            }
+        }
+        Naming::Unnamed if name.is_some_and(|name| name != "error") => {
+            turn.flag_event(&envelope::NAME_UNEXPECTED, format_args!("this event has a name"));
+        }
+        Naming::Unnamed | Naming::Ignored | Naming::Meaningful => {}
+    }
+}

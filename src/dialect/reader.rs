@@ -1,0 +1,44 @@
+//! What a dialect's reader is.
+
+use crate::draft::fault::Fault;
+use crate::json::Json;
+use crate::turn::Turn;
+
+/// Translates one stream's events into operations on a [`Turn`], and reports the dialect's own rules.
+pub(crate) trait Reader: Send {
+    /// Sees an event before its shape is checked, and says whether to go on with it.
+    fn admits(&mut self, _turn: &mut Turn, _name: Option<&str>, _event: Json<'_>) -> bool {
+        true
+    }
+
+    /// Reads one event. Its shape may be wrong, which has been reported: read what is there.
+    fn read(&mut self, turn: &mut Turn, event: Json<'_>);
+
+    /// The sentinel has come, and is about to end the turn.
+    fn before_sentinel(&mut self, _turn: &mut Turn) {}
+
+    /// What an event means after the terminator, if the dialect has a view of its own.
+    fn after_end(&self, _turn: &Turn, _event: Json<'_>) -> Option<AfterEnd> {
+        None
+    }
+
+    /// The body has ended, perhaps early.
+    fn end_of_body(&mut self, _turn: &mut Turn) {}
+
+    /// A legal variation that the events have shown, and that some readers mishandle.
+    fn variation(&self) -> Option<&'static Fault> {
+        None
+    }
+}
+
+/// What an event after the terminator is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum AfterEnd {
+    /// It says nothing, as a heartbeat does.
+    Harmless,
+    /// It has its place there, and is read as any other.
+    InPlace,
+    /// The terminator again.
+    Repeat,
+    Late,
+}

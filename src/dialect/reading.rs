@@ -1,0 +1,79 @@
+//! What a dialect's streams are judged by: its shape and its rules.
+
+use super::spec::Hint;
+use super::{Dialect, errors};
+use crate::json::Json;
+use crate::json::shape::{Shape, ShapeRules};
+use crate::model::{Finding, Limits, Rule, RuleDef};
+use crate::turn::grammar::Naming;
+use crate::turn::rules::envelope::{MEMBER_INVALID, MEMBER_MISSING, METADATA_INVALID, METADATA_MISSING};
+use crate::turn::{Rulebook, Turn};
+
+impl Dialect {
+    /// A turn that nothing has happened in yet.
+    pub(crate) fn new_turn(self, limits: Limits) -> Turn {
+        Turn::new(self.spec().grammar, self.rulebook(), limits)
+    }
+
+    /// Its schema, ready to check with.
+    pub(crate) fn shape(self) -> &'static Shape {
+        self.0.shape.get_or_init(|| {
+            let known: Vec<_> = self.own_rules().chain([&METADATA_MISSING, &METADATA_INVALID]).collect();
+            let rules = ShapeRules { missing: &MEMBER_MISSING, invalid: &MEMBER_INVALID, known: &known };
+            let compiled = Shape::compile((self.spec().schema)().as_value(), rules);
+            compiled.unwrap_or_else(|error| panic!("the wire types of {self}, which a test compiles: {error}"))
+        })
+    }
+
+    pub(crate) fn rulebook(self) -> &'static Rulebook {
+        self.0.rulebook.get_or_init(|| {
+            let spec = self.spec();
+            let mut all = Vec::new();
+            if spec.reader.is_some() || spec.legacy_reader.is_some() {
+                all.extend(spec.grammar.rules());
+                all.extend(self.shape().rules());
+            }
+            if spec.errors.string_codes {
+                all.push(&errors::CODE_NOT_STRING);
+            }
+            all.extend(self.own_rules());
+            let mut rules = Vec::new();
+            for rule in all {
+                if !rules.contains(&rule) {
+                    rules.push(rule);
+                }
+            }
+            Rulebook { prefix: spec.id, rules, severities: spec.severities, fatal: spec.fatal }
+        })
+    }
+
+    fn own_rules(self) -> impl Iterator<Item = &'static RuleDef> {
+        self.spec().rules.iter().copied().flatten().copied()
+    }
+
+    /// Its entries in the rule catalogue.
+    pub(crate) fn rules(self) -> &'static [Rule] {
+        self.0.catalogue.get_or_init(|| {
+            let rulebook = self.rulebook();
+            let entry =
+                |rule: &&RuleDef| Rule::new(rule, rule.id(self.id()), rulebook.severity(rule), self.spec().source);
+            rulebook.rules.iter().map(entry).collect()
+        })
+    }
+
+    /// A finding with no place in the stream.
+    pub(crate) fn finding(self, rule: &RuleDef, message: impl Into<String>) -> Finding {
+        self.rulebook().finding(rule, message.into())
+    }
+
+    /// The hint of a dialect whose events have a `type`.
+    pub(super) fn hint_by_type(self, name: Option<&str>, event: Json<'_>) -> Hint {
+        let tag = event.tag();
+        if tag.is_empty() || !self.shape().knows(&tag) {
+            return Hint::No;
+        }
+        // Every dialect has an `error`, and it takes the right name to tell whose it is.
+        let is_named_so = (self.spec().grammar.naming == Naming::ByType) == (name == Some(&tag));
+        if self.shape().accepts(event) && (tag != "error" || is_named_so) { Hint::Likely } else { Hint::Faint }
+    }
+}

@@ -1,0 +1,163 @@
+//! From a JSON Schema to a [`Shape`]. What a shape could not judge is refused, never passed over.
+
+use enumset::EnumSet;
+use regex_lite::Regex;
+use serde_json::Value;
+
+use super::Shape;
+use crate::json::Kind;
+use crate::model::RuleDef;
+
+/// The keywords that narrow a value down within its type.
+const BOUNDS: [&str; 6] = ["const", "enum", "not", "minimum", "maxLength", "pattern"];
+const STRUCTURE: [&str; 4] = ["type", "properties", "required", "items"];
+const UNIONS: [&str; 2] = ["oneOf", "anyOf"];
+/// The keywords that say nothing of whether a value fits.
+const ANNOTATIONS: [&str; 5] = ["$schema", "title", "description", "x-missing", "x-invalid"];
+
+/// The rules that departures break. `x-missing` and `x-invalid` name another one, for a member and all inside it.
+#[derive(Clone, Copy)]
+pub(crate) struct ShapeRules<'a> {
+    pub(crate) missing: &'static RuleDef,
+    pub(crate) invalid: &'static RuleDef,
+    /// Those that a schema may name.
+    pub(crate) known: &'a [&'static RuleDef],
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum SchemaError {
+    #[error("a shape cannot judge `{0}` as it is used here")]
+    Unsupported(String),
+    #[error("the schema names the rule {0}, which its dialect does not have")]
+    UnknownRule(String),
+}
+
+impl Shape {
+    pub(crate) fn compile(schema: &Value, outer: ShapeRules<'_>) -> Result<Self, SchemaError> {
+        if let Some(keyword) = unsupported(schema) {
+            return Err(SchemaError::Unsupported(keyword.to_owned()));
+        }
+        let rules = ShapeRules {
+            missing: named_rule(schema, "x-missing", outer)?.unwrap_or(outer.missing),
+            invalid: named_rule(schema, "x-invalid", outer)?.unwrap_or(outer.invalid),
+            known: outer.known,
+        };
+        let pattern = schema["pattern"].as_str().map(Regex::new).transpose();
+        let mut shape = Self {
+            kinds: kinds(schema),
+            whole: has_type(schema, "integer"),
+            bounded: BOUNDS.iter().any(|keyword| schema.get(keyword).is_some()),
+            values: schema.get("const").map(|value| vec![value.clone()]).or(schema["enum"].as_array().cloned()),
+            excluded: list(&schema["not"]["enum"]).to_vec(),
+            minimum: schema["minimum"].as_f64(),
+            max_length: schema["maxLength"].as_u64(),
+            pattern: pattern.map_err(|_| SchemaError::Unsupported("pattern".to_owned()))?,
+            members: Vec::new(),
+            required: 0,
+            items: schema.get("items").map(|items| Self::compile(items, rules)).transpose()?.map(Box::new),
+            variants: Vec::new(),
+            tagged: false,
+            when_missing: rules.missing,
+            when_invalid: rules.invalid,
+        };
+        for (name, member) in schema["properties"].as_object().into_iter().flatten() {
+            if list(&schema["required"]).iter().any(|required| required == name) {
+                shape.required |= 1 << shape.members.len();
+            }
+            shape.members.push((name.clone(), Self::compile(member, rules)?));
+        }
+        for variant in UNIONS.iter().flat_map(|union| list(&schema[union])) {
+            shape.add_variant(Self::compile(variant, rules)?);
+        }
+        Ok(shape)
+    }
+
+    /// A union within a union adds its own variants.
+    fn add_variant(&mut self, variant: Self) {
+        if self.variants.is_empty() {
+            self.kinds.clear();
+        }
+        self.kinds |= variant.kinds;
+        self.tagged |= variant.tagged || variant.tag().is_some();
+        if variant.variants.is_empty() {
+            self.variants.push(variant);
+        } else {
+            self.variants.extend(variant.variants);
+        }
+    }
+}
+
+fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn has_type(schema: &Value, name: &str) -> bool {
+    schema["type"] == name || list(&schema["type"]).iter().any(|listed| listed == name)
+}
+
+fn kinds(schema: &Value) -> EnumSet<Kind> {
+    let allows = |kind: &Kind| has_type(schema, kind.name()) || (*kind == Kind::Number && has_type(schema, "integer"));
+    if schema.get("type").is_none() { EnumSet::all() } else { EnumSet::all().iter().filter(allows).collect() }
+}
+
+fn named_rule(schema: &Value, keyword: &str, rules: ShapeRules<'_>) -> Result<Option<&'static RuleDef>, SchemaError> {
+    let Some(name) = schema.get(keyword) else { return Ok(None) };
+    let rule = rules.known.iter().find(|rule| name == rule.name);
+    rule.map(|rule| Some(*rule)).ok_or_else(|| SchemaError::UnknownRule(name.to_string()))
+}
+
+/// The first keyword of `schema` itself that a shape would not judge as a validator does.
+fn unsupported(schema: &Value) -> Option<&str> {
+    let Some(keywords) = schema.as_object() else { return (*schema != true).then_some("false") };
+    let is_union = UNIONS.iter().any(|union| keywords.contains_key(*union));
+    let is_supported = |keyword: &str, value: &Value| match keyword {
+        "additionalProperties" => *value == true,
+        "minimum" => *value == 0,
+        "const" => !value.is_number() && !value.is_array() && !value.is_object(),
+        "enum" => list(value).iter().all(|item| item.is_string() || item.is_boolean() || item.is_null()),
+        "not" => value.as_object().is_some_and(|not| not.keys().eq(["enum"])),
+        "properties" => !is_union && value.as_object().is_some_and(|members| members.len() <= u64::BITS as usize),
+        "required" => list(value).iter().filter_map(Value::as_str).all(|name| schema["properties"].get(name).is_some()),
+        _ => [&BOUNDS[..], &STRUCTURE, &UNIONS, &ANNOTATIONS].concat().contains(&keyword),
+    };
+    keywords.iter().find(|(keyword, value)| !is_supported(keyword, value)).map(|(keyword, _)| keyword.as_str())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    crate::model::rules! { from Capture:
+        ODD "odd" Error { "", "", "" }
+    }
+
+    fn error(member: Value) -> Option<SchemaError> {
+        let rules = ShapeRules { missing: &ODD, invalid: &ODD, known: &[&ODD] };
+        Shape::compile(&json!({"properties": {"member": member}}), rules).err()
+    }
+
+    #[test]
+    fn a_keyword_that_would_be_ignored_is_refused() {
+        assert_eq!(error(json!({"type": "integer", "minimum": 0})), None);
+        let schemas = [
+            json!({"maximum": 3}),
+            json!({"minimum": 1}),
+            json!({"$ref": "#"}),
+            json!({"additionalProperties": {"type": "string"}}),
+            json!({"required": ["undeclared"]}),
+            json!({"pattern": "("}),
+            json!({"properties": {}, "oneOf": [true]}),
+        ];
+        for schema in schemas {
+            assert!(matches!(error(schema.clone()), Some(SchemaError::Unsupported(_))), "{schema}");
+        }
+    }
+
+    #[test]
+    fn a_mistyped_rule_is_refused() {
+        assert_eq!(error(json!({"x-missing": "odd"})), None);
+        assert_eq!(error(json!({"x-missing": "od"})), Some(SchemaError::UnknownRule("\"od\"".to_owned())));
+    }
+}

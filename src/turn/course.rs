@@ -1,0 +1,132 @@
+//! The course of a turn as a whole: its start, a restart, a failure and its end.
+
+use super::grammar::{Reason, Terminator};
+use super::op::Scope;
+use super::rules::envelope::{DONE_MISSING, FINISH_MISSING, RESTARTED, START_MISSING, TRUNCATED};
+use super::{Blocks, Turn};
+use crate::json::Json;
+use crate::model::{Failure, Finish, Outcome, TurnError};
+
+/// A stream may hold several runs, one after the other, and then each has a course of its own.
+#[derive(Default)]
+pub(super) struct Course {
+    started: bool,
+    /// An event has come that has its place only after the opening one.
+    proceeded: bool,
+    failed: bool,
+    ended: bool,
+}
+
+impl Turn {
+    pub(super) fn start(&mut self) {
+        if self.course.ended {
+            self.course = Course::default();
+            self.blocks = Blocks::default();
+        } else if self.course.started {
+            let opener = self.grammar.opener.unwrap_or_default();
+            self.flag_event(&RESTARTED, format_args!("a second `{opener}` comes before the turn has ended"));
+            // With nothing between the two, nothing is said twice.
+            if self.course.proceeded {
+                self.begin_again();
+            }
+        }
+        self.course.started = true;
+    }
+
+    pub(super) fn proceed(&mut self) {
+        let is_first = !self.course.started && !self.course.proceeded;
+        if let Some(opener) = self.grammar.opener.filter(|_| is_first && !self.follows_loss() && !self.has_failed()) {
+            self.flag_event(&START_MISSING, format_args!("this event comes before any `{opener}`"));
+        }
+        self.course.proceeded = true;
+    }
+
+    pub(super) fn restart(&mut self, at: Option<Json<'_>>, how: &str) {
+        self.flag_span(&RESTARTED, at.map(Json::span), format_args!("{how}"));
+        self.begin_again();
+    }
+
+    /// Forgets the abandoned try, so that the next one is judged by itself. Its text stays, as it does in readers.
+    fn begin_again(&mut self) {
+        self.give_up(Failure::UnexpectedChunk);
+        self.blocks = Blocks::default();
+        self.choices = Default::default();
+    }
+
+    /// Of several errors, the first one with a code stands.
+    pub(super) fn fail(&mut self, error: TurnError) {
+        let stands = match (self.transcript.outcome, &self.transcript.error) {
+            (Outcome::Error, Some(known)) => known.code.is_none() && error.code.is_some(),
+            _ => true,
+        };
+        if stands {
+            self.transcript.outcome = Outcome::Error;
+            self.transcript.error = Some(error);
+        }
+        self.course.failed = true;
+    }
+
+    pub(super) fn end(&mut self) {
+        let unfinished = self.choices.unfinished();
+        let is_explained = self.has_failed() || self.has_lost_since(self.choices.last_content);
+        if self.grammar.reason != Reason::Implied && unfinished > 0 && !is_explained {
+            self.flag_event(&FINISH_MISSING, format_args!("the turn ends, and {unfinished} answer(s) gave no reason"));
+        }
+        if self.ran_its_course() {
+            self.close_all(Scope::All);
+        } else {
+            self.abandon(Scope::All);
+        }
+        self.course.ended = true;
+    }
+
+    /// Whether the server has reported an error.
+    pub(crate) fn has_failed(&self) -> bool {
+        self.course.failed
+    }
+
+    /// Whether the terminator has come.
+    #[inline]
+    pub(crate) fn has_ended(&self) -> bool {
+        self.course.ended
+    }
+
+    /// Whether the answer came to its natural end, so that whatever it opened should be whole.
+    pub(crate) fn ran_its_course(&self) -> bool {
+        !self.has_failed() && matches!(self.transcript.finish, Some(Finish::Stop | Finish::ToolCalls | Finish::Paused))
+    }
+
+    /// Whether the body may end here.
+    pub(crate) fn is_over(&self) -> bool {
+        match self.grammar.terminator {
+            Terminator::None => self.has_failed() || self.has_answered(),
+            Terminator::LastEvent | Terminator::Sentinel => self.has_failed() || self.has_ended(),
+            Terminator::SentinelAlways => self.has_ended(),
+        }
+    }
+
+    /// The body has ended, perhaps early: what is open stays as it is.
+    pub(crate) fn end_of_body(&mut self) {
+        self.abandon(Scope::All);
+        self.check_arguments();
+    }
+
+    /// The body has ended before it may. With `place`, which says where, that is reported too.
+    pub(crate) fn cut_short(&mut self, place: Option<&str>) {
+        let lacks_only_sentinel = self.grammar.has_sentinel() && (self.has_answered() || self.has_failed());
+        if lacks_only_sentinel {
+            self.give_up_if_fatal(&DONE_MISSING);
+        } else {
+            self.give_up(Failure::Truncated);
+        }
+        match place {
+            Some(_) if lacks_only_sentinel => {
+                self.flag_event(&DONE_MISSING, format_args!("the body ends without `[DONE]`"))
+            }
+            Some(place) => {
+                self.flag_event(&TRUNCATED, format_args!("the body ends {place}, before the turn has ended"))
+            }
+            None => {}
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! The rules that the engine reports. A dialect has those that its [`Grammar`](super::grammar::Grammar) brings.
+
+pub(crate) mod blocks;
+pub(crate) mod calls;
+pub(crate) mod envelope;

@@ -1,0 +1,98 @@
+//! What a wire finds in a body.
+
+use std::ops::Range;
+
+use super::sse;
+use crate::model::{RuleDef, Snippet};
+
+/// A place in the stream.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Position {
+    /// Bytes before it.
+    pub offset: u64,
+    /// Its line, from 1.
+    pub line: u64,
+}
+
+/// Where a finding points.
+pub(crate) struct Place {
+    pub(crate) at: Position,
+    pub(crate) snippet: Option<Snippet>,
+}
+
+/// One thing in a body.
+pub(crate) enum Incoming<'a> {
+    Message(Message<'a>),
+    /// What had arrived of a message when the body ended.
+    Unfinished(Message<'a>),
+    /// Bytes that only keep the connection alive.
+    Heartbeat {
+        inside_message: bool,
+    },
+    Flaw(Flaw<'a>),
+}
+
+/// One message, borrowed from the bytes that hold it.
+#[derive(Clone, Copy)]
+pub(crate) enum Message<'a> {
+    Sse(&'a sse::Event<'a>),
+}
+
+impl<'a> Message<'a> {
+    /// `None` for the default name.
+    #[inline]
+    pub(crate) fn name(self) -> Option<&'a str> {
+        match self {
+            Self::Sse(event) => Some(event.name).filter(|name| *name != sse::DEFAULT_NAME),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn data(self) -> &'a str {
+        match self {
+            Self::Sse(event) => event.data,
+        }
+    }
+
+    /// The id from which a client would resume after it.
+    pub(crate) fn id(self) -> &'a str {
+        match self {
+            Self::Sse(event) => event.id,
+        }
+    }
+
+    /// Finds these bytes of its data on the wire.
+    pub(crate) fn place_of(self, span: Range<usize>) -> Place {
+        match self {
+            Self::Sse(event) => event.place_of(span),
+        }
+    }
+}
+
+/// Bytes that break a rule of the wire itself.
+pub(crate) struct Flaw<'a> {
+    pub(crate) rule: &'static RuleDef,
+    pub(crate) message: &'static str,
+    pub(crate) effect: Effect,
+    pub(super) at: Position,
+    pub(super) line: &'a str,
+    pub(super) span: Range<usize>,
+}
+
+/// What a reader makes of a flaw.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Effect {
+    /// It repairs or ignores a part of a message.
+    Repaired,
+    /// It drops bytes that belong to no message.
+    Dropped,
+    /// The same, and they look as if they were meant to reach it.
+    PayloadDropped,
+}
+
+impl Flaw<'_> {
+    pub(crate) fn place(&self) -> Place {
+        Place { at: self.at, snippet: Some(Snippet::new("", self.line, self.span.clone())) }
+    }
+}
