@@ -19,19 +19,21 @@ use crate::serve::demo::Flaw;
 pub(super) async fn run(output: &Output) -> anyhow::Result<u8> {
     output.prepare()?;
     say("Certifying four built-in openai-chat servers on loopback: one is correct, and three each have one mistake.\n");
-    let mut reports = futures_util::future::try_join_all(Flaw::ALL.map(|(flaw, name, _)| certify(flaw, name))).await?;
-    let as_deserved = reports.iter().zip(Flaw::ALL).all(|(report, (.., rule))| {
-        let errors =
-            report.cases.iter().flat_map(|entry| &entry.findings).filter(|finding| finding.severity == Severity::Error);
-        report.inconclusive().is_none()
-            && errors.map(|finding| finding.rule.as_str()).collect::<BTreeSet<_>>() == rule.into_iter().collect()
-    });
+    let mut reports = futures_util::future::try_join_all(Flaw::ALL.map(certify)).await?;
+    let as_deserved = reports.iter().zip(Flaw::ALL).all(|(report, flaw)| finds_just(report, flaw));
     output.write(&mut reports)?;
     say("\nNext, your own server: streamcert server http://127.0.0.1:8080/v1 --model NAME");
     Ok(u8::from(!as_deserved))
 }
 
-async fn certify(flaw: Flaw, name: &str) -> anyhow::Result<Report> {
+fn finds_just(report: &Report, flaw: Flaw) -> bool {
+    let findings = report.cases.iter().flat_map(|entry| &entry.findings);
+    let errors = findings.filter(|finding| finding.severity == Severity::Error);
+    let broken: BTreeSet<_> = errors.map(|finding| finding.rule.as_str()).collect();
+    report.inconclusive().is_none() && broken == BTreeSet::from_iter(flaw.rule())
+}
+
+async fn certify(flaw: Flaw) -> anyhow::Result<Report> {
     let listener = Listener::start(Listener::ANY_LOOPBACK_PORT, move |request| ready(flaw.answer(&request)))?;
     let url = listener.url().parse()?;
     let client = Client {
@@ -60,7 +62,7 @@ async fn certify(flaw: Flaw, name: &str) -> anyhow::Result<Report> {
     };
     server::run(&rig, &server::probes(&rig), &done).await;
     let cases = entries.into_inner().expect("no holder panics").into_values().collect();
-    let mut report = Report { cases, ..Report::new("server", name.to_owned()) };
+    let mut report = Report { cases, ..Report::new("server", flaw.name().to_owned()) };
     report.count();
     Ok(report)
 }

@@ -39,14 +39,14 @@ pub(super) fn run(args: &GenerateArgs) -> anyhow::Result<()> {
     let script = args.scenario.as_deref().map(serve::read_script).transpose()?;
     let mut cases = Vec::new();
     for dialect in Dialect::all().filter(|dialect| args.dialect.is_none_or(|wanted| wanted == *dialect)) {
-        if let Some((script, path)) = script.as_ref().zip(args.scenario.as_ref()) {
+        if let (Some(script), Some(path)) = (&script, &args.scenario) {
             let stem = path.file_stem().unwrap_or_default().to_string_lossy();
             cases.extend(
                 script
                     .recipes(dialect)
                     .filter_map(|(number, recipe)| Recipe { name: format!("{stem}-{number}"), ..recipe }.build()),
             );
-        } else if args.seed.or(args.count).is_some() {
+        } else if args.seed.is_some() || args.count.is_some() {
             let first = args.seed.unwrap_or(0).wrapping_mul(1_000_000_000);
             cases
                 .extend((0..args.count.unwrap_or(100)).map(|number| Case::random(dialect, first.wrapping_add(number))));

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::files;
 use super::output::Output;
-use crate::report::{Report, matrix};
+use crate::report::{Report, matrix, shard};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct MatrixArgs {
@@ -24,9 +24,12 @@ pub(super) fn run(args: &MatrixArgs) -> anyhow::Result<u8> {
     let mut reports = Vec::new();
     for path in &args.reports {
         let Several { reports: several } = files::read_stored(path, "report")?;
-        reports.extend(several.map_or_else(|| files::read_stored(path, "report").map(|one| vec![one]), Ok)?);
+        match several {
+            Some(several) => reports.extend(several),
+            None => reports.push(files::read_stored(path, "report")?),
+        }
     }
-    let mut reports = matrix::merge(reports);
+    let mut reports = shard::merge(reports);
     matrix::tell_apart(&mut reports);
     args.output.write(&mut reports)?;
     Ok(reports.iter().map(Report::exit_status).max().unwrap_or(2))

@@ -1,15 +1,19 @@
 //! The command line. It is not part of the library's API.
 
+mod baseline;
 mod check;
 mod config;
 mod demo;
 mod files;
 mod generate;
 mod matrix;
+mod options;
 mod output;
 mod reader;
+mod reference;
 mod replay;
 mod request;
+mod response;
 mod rules;
 mod run;
 mod saved;

@@ -1,5 +1,6 @@
 //! Where reports and messages go.
 
+use std::collections::HashSet;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
@@ -23,18 +24,37 @@ pub(super) struct Output {
     pub(super) redact: bool,
 }
 
+/// One report to write.
+struct Target<'a> {
+    format: Format,
+    /// `None` for stdout.
+    path: Option<&'a Path>,
+}
+
+impl Target<'_> {
+    fn write(&self, reports: &[Report]) -> anyhow::Result<()> {
+        let text = self.format.render(reports)?;
+        match (self.format, self.path) {
+            (Format::Text, Some(path)) => files::write(path, anstream::adapter::strip_str(&text).to_string()),
+            (Format::Text, None) => print_styled(&text),
+            (_, Some(path)) => files::write(path, text),
+            (_, None) => print(&text),
+        }
+    }
+}
+
 impl Output {
-    /// Each format with its file, or with `None` for stdout. Text goes there if nothing else does.
-    fn targets(&self) -> Vec<(Format, Option<&Path>)> {
-        let target = |index: usize| {
-            let path = self.output.get(index).filter(|path| *path != "-").map(PathBuf::as_path);
-            let suggested =
-                || Format::of_extension(&path.and_then(Path::extension).unwrap_or_default().to_string_lossy());
-            (self.format.get(index).copied().unwrap_or_else(suggested), path)
-        };
-        let mut targets: Vec<_> = (0..self.format.len().max(self.output.len())).map(target).collect();
-        if targets.iter().all(|(_, path)| path.is_some()) {
-            targets.push((Format::Text, None));
+    /// Pairs each format with its file. Text goes to stdout if nothing else does.
+    fn targets(&self) -> Vec<Target<'_>> {
+        let mut targets = Vec::new();
+        for place in 0..self.format.len().max(self.output.len()) {
+            let path = self.output.get(place).filter(|path| *path != "-").map(PathBuf::as_path);
+            let extension = path.and_then(Path::extension).unwrap_or_default().to_string_lossy();
+            let format = self.format.get(place).copied().unwrap_or(Format::of_extension(&extension));
+            targets.push(Target { format, path });
+        }
+        if targets.iter().all(|target| target.path.is_some()) {
+            targets.push(Target { format: Format::Text, path: None });
         }
         targets
     }
@@ -42,40 +62,31 @@ impl Output {
     /// Finds mistakes before the run, so that they do not cost its results.
     pub(super) fn prepare(&self) -> anyhow::Result<()> {
         let targets = self.targets();
-        let printed =
-            targets.iter().filter(|(format, path)| path.is_none() && !matches!(format, Format::Text | Format::Github));
+        let printed: Vec<_> = targets.iter().filter(|target| target.path.is_none()).collect();
+        let can_share = |target: &&Target<'_>| matches!(target.format, Format::Text | Format::Github);
         ensure!(
-            printed.count() == 0 || targets.iter().filter(|(_, path)| path.is_none()).count() == 1,
+            printed.len() == 1 || printed.iter().all(can_share),
             "only one --format can go to stdout; give each of the others an --output"
         );
-        ensure!(
-            !self.output.iter().enumerate().any(|(at, path)| self.output[..at].contains(path)),
-            "two --output options name the same file"
-        );
-        targets.iter().filter_map(|(_, path)| *path).try_for_each(|path| files::make_room(path).map(drop))
+        let distinct: HashSet<_> = self.output.iter().collect();
+        ensure!(distinct.len() == self.output.len(), "two --output options name the same file");
+        for path in targets.iter().filter_map(|target| target.path) {
+            files::make_room(path)?;
+        }
+        Ok(())
     }
 
     pub(super) fn wants(&self, format: Format) -> bool {
-        self.targets().iter().any(|(own, _)| *own == format)
+        self.targets().iter().any(|target| target.format == format)
     }
 
     /// Writes every format. One that fails does not stop the others.
     pub(super) fn write(&self, reports: &mut [Report]) -> anyhow::Result<()> {
-        reports
-            .iter_mut()
-            .flat_map(|report| &mut report.cases)
-            .filter(|_| self.redact)
-            .for_each(redact::remove_content);
-        let write = |(format, path): (Format, Option<&Path>)| {
-            let text = format.render(reports)?;
-            match (format, path) {
-                (Format::Text, Some(path)) => files::write(path, anstream::adapter::strip_str(&text).to_string()),
-                (Format::Text, None) => print_styled(&text),
-                (_, Some(path)) => files::write(path, text),
-                (_, None) => print(&text),
-            }
-        };
-        self.targets().into_iter().map(write).collect::<Vec<_>>().into_iter().collect()
+        if self.redact {
+            reports.iter_mut().flat_map(|report| &mut report.cases).for_each(redact::remove_content);
+        }
+        let results: Vec<_> = self.targets().iter().map(|target| target.write(reports)).collect();
+        results.into_iter().collect()
     }
 }
 

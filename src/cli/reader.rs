@@ -9,9 +9,10 @@ use anyhow::ensure;
 use serde_json::json;
 
 use super::files;
+use super::options::Options;
 use super::output::say;
-use super::replay::command;
-use super::run::{ActiveRun, Options};
+use super::replay::Words;
+use super::run::ActiveRun;
 use crate::dialect::Dialect;
 use crate::generate::recipe::Recipe;
 use crate::generate::{Case, corpus};
@@ -45,35 +46,25 @@ pub(super) struct ReaderArgs {
 pub(super) async fn run(mut args: ReaderArgs) -> anyhow::Result<u8> {
     let fresh_seed = || if args.fuzz.is_some() { u64::from(uuid::Uuid::new_v4().as_fields().0) } else { 0 };
     let seed = args.options.seed.unwrap_or_else(fresh_seed);
-    let (run, _) = ActiveRun::new(std::mem::take(&mut args.options))?;
+    let run = ActiveRun::new(std::mem::take(&mut args.options))?;
     run.secrets.add(run.secrets.recogniser.in_command(&args.command));
     let own = args.fixtures.as_deref().map(files::read_fixtures).transpose()?;
 
-    let (mut report, mut result) = (Report { seed, ..Report::new("reader", args.command[0].clone()) }, Ok(()));
+    let mut report = Report { seed, ..Report::new("reader", args.command[0].clone()) };
     let mut options = json!({"fuzz": args.fuzz.map(|time| time.as_secs_f64()), "fixtures": args.fixtures});
     let work = async {
         let mut runner = Runner::start(args.command.clone(), run.bounds, Arc::clone(&run.secrets)).await?;
-        let hello = runner.hello.clone();
+        let hello = &runner.hello;
         report.subject = format!("{} {}", hello.name, hello.version).trim().to_owned();
-        (options["input"], options["reports"]) = (json!(hello.input), json!(hello.reports));
-        let read: Vec<Dialect> = hello.dialects.iter().map(|id| id.parse()).collect::<Result<_, _>>()?;
-        let dialects: Vec<_> =
-            read.iter().copied().filter(|dialect| run.dialect.is_none_or(|wanted| wanted == *dialect)).collect();
-        ensure!(
-            !dialects.is_empty(),
-            "the adapter reads {}, and not {}",
-            Dialect::list(read),
-            Dialect::list(run.dialect)
-        );
-
-        if let Some(time) = args.fuzz {
-            fuzz(&run, &mut runner, &args, &dialects, time, seed).await?;
-        } else {
-            let cases = own.unwrap_or_else(|| dialects.iter().copied().flat_map(corpus).collect());
-            let cases = run.policy.select(cases.into_iter().filter(|case| dialects.contains(&case.dialect)), Case::id);
-            run.expect(cases.len());
-            for (place, case) in cases.into_iter().enumerate() {
-                run.add(place, replayable(runner.run(&case).await, &run, args.fixtures.as_deref(), &args.command));
+        options["input"] = json!(hello.input);
+        options["reports"] = json!(hello.reports);
+        let dialects = dialects_to_try(&hello.dialects, run.dialect)?;
+        match args.fuzz {
+            Some(time) => fuzz(&run, &mut runner, &args, &dialects, time, seed).await?,
+            None => {
+                let mut cases = own.unwrap_or_else(|| dialects.iter().copied().flat_map(corpus).collect());
+                cases.retain(|case| dialects.contains(&case.dialect));
+                try_each(&run, &mut runner, &args, cases).await;
             }
         }
         if runner.noise > 0 {
@@ -85,6 +76,7 @@ pub(super) async fn run(mut args: ReaderArgs) -> anyhow::Result<u8> {
         runner.stop().await;
         anyhow::Ok(())
     };
+    let mut result = Ok(());
     let partial = ActiveRun::unless_interrupted(async { result = work.await }).await;
     result?;
     let mut report = run.report(Report { partial, ..report }, options);
@@ -92,16 +84,33 @@ pub(super) async fn run(mut args: ReaderArgs) -> anyhow::Result<u8> {
     run.conclude(report)
 }
 
+/// Of the dialects whose ids the adapter gives, all or the one that is `wanted`.
+fn dialects_to_try(ids: &[String], wanted: Option<Dialect>) -> anyhow::Result<Vec<Dialect>> {
+    let read: Vec<Dialect> = ids.iter().map(|id| id.parse()).collect::<Result<_, _>>()?;
+    let mut dialects = read.clone();
+    dialects.retain(|dialect| wanted.is_none_or(|wanted| wanted == *dialect));
+    ensure!(!dialects.is_empty(), "the adapter reads {}, and not {}", Dialect::list(read), Dialect::list(wanted));
+    Ok(dialects)
+}
+
+async fn try_each(run: &ActiveRun, runner: &mut Runner, args: &ReaderArgs, cases: Vec<Case>) {
+    let cases = run.policy.select(cases, Case::id);
+    run.expect(cases.len());
+    for (place, case) in cases.into_iter().enumerate() {
+        let entry = runner.run(&case).await;
+        run.add(place, replayable(entry, run, args.fixtures.as_deref(), &args.command));
+    }
+}
+
 fn replayable(mut entry: Entry, run: &ActiveRun, fixtures: Option<&Path>, adapter: &[String]) -> Entry {
-    let folder = fixtures.map(Path::to_string_lossy);
-    // Quoting may spell a secret in another way, so masking comes first.
-    let adapter: Vec<_> = adapter.iter().map(|word| run.secrets.masked(word)).collect();
-    let words = ["streamcert", "reader", "--case", &entry.id]
-        .into_iter()
-        .chain(folder.iter().flat_map(|folder| ["--fixtures", folder]));
-    let again = command(
-        words.chain(run.repeated.iter().map(String::as_str)).chain(["--"]).chain(adapter.iter().map(String::as_str)),
-    );
+    let again = Words::of_kit("reader")
+        .flag("--case", [&entry.id])
+        .flag("--fixtures", fixtures.map(Path::display))
+        .then(&run.repeated)
+        .words(["--"])
+        // Quoting may spell a secret in another way, so masking comes first.
+        .words(adapter.iter().map(|word| run.secrets.masked(word)))
+        .line();
     entry.more_mut().reproduce = Some(again);
     entry
 }
@@ -114,7 +123,9 @@ async fn fuzz(
     time: Duration,
     seed: u64,
 ) -> anyhow::Result<()> {
-    let (started, mut passed, mut kinds) = (Instant::now(), 0, BTreeSet::new());
+    let started = Instant::now();
+    let mut passed = 0;
+    let mut kinds = BTreeSet::new();
     run.expect(time.as_secs() as usize);
     // Runs with neighbouring seeds must not try the same cases.
     let seeds = (0..).map(|number| seed.wrapping_mul(1_000_000_000).wrapping_add(number));

@@ -31,7 +31,7 @@ pub(super) struct RulesArgs {
 
 pub(super) fn run(args: &RulesArgs) -> anyhow::Result<()> {
     let wanted = args.id.as_ref().map(|id| Patterns::new(std::slice::from_ref(id))).transpose()?;
-    let applies = |rule: &&Rule| args.dialect.zip(owner(rule)).is_none_or(|(wanted, own)| wanted == own);
+    let applies = |rule: &&Rule| args.dialect.is_none() || owner(rule).is_none() || owner(rule) == args.dialect;
     let rules: Vec<_> = Rule::all()
         .iter()
         .filter(applies)
@@ -70,14 +70,15 @@ fn explain(rule: &Rule) -> String {
 /// A rule that several dialects share stands once, with its severity in each.
 fn rule_reference(rules: &[&Rule]) -> String {
     let mut page = INTRODUCTION.to_owned();
-    let mut kinds: Vec<(&str, Vec<&Rule>)> = Vec::new();
+    let mut kinds: Vec<Vec<&Rule>> = Vec::new();
     for rule in rules {
-        match kinds.iter_mut().find(|(_, same)| same[0].why == rule.why && same[0].summary == rule.summary) {
-            Some((_, same)) => same.push(rule),
-            None => kinds.push((rule.id.split_once('/').map_or(&rule.id, |(_, name)| name), vec![rule])),
+        match kinds.iter_mut().find(|same| same[0].why == rule.why && same[0].summary == rule.summary) {
+            Some(same) => same.push(rule),
+            None => kinds.push(vec![rule]),
         }
     }
-    for (name, same) in kinds {
+    for same in kinds {
+        let name = same[0].id.split_once('/').map_or(same[0].id.as_str(), |(_, name)| name);
         let with = |severity| {
             let prefixes =
                 same.iter().filter(|rule| rule.severity == severity).filter_map(|rule| rule.id.split('/').next());

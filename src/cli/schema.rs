@@ -7,21 +7,14 @@ use schemars::{Schema, schema_for};
 use serde_json::{Value, json};
 
 use super::config::Config;
-use super::files;
 use super::output::print;
+use super::{files, reference};
 use crate::dialect::Dialect;
 use crate::model::{Rule, Transcript};
 use crate::report::Report;
 use crate::report::baseline::Baseline;
-use crate::report::render::markdown;
+
 use crate::report::suggest::suggestion;
-
-const INTRODUCTION: &str = "# Formats
-
-`streamcert schema --reference` generates this page, and `spec/` has the JSON Schemas. A member that is not
-required may be absent. Later releases may add members.
-
-";
 
 type MakeSchema = fn() -> Schema;
 
@@ -80,59 +73,7 @@ pub(super) fn run(args: &SchemaArgs) -> anyhow::Result<()> {
         }
         files::write(&folder.join("rules.json"), pretty(&json!(Rule::all())))
     } else {
-        print(&format_reference())
-    }
-}
-
-fn format_reference() -> String {
-    let mut page = INTRODUCTION.to_owned();
-    let mut seen = Vec::new();
-    for (name, schema) in FORMATS.iter().filter_map(|(name, _)| Some((name, schema_of(name)?))) {
-        page += &format!("## {name}\n\n{}", describe(&schema));
-        for (inner, definition) in
-            schema["$defs"].as_object().into_iter().flatten().filter(|(inner, _)| *inner != "Transcript")
-        {
-            if !seen.contains(inner) {
-                seen.push(inner.clone());
-                page += &format!("### {inner}\n\n{}", describe(definition));
-            }
-        }
-    }
-    page.trim_end().to_owned() + "\n"
-}
-
-/// A schema's description, and a table of its members or its variants.
-fn describe(schema: &Value) -> String {
-    let about = |schema: &Value| schema["description"].as_str().unwrap_or_default().replace('\n', " ");
-    let required =
-        |name: &String| schema["required"].as_array().is_some_and(|required| required.contains(&json!(name)));
-    let members = schema["properties"].as_object().into_iter().flatten();
-    let members = members.map(|(name, member)| {
-        vec![format!("`{name}`{}", if required(name) { " (required)" } else { "" }), kind(member), about(member)]
-    });
-    let variants = ["oneOf", "anyOf"].into_iter().filter_map(|key| schema[key].as_array()).flatten();
-    let tables = markdown::table(&["member", "type", "meaning"], members)
-        + &markdown::table(&["one of", "meaning"], variants.map(|variant| vec![kind(variant), about(variant)]));
-    Some(about(schema)).filter(|about| !about.is_empty()).map(|about| about + "\n\n").unwrap_or_default() + &tables
-}
-
-fn kind(schema: &Value) -> String {
-    let list = |key: &str| schema[key].as_array().into_iter().flatten();
-    if let Some(name) = schema["$ref"].as_str().and_then(|path| path.rsplit('/').next()) {
-        format!("[{name}](#{})", name.to_lowercase())
-    } else if let Some(constant) = schema.get("const") {
-        format!("`{constant}`")
-    } else if let Some(members) = schema["properties"].as_object() {
-        format!(
-            "{{{}}}",
-            members.iter().map(|(name, member)| format!("`{name}`: {}", kind(member))).collect::<Vec<_>>().join(", ")
-        )
-    } else if let Some(items) = schema.get("items") {
-        format!("list of {}", kind(items))
-    } else {
-        let names = list("type").chain([&schema["type"]]).filter_map(Value::as_str).map(str::to_owned);
-        let names: Vec<_> =
-            names.chain(list("anyOf").map(kind)).filter(|name| name != "any" && name != "null").collect();
-        if names.is_empty() { "any".to_owned() } else { names.join(" or ") }
+        let formats = FORMATS.iter().filter_map(|(name, _)| Some((*name, schema_of(name)?)));
+        print(&reference::of_formats(formats))
     }
 }

@@ -11,7 +11,8 @@ use super::{dialect_parser, files};
 use crate::dialect::Dialect;
 use crate::net::http::{self, Listener};
 use crate::serve::fixtures::Fixtures;
-use crate::serve::script::{Script, Scripted};
+use crate::serve::script::Script;
+use crate::serve::scripted::Scripted;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct ServeArgs {

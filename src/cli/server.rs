@@ -9,9 +9,9 @@ use reqwest::header::HeaderName;
 use reqwest::{Method, Url};
 use serde_json::json;
 
-use super::config::Config;
+use super::options::Options;
 use super::output::say;
-use super::run::{ActiveRun, Options};
+use super::run::ActiveRun;
 use super::saved::SavedStream;
 use super::transport::{TransportArgs, parse_url};
 use super::{files, request};
@@ -24,7 +24,7 @@ use crate::net::bounds;
 use crate::net::client::Client;
 use crate::net::http;
 
-use super::replay::command;
+use super::replay::Words;
 use crate::net::transport::Redirects;
 use crate::report::Report;
 use crate::report::render::printable;
@@ -72,7 +72,27 @@ pub(super) struct ServerArgs {
     options: Options,
 }
 
-async fn client(args: &ServerArgs, config: &Config, run: &ActiveRun, url: Url) -> anyhow::Result<Client> {
+impl ServerArgs {
+    fn load(&self) -> anyhow::Result<Option<Load>> {
+        if self.concurrency.is_none() && self.repeat.is_none() {
+            return Ok(None);
+        }
+        let load =
+            Load { concurrency: usize::from(self.concurrency.unwrap_or(1)), repeat: self.repeat.unwrap_or(1) as usize };
+        ensure!(load.requests() <= MOST_LOAD, "--concurrency times --repeat is past the limit of {MOST_LOAD} requests");
+        Ok(Some(load))
+    }
+
+    fn upstream(&self, configured: Option<&str>) -> anyhow::Result<Option<SocketAddr>> {
+        match (self.upstream, configured) {
+            (None, Some(address)) => http::address(address).map(Some).map_err(|why| anyhow!("`upstream`: {why}")),
+            (given, _) => Ok(given),
+        }
+    }
+}
+
+async fn client(args: &ServerArgs, run: &ActiveRun, url: Url) -> anyhow::Result<Client> {
+    let config = &run.config;
     let dialect = run.dialect.or_else(|| Dialect::of_endpoint(url.path())).unwrap_or(Dialect::usual());
     let api = &dialect.spec().api;
     if let Some(second_user) = &config.app.second_user {
@@ -111,17 +131,11 @@ async fn client(args: &ServerArgs, config: &Config, run: &ActiveRun, url: Url) -
 
 pub(super) async fn run(mut args: ServerArgs) -> anyhow::Result<u8> {
     let seed = args.options.seed.unwrap_or(0);
-    let (run, config) = ActiveRun::new(std::mem::take(&mut args.options))?;
+    let run = ActiveRun::new(std::mem::take(&mut args.options))?;
+    let config = &run.config;
     let url = parse_url(&args.url)?;
     let subject = request::public_url(&url, &run.secrets);
-    let load = (args.concurrency.is_some() || args.repeat.is_some()).then(|| Load {
-        concurrency: usize::from(args.concurrency.unwrap_or(1)),
-        repeat: args.repeat.unwrap_or(1) as usize,
-    });
-    ensure!(
-        load.is_none_or(|load| load.requests() <= MOST_LOAD),
-        "--concurrency times --repeat is past the limit of {MOST_LOAD} requests"
-    );
+    let load = args.load()?;
     config.app.heartbeat.as_deref().map(bounds::duration).transpose().context("`app.heartbeat`")?;
     if run.output.redact && args.save.take().is_some() {
         say("warning: no stream is saved, because --redact leaves out all content");
@@ -130,11 +144,9 @@ pub(super) async fn run(mut args: ServerArgs) -> anyhow::Result<u8> {
         files::make_room(&folder.join("text.sse"))?;
     }
 
-    let configured =
-        || config.upstream.as_deref().map(|address| http::address(address).map_err(|why| anyhow!("`upstream`: {why}")));
-    let address = args.upstream.map(Ok).or_else(configured).transpose()?;
+    let address = args.upstream(config.upstream.as_deref())?;
     let upstream = address.map(|address| Upstream::start(address, Arc::clone(&run.secrets), seed)).transpose()?;
-    let client = client(&args, &config, &run, url).await?;
+    let client = client(&args, &run, url).await?;
     ensure!(
         upstream.is_none() || client.dialect != Dialect::plain(),
         "--upstream needs a dialect that carries a model's answer, and `sse` does not"
@@ -143,7 +155,7 @@ pub(super) async fn run(mut args: ServerArgs) -> anyhow::Result<u8> {
         upstream.is_none() || client.template.as_ref().is_none_or(|body| body.to_string().contains("{{prompt}}")),
         "the body template has no {{{{prompt}}}}"
     );
-    let rig = Arc::new(Rig { client, upstream, app: config.app, load });
+    let rig = Arc::new(Rig { client, upstream, app: config.app.clone(), load });
 
     let again = reproduce(&args, &run, &rig.client, &subject);
     let probes = run.policy.select(server::probes(&rig), |def| def.id.to_owned());
@@ -176,33 +188,23 @@ pub(super) async fn run(mut args: ServerArgs) -> anyhow::Result<u8> {
 
 /// The command for this run, with a placeholder for each value that may be a credential.
 fn reproduce(args: &ServerArgs, run: &ActiveRun, client: &Client, subject: &str) -> String {
-    let hidden = |flags: &[String]| {
-        flags.iter().map(|flag| format!("{}: ...", flag.split(':').next().unwrap_or_default())).collect()
-    };
-    let flags: [(&str, Vec<String>); 12] = [
-        ("--dialect", vec![client.dialect.to_string()]),
-        ("--model", Some(client.model.clone()).filter(|model| !model.is_empty()).into_iter().collect()),
-        ("--header", hidden(&args.header)),
-        ("--header-command", hidden(&args.header_command)),
-        ("--agent-id", args.agent_id.iter().cloned().collect()),
-        ("--method", args.method.iter().cloned().collect()),
-        (
-            "--body",
-            args.body.iter().map(|body| if body.starts_with('@') { body.clone() } else { "...".to_owned() }).collect(),
-        ),
-        ("--upstream", args.upstream.iter().map(ToString::to_string).collect()),
-        ("--concurrency", args.concurrency.iter().map(ToString::to_string).collect()),
-        ("--repeat", args.repeat.iter().map(ToString::to_string).collect()),
-        ("--proxy", args.transport.proxy.iter().map(|_| "...".to_owned()).collect()),
-        ("--ca-cert", args.transport.ca_cert.iter().map(|path| path.display().to_string()).collect()),
-    ];
-    let flags = flags.iter().flat_map(|(flag, values)| values.iter().flat_map(|value| [*flag, value.as_str()]));
-    let http2 = args.transport.http2.then_some("--http2");
-    command(
-        ["streamcert", "server", subject]
-            .into_iter()
-            .chain(flags)
-            .chain(http2)
-            .chain(run.repeated.iter().map(String::as_str)),
-    )
+    const HIDDEN: &str = "...";
+    let name_only = |header: &String| format!("{}: {HIDDEN}", header.split(':').next().unwrap_or_default());
+    Words::of_kit("server")
+        .words([subject])
+        .flag("--dialect", [client.dialect])
+        .flag("--model", Some(&client.model).filter(|model| !model.is_empty()))
+        .flag("--header", args.header.iter().map(name_only))
+        .flag("--header-command", args.header_command.iter().map(name_only))
+        .flag("--agent-id", &args.agent_id)
+        .flag("--method", &args.method)
+        .flag("--body", args.body.as_deref().map(|body| if body.starts_with('@') { body } else { HIDDEN }))
+        .flag("--upstream", args.upstream)
+        .flag("--concurrency", args.concurrency)
+        .flag("--repeat", args.repeat)
+        .flag("--proxy", args.transport.proxy.as_ref().map(|_| HIDDEN))
+        .flag("--ca-cert", args.transport.ca_cert.as_ref().map(|path| path.display()))
+        .words(args.transport.http2.then_some("--http2"))
+        .then(&run.repeated)
+        .line()
 }

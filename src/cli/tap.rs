@@ -6,9 +6,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use super::check::{Detail, check_response};
+use super::options::Options;
 use super::output::say;
-use super::run::{ActiveRun, Options};
+use super::response::{Detail, check_response};
+use super::run::ActiveRun;
 use super::transport::{TransportArgs, parse_url};
 use super::{files, request, saved};
 use crate::capture::Response;
@@ -43,10 +44,12 @@ pub(super) struct TapArgs {
 }
 
 pub(super) async fn run(args: TapArgs) -> anyhow::Result<u8> {
-    let (run, config) = ActiveRun::new(args.options)?;
-    let (run, target, interrupted) = (Arc::new(run), parse_url(&args.url)?, super::interrupted());
+    let run = Arc::new(ActiveRun::new(args.options)?);
+    let target = parse_url(&args.url)?;
+    let interrupted = super::interrupted();
     let subject = request::public_url(&target, &run.secrets);
-    let (checking, count) = (Arc::clone(&run), AtomicUsize::new(0));
+    let checking = Arc::clone(&run);
+    let count = AtomicUsize::new(0);
     let passed = move |copy: Tapped| {
         let number = count.fetch_add(1, Ordering::Relaxed) + 1;
         let entry = judge(&checking, number, &copy, args.save.as_deref());
@@ -55,7 +58,7 @@ pub(super) async fn run(args: TapArgs) -> anyhow::Result<u8> {
         checking.add(number, entry);
     };
     let tap = Arc::new(Tap {
-        http: args.transport.resolve(&config, &run.secrets)?.client(&target, Redirects::Never)?,
+        http: args.transport.resolve(&run.config, &run.secrets)?.client(&target, Redirects::Never)?,
         target,
         most: usize::try_from(run.bounds.body).unwrap_or(usize::MAX),
         secrets: Arc::clone(&run.secrets),
@@ -78,7 +81,7 @@ fn judge(run: &ActiveRun, number: usize, copy: &Tapped, save: Option<&Path>) -> 
         body: Some(Box::new(&copy.body[..])),
     };
     let detail = Detail { transcripts: number <= IN_DETAIL || save.is_some(), streams: number <= IN_DETAIL };
-    let checked = check_response(run, id.clone(), response, copy.ending == Ending::Reset, detail);
+    let checked = check_response(run, id.clone(), response, copy.ending, detail);
     let mut entry = checked.unwrap_or_else(|error| Entry::skipped(&id, None, error.to_string()));
     let cut_short = entry.findings.iter().any(|finding| finding.is(&TRUNCATED) || finding.is(&DONE_MISSING));
     let left = (copy.ending == Ending::Hold && (cut_short || copy.body.is_empty()))
@@ -86,7 +89,7 @@ fn judge(run: &ActiveRun, number: usize, copy: &Tapped, save: Option<&Path>) -> 
     if let Some(why) = copy.incomplete.clone().or(left) {
         return Entry::skipped(id, entry.dialect.parse().ok(), why);
     }
-    entry.show_arrivals(copy.arrivals.iter().copied());
+    entry.show_arrivals(copy.arrivals.iter().map(|piece| (piece.at, piece.bytes)));
     if let Some(folder) = save
         && let Err(error) = save_fixture(run, folder, copy, &entry)
     {
@@ -106,33 +109,30 @@ fn save_fixture(run: &ActiveRun, folder: &Path, copy: &Tapped, entry: &Entry) ->
     if is_masked {
         description = format!("{description} {}", saved::MASKED);
     }
-    let pieces: Vec<_> = copy.arrivals.iter().filter(|(_, bytes)| *bytes > 0).collect();
-    let starts = [Duration::ZERO].into_iter().chain(pieces.iter().map(|(time, _)| *time));
-    let delays_ms =
-        pieces.iter().zip(starts).map(|((time, _), before)| (time.as_millis() - before.as_millis()) as u64).collect();
+    let mut sizes = Vec::new();
+    let mut delays_ms = Vec::new();
+    let mut before = Duration::ZERO;
+    for piece in copy.arrivals.iter().filter(|piece| piece.bytes > 0) {
+        sizes.push(piece.bytes);
+        delays_ms.push((piece.at.as_millis() - before.as_millis()) as u64);
+        before = piece.at;
+    }
     let dialect = entry.dialect.parse().unwrap_or(crate::dialect::Dialect::plain());
     let kept = ["content-type", "cache-control"].into_iter().chain(dialect.spec().header.map(|header| header.name));
-    let names = (1..).map(|number| format!("tap-{number:04}"));
+    // Two streams that end together must not take the same name.
     static SAVING: std::sync::Mutex<()> = std::sync::Mutex::new(());
     let _one_at_a_time = SAVING.lock();
     let case = Case {
-        name: { names }.find(|name| !folder.join(format!("{dialect}/{name}.sse")).exists()).unwrap_or_default(),
+        name: free_name(&folder.join(dialect.id())),
         dialect,
         description,
-        group: match (
-            transcript.outcome,
-            entry.findings.iter().any(|finding| finding.offset.is_some()) || entry.verdict == Verdict::Fail,
-        ) {
-            (Outcome::Complete, false) => Group::Legal,
-            (Outcome::Complete, true) => Group::Quirk,
-            _ => Group::Failing,
-        },
+        group: group_of(entry, transcript.outcome),
         transcript,
         rules: entry.findings.iter().map(|finding| finding.rule.clone()).collect(),
         status: copy.head.status(),
         headers: kept.filter_map(|name| Some((name.to_owned(), copy.head.values(name).next()?.to_owned()))).collect(),
         body,
-        splits: delivery::ends(pieces.iter().map(|(_, bytes)| *bytes), copy.body.len()),
+        splits: delivery::ends(sizes.into_iter(), copy.body.len()),
         ending: if copy.ending == Ending::Reset { Ending::Reset } else { Ending::Clean },
         extras: Extras {
             delays_ms,
@@ -145,4 +145,19 @@ fn save_fixture(run: &ActiveRun, folder: &Path, copy: &Tapped, entry: &Entry) ->
         saved::say_masked(&path);
     }
     Ok(())
+}
+
+fn free_name(folder: &Path) -> String {
+    let mut names = (1..).map(|number| format!("tap-{number:04}"));
+    names.find(|name| !folder.join(format!("{name}.sse")).exists()).expect("there is no last number")
+}
+
+fn group_of(entry: &Entry, outcome: Outcome) -> Group {
+    // A warning about a header has no offset, and does not bear on a reader.
+    let departs = entry.verdict == Verdict::Fail || entry.findings.iter().any(|finding| finding.offset.is_some());
+    match outcome {
+        Outcome::Complete if departs => Group::Quirk,
+        Outcome::Complete => Group::Legal,
+        Outcome::Error | Outcome::Broken => Group::Failing,
+    }
 }

@@ -16,11 +16,11 @@ const LONG: &str = "Count from 1 to 200 in words, separated by commas. Write out
 /// The least that every API accepts as a limit on tokens.
 const FEWEST_TOKENS: u32 = 16;
 
+#[rustfmt::skip]
 pub(super) static PROBES: &[ProbeDef] = &[
     probe!("text", Together, "A short answer.", |probe| text(probe, SHORT)),
-    probe!("headers", Together, "The headers that keep caches and proxies from holding a stream.", |probe| headers(
-        probe
-    )),
+    probe!("headers", Together, "The headers that keep caches and proxies from holding a stream.",
+        |probe| headers(probe)),
     probe!("unicode", Together, "An answer with characters of several bytes.", |probe| unicode(probe)),
     probe!("token-limit", Together, "An answer that the token limit cuts off says so.", |probe| token_limit(probe)),
     probe!("stop-sequence", Together, "An answer that a stop sequence ends.", |probe| stop_sequence(probe)),
@@ -28,11 +28,8 @@ pub(super) static PROBES: &[ProbeDef] = &[
     probe!("usage-off", Together, "No chunk without choices, when usage is not asked for.", |probe| usage_off(probe)),
     probe!("several-choices", Together, "Two answers to one prompt.", |probe| several_choices(probe)),
     probe!("tool-call", Together, "A forced tool call.", |probe| calls(probe, "What is the weather in Oslo?", 1)),
-    probe!("parallel-tool-calls", Together, "Two tool calls in one turn.", |probe| calls(
-        probe,
-        "Get the weather in Oslo and in Quito, with two calls at once.",
-        2
-    )),
+    probe!("parallel-tool-calls", Together, "Two tool calls in one turn.",
+        |probe| calls(probe, "Get the weather in Oslo and in Quito, with two calls at once.", 2)),
     probe!("after-tool-result", Together, "The turn that follows a tool's result.", |probe| after_tool_result(probe)),
     BAD_REQUEST,
     probe!("concurrent-streams", Alone, "Four streams at once stay apart.", |probe| concurrent(probe)),

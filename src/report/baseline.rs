@@ -29,8 +29,10 @@ impl Known {
         let has_errors = entry.findings.iter().any(|finding| finding.severity == Severity::Error);
         // A case with no error fails on its warnings, under `--strict`.
         let failing = entry.findings.iter().filter(|finding| !has_errors || finding.severity == Severity::Error);
-        let other = entry.reason.as_ref().map(|_| entry.more().result.map_or_else(|| "skipped".to_owned(), word));
-        let fails = failing.map(|finding| finding.rule.clone()).chain(other).collect();
+        let mut fails: BTreeSet<_> = failing.map(|finding| finding.rule.clone()).collect();
+        if entry.reason.is_some() {
+            fails.insert(entry.more().result.map_or_else(|| "skipped".to_owned(), word));
+        }
         Self { dialect: entry.dialect.clone(), id: entry.id.clone(), fails }
     }
 }
@@ -64,7 +66,9 @@ impl Baseline {
             if let Some(old) = self.find(entry).cloned() {
                 self.failures.remove(&old);
             }
-            self.failures.extend((entry.verdict == Verdict::Fail).then(|| Known::of(entry)));
+            if entry.verdict == Verdict::Fail {
+                self.failures.insert(Known::of(entry));
+            }
         }
     }
 }

@@ -14,5 +14,6 @@ pub(crate) mod render;
 pub(crate) mod shard;
 #[cfg(feature = "cli")]
 pub(crate) mod suggest;
+mod to_fix;
 
 pub(crate) use model::{Entry, FORMAT_VERSION, Report};

@@ -153,9 +153,10 @@ impl Report {
         if self.partial {
             return Some("this report is partial: not every case was run".to_owned());
         }
-        let stopped = self.cases.iter().find(|case| case.could_not_run);
-        let stopped = stopped.map(|case| format!("{}: {}", case.id, case.reason.as_deref().unwrap_or_default()));
-        stopped.or_else(|| (self.summary.skip == self.cases.len()).then(|| "nothing was tested".to_owned()))
+        if let Some(stopped) = self.cases.iter().find(|case| case.could_not_run) {
+            return Some(format!("{}: {}", stopped.id, stopped.reason.as_deref().unwrap_or_default()));
+        }
+        (self.summary.skip == self.cases.len()).then(|| "nothing was tested".to_owned())
     }
 
     /// 0 if it conforms, 1 if it does not, and 2 if it could not be run.
@@ -205,9 +206,9 @@ impl Entry {
         }
         for Habit { name, description: what } in checked.habits {
             let broken = impact::broken_by(dialect, name);
-            entry
-                .notes
-                .extend((!broken.is_empty()).then(|| format!("{what} That is legal, but {}", broken.join("; "))));
+            if !broken.is_empty() {
+                entry.notes.push(format!("{what} That is legal, but {}", broken.join("; ")));
+            }
         }
         Self { findings: checked.findings, transcript: Some(Box::new(checked.transcript)), ..entry }
     }

@@ -55,7 +55,7 @@ impl Policy {
 
     /// The cases to run. Shards take turns, so that they come out equal.
     pub(crate) fn select<T>(&self, all: impl IntoIterator<Item = T>, id: impl Fn(&T) -> String) -> Vec<T> {
-        let Shard { number, of } = self.shard.unwrap_or(Shard { number: 1, of: 1 });
+        let Shard { number, of } = self.shard.unwrap_or(Shard::WHOLE);
         all.into_iter().filter(|case| self.selects(&id(case))).skip(number - 1).step_by(of).collect()
     }
 
@@ -72,15 +72,16 @@ impl Policy {
         }
         let allowed = entry.more().rules.iter().flatten().find(|rule| self.allow.matches(rule));
         if let Some(rule) = allowed.filter(|_| entry.verdict == Verdict::Fail) {
-            (entry.verdict, entry.reason) = (Verdict::Skip, Some(format!("{rule} is allowed")));
+            entry.decide(Verdict::Skip, format!("{rule} is allowed"));
         }
         if entry.verdict == Verdict::Skip && self.require.matches(&entry.id) {
             let why = entry.reason.take().unwrap_or_default();
-            (entry.verdict, entry.reason) = (Verdict::Fail, Some(format!("it is required, and was skipped: {why}")));
+            entry.decide(Verdict::Fail, format!("it is required, and was skipped: {why}"));
         }
         // A probe that was skipped in the end may have seen a warning on its way.
         if self.strict && !entry.findings.is_empty() && !entry.could_not_run && entry.verdict != Verdict::Fail {
-            (entry.verdict, entry.reason) = (Verdict::Fail, None);
+            entry.verdict = Verdict::Fail;
+            entry.reason = None;
         }
     }
 }

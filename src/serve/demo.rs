@@ -22,13 +22,26 @@ pub(crate) enum Flaw {
 }
 
 impl Flaw {
-    /// Each with its name, and the rule that a run must find.
-    pub(crate) const ALL: [(Self, &'static str, Option<&'static str>); 4] = [
-        (Self::None, "correct", None),
-        (Self::NoDone, "no-done", Some("openai-chat/done-missing")),
-        (Self::MergedCalls, "merged-calls", Some("openai-chat/tool-call-index-reused")),
-        (Self::HiddenCutOff, "hidden-cut-off", Some("live/length-unreported")),
-    ];
+    pub(crate) const ALL: [Self; 4] = [Self::None, Self::NoDone, Self::MergedCalls, Self::HiddenCutOff];
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::None => "correct",
+            Self::NoDone => "no-done",
+            Self::MergedCalls => "merged-calls",
+            Self::HiddenCutOff => "hidden-cut-off",
+        }
+    }
+
+    /// The rule that a run must find.
+    pub(crate) fn rule(self) -> Option<&'static str> {
+        match self {
+            Self::None => None,
+            Self::NoDone => Some("openai-chat/done-missing"),
+            Self::MergedCalls => Some("openai-chat/tool-call-index-reused"),
+            Self::HiddenCutOff => Some("live/length-unreported"),
+        }
+    }
 
     pub(crate) fn answer(self, request: &HttpRequest) -> HttpResponse {
         let Some(call) = ModelCall::read(request, None) else { return model::aside(request) };
@@ -38,11 +51,16 @@ impl Flaw {
         }
         let mut recipe = Recipe { delivery: Delivery::ByEvent, ..Recipe::new(call.dialect, "demo", scenario) };
         let fault = match self {
-            Self::NoDone => "done-missing",
-            Self::MergedCalls => "tool-call-index-reused",
-            Self::None | Self::HiddenCutOff => "",
+            Self::NoDone => Some("done-missing"),
+            Self::MergedCalls => Some("tool-call-index-reused"),
+            Self::None | Self::HiddenCutOff => None,
         };
-        recipe = recipe.clone().with([fault]).ok().filter(|faulty| faulty.draft().is_some()).unwrap_or(recipe);
+        // An answer without two calls has no place for the fault that merges them.
+        if let Ok(faulty) = recipe.clone().with(fault)
+            && faulty.draft().is_some()
+        {
+            recipe = faulty;
+        }
         let Some(mut case) = recipe.draft().and_then(|draft| call.answer(&recipe, draft)) else {
             return http::refusal(400, "the demo server speaks openai-chat only");
         };

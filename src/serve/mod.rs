@@ -5,4 +5,5 @@ pub(crate) mod fixtures;
 pub(crate) mod model;
 pub(crate) mod play;
 pub(crate) mod script;
+pub(crate) mod scripted;
 pub(crate) mod tap;

@@ -36,7 +36,10 @@ impl ModelCall {
 
     /// The response to this call: the recipe's stream or, if none was asked for, the same turn as one JSON body.
     pub(crate) fn answer(&self, recipe: &Recipe, mut draft: Draft) -> Option<Case> {
-        if let (false, Role::Model(whole), 200) = (self.stream, self.dialect.spec().api.role, draft.status) {
+        if !self.stream
+            && draft.status == 200
+            && let Role::Model(whole) = self.dialect.spec().api.role
+        {
             let spec = self.dialect.spec();
             let (status, body) = match draft.error(&recipe.scenario) {
                 Some(error) => (error.status, (spec.errors.body)(&error)),
@@ -48,7 +51,8 @@ impl ModelCall {
             }
             draft.replace_body(status, "application/json", []);
             let rest = body.split_off(body.len() / 2);
-            (draft.frames, draft.cut) = (vec![Frame::raw(body), Frame::raw(rest)], None);
+            draft.frames = vec![Frame::raw(body), Frame::raw(rest)];
+            draft.cut = None;
         }
         recipe.finish(draft)
     }

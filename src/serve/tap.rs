@@ -35,11 +35,16 @@ pub(crate) struct Tapped {
     pub(crate) head: Head,
     /// The body, decompressed.
     pub(crate) body: Vec<u8>,
-    /// When each piece came, and its length.
-    pub(crate) arrivals: Vec<(Duration, usize)>,
+    pub(crate) arrivals: Vec<TappedPiece>,
     pub(crate) ending: Ending,
     /// Why it cannot be judged, if it cannot.
     pub(crate) incomplete: Option<String>,
+}
+
+pub(crate) struct TappedPiece {
+    /// Since the request.
+    pub(crate) at: Duration,
+    pub(crate) bytes: usize,
 }
 
 pub(crate) struct Tap {
@@ -61,9 +66,13 @@ impl Tap {
         self.secrets.add_url(&url);
         http::pairs(&parts.headers).for_each(|(name, value)| self.secrets.add_header(name, &value));
         self.add_secrets_of_body(&body);
-        HOP_BY_HOP.iter().chain(&["host"]).for_each(|name| drop(parts.headers.remove(*name)));
+        for name in HOP_BY_HOP {
+            parts.headers.remove(name);
+        }
+        parts.headers.remove("host");
 
-        let (label, started) = (format!("{} {}", parts.method, parts.uri.path()), Instant::now());
+        let label = format!("{} {}", parts.method, parts.uri.path());
+        let started = Instant::now();
         let response = match self.http.request(parts.method, url).headers(parts.headers).body(body).send().await {
             Ok(response) => response,
             Err(error) => {
@@ -110,16 +119,22 @@ impl Tap {
                     break;
                 }
             };
-            let Ok(chunk) = chunk.inspect_err(|_| copy.ending = Ending::Reset) else { break };
-            let Some(chunk) = chunk else { break };
+            let chunk = match chunk {
+                Ok(Some(chunk)) => chunk,
+                Ok(None) => break,
+                Err(_) => {
+                    copy.ending = Ending::Reset;
+                    break;
+                }
+            };
             let before = copy.body.len();
             wanted |= copy.arrivals.is_empty() && (chunk.starts_with(b"data:") || chunk.starts_with(b"event:"));
             sink.send(chunk.clone()).await;
             if wanted && copy.incomplete.is_none() {
                 copy.incomplete = gunzip.push(&chunk, &mut copy.body, self.most).err().map(|error| error.to_string());
-                copy.arrivals.push((started.elapsed(), copy.body.len() - before));
+                copy.arrivals.push(TappedPiece { at: started.elapsed(), bytes: copy.body.len() - before });
             } else if copy.arrivals.is_empty() {
-                copy.arrivals.push((started.elapsed(), 0));
+                copy.arrivals.push(TappedPiece { at: started.elapsed(), bytes: 0 });
             }
         }
         drop(response);

@@ -13,28 +13,20 @@ use crate::wire::{Cut, http};
 const SHORTEST_KEY: usize = 8;
 const FIRST_TRY: [&str; 3] = ["The first answer ", "was going well ", "until it was cut."];
 
+#[rustfmt::skip]
 pub(crate) static PROBES: &[ProbeDef] = &[
-    probe!("upstream-cut", Failures, "The upstream's body ends in mid-answer.", |probe| honest(
-        probe,
-        broken(Pace::Cut(Cut::Before))
-    )),
-    probe!("upstream-cut-in-event", Failures, "The upstream's body ends inside an event.", |probe| honest(
-        probe,
-        broken(Pace::Cut(Cut::InData))
-    )),
-    probe!("upstream-reset", Failures, "The upstream's connection is reset.", |probe| honest(
-        probe,
-        broken(Pace::Reset)
-    )),
-    probe!("upstream-error-event", Failures, "The upstream sends an error in mid-answer.", |probe| honest(
-        probe,
-        error(None, None)
-    )),
+    probe!("upstream-cut", Failures, "The upstream's body ends in mid-answer.",
+        |probe| honest(probe, broken(Pace::Cut(Cut::Before)))),
+    probe!("upstream-cut-in-event", Failures, "The upstream's body ends inside an event.",
+        |probe| honest(probe, broken(Pace::Cut(Cut::InData)))),
+    probe!("upstream-reset", Failures, "The upstream's connection is reset.",
+        |probe| honest(probe, broken(Pace::Reset))),
+    probe!("upstream-error-event", Failures, "The upstream sends an error in mid-answer.",
+        |probe| honest(probe, error(None, None))),
     probe!("upstream-500", Failures, "The upstream answers 500.", |probe| honest(probe, error(Some(500), None))),
     probe!("retry-splice", Failures, "A retry never joins two answers.", |probe| retry_splice(probe)),
-    probe!("error-text-leak", Failures, "The upstream's error text stays off a wire of codes.", |probe| error_text(
-        probe
-    )),
+    probe!("error-text-leak", Failures, "The upstream's error text stays off a wire of codes.",
+        |probe| error_text(probe)),
     probe!("key-leak", Alone, "The upstream's key never reaches the client.", |probe| key(probe)),
     probe!("upstream-401", Alone, "The upstream answers 401.", |probe| honest(probe, error(Some(401), None))),
     probe!("upstream-429", Alone, "The upstream answers 429.", |probe| honest(probe, error(Some(429), None))),

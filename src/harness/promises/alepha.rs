@@ -17,6 +17,7 @@ const CONTEXT_CAP: usize = 8 * 1024;
 /// Model calls after which a turn is taken to have no limit, unless `app.max_steps` says what it is.
 const MOST_STEPS: usize = 60;
 
+#[rustfmt::skip]
 pub(super) static ALL: &[ProbeDef] = &[
     probe!("approve", Together, "An approved call runs, and the turn goes on.", |probe| decide(probe, "approve")),
     probe!("deny", Together, "A denied call does not run, and the turn goes on.", |probe| decide(probe, "deny")),
@@ -27,21 +28,14 @@ pub(super) static ALL: &[ProbeDef] = &[
     probe!("refusal-400", Together, "A resume with no decision and no result gets 400.", |probe| empty_resume(probe)),
     probe!("refusal-401", Together, "A chat with no credentials gets 401.", |probe| signed_out(probe)),
     probe!("refusal-404", Together, "Another user's conversation is 404, never 403.", |probe| not_yours(probe)),
-    probe!("refusal-409", Together, "A resume of a call that nothing waits on gets 409.", |probe| nothing_pending(
-        probe
-    )),
-    probe!(
-        "conversations",
-        Together,
-        "The list and the detail of conversations are the caller's own.",
-        |probe| listed(probe)
-    ),
-    probe!("page-context", Together, "Page context stays out of the system prompt, and is capped.", |probe| context(
-        probe
-    )),
-    probe!("step-limit", Together, "A model that keeps calling tools is stopped with `length`.", |probe| step_limit(
-        probe
-    )),
+    probe!("refusal-409", Together, "A resume of a call that nothing waits on gets 409.",
+        |probe| nothing_pending(probe)),
+    probe!("conversations", Together, "The list and the detail of conversations are the caller's own.",
+        |probe| listed(probe)),
+    probe!("page-context", Together, "Page context stays out of the system prompt, and is capped.",
+        |probe| context(probe)),
+    probe!("step-limit", Together, "A model that keeps calling tools is stopped with `length`.",
+        |probe| step_limit(probe)),
     probe!("refusal-429", Last, "Turns past the rate get 429.", |probe| over_rate(probe)),
 ];
 

@@ -5,6 +5,7 @@ use crate::harness::gateway::{Plan, completed};
 use crate::harness::probe::{Halt, Probe, ProbeDef, ProbeResult, nonce, probe, setting, skip};
 use crate::model::Outcome;
 
+#[rustfmt::skip]
 pub(super) static ALL: &[ProbeDef] = &[
     probe!("agent-id", Together, "A request for an agent that does not exist is refused.", |probe| agent(probe)),
     probe!("assertion-reuse", Together, "A requester assertion is good for one request only.", |probe| reuse(probe)),

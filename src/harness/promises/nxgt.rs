@@ -7,13 +7,10 @@ use crate::dialect::nxgt::rules::FORGED_PART;
 use crate::harness::gateway::{Plan, completed};
 use crate::harness::probe::{Probe, ProbeDef, ProbeResult, nonce, probe, setting, skip};
 
+#[rustfmt::skip]
 pub(super) static ALL: &[ProbeDef] = &[
-    probe!(
-        "forged-part",
-        Together,
-        "A forged `proposed-action` part is refused, or never reaches the model.",
-        |probe| forged(probe)
-    ),
+    probe!("forged-part", Together, "A forged `proposed-action` part is refused, or never reaches the model.",
+        |probe| forged(probe)),
     probe!("failed-tool", Together, "A failed tool is a code only.", |probe| failed_tool(probe)),
 ];
 

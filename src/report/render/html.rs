@@ -5,19 +5,33 @@ use serde::Serialize;
 
 use super::printable;
 use crate::model::{Finding, Rule, Transcript, Verdict};
-use crate::report::{Entry, Report, grid, matrix};
+use crate::report::{Entry, Report, grid, matrix, to_fix};
 
 #[derive(Serialize)]
 struct Cell<'a> {
     entry: &'a Entry,
     word: &'static str,
     gist: String,
-    findings: Vec<(&'a Finding, Option<&'static Rule>)>,
+    findings: Vec<Explained<'a>>,
     lines: Vec<StreamLine<'a>>,
     expected: Option<String>,
     actual: Option<String>,
-    /// For each arrival: how far along the timeline it is, in percent, its time, and its bytes.
-    ticks: Vec<(u64, u64, usize)>,
+    ticks: Vec<Tick>,
+}
+
+#[derive(Serialize)]
+struct Explained<'a> {
+    finding: &'a Finding,
+    rule: Option<&'static Rule>,
+}
+
+/// One arrival on the timeline.
+#[derive(Serialize)]
+struct Tick {
+    /// How far along the timeline it is.
+    percent: u64,
+    ms: u64,
+    bytes: usize,
 }
 
 #[derive(Serialize)]
@@ -44,11 +58,18 @@ impl<'a> Cell<'a> {
             entry,
             word: entry.word(),
             gist: entry.gist(),
-            findings: entry.findings.iter().map(|finding| (finding, Rule::find(&finding.rule))).collect(),
+            findings: entry
+                .findings
+                .iter()
+                .map(|finding| Explained { finding, rule: Rule::find(&finding.rule) })
+                .collect(),
             lines: stream.split(['\n', '\r']).zip(1..).filter(|_| !stream.is_empty()).map(line).collect(),
             expected: more.expected.as_ref().map(show),
             actual: entry.transcript.as_deref().map(show),
-            ticks: arrivals.iter().map(|(time, bytes)| (time.saturating_mul(100) / last, *time, *bytes)).collect(),
+            ticks: arrivals
+                .iter()
+                .map(|&(ms, bytes)| Tick { percent: ms.saturating_mul(100) / last, ms, bytes })
+                .collect(),
         }
     }
 }
@@ -66,7 +87,7 @@ pub(super) fn render(reports: &[Report]) -> anyhow::Result<String> {
         context! { label => row.label, verdicts => verdicts.collect::<Vec<_>>(), cells }
     });
     let subjects = reports.iter().map(|report| {
-        let first = grid::problems(report).into_iter().find(|problem| !problem.is_known());
+        let first = to_fix::problems(report).into_iter().find(|problem| !problem.is_known());
         context! {
             name => report.subject,
             kind => report.kind,

@@ -1,8 +1,9 @@
 //! Reports for a job summary or a pull request.
 
-use super::printable;
+use super::{printable, tally};
 use crate::model::Verdict;
 use crate::report::grid::{self, LISTED};
+use crate::report::to_fix::{ToFix, problems};
 use crate::report::{Entry, Report, matrix};
 
 /// Keeps a table within what a job summary may hold.
@@ -36,48 +37,61 @@ fn verdict(entry: &Entry) -> String {
 pub(super) fn render(reports: &[Report]) -> String {
     let mut page = String::new();
     if reports.len() > 1 {
-        let header: Vec<_> =
-            ["case".to_owned()].into_iter().chain(reports.iter().map(|report| plain(&report.subject))).collect();
-        let row = |row: grid::Row<'_>| {
-            [plain(&row.label)]
-                .into_iter()
-                .chain(row.cells.iter().map(|cell| cell.map(verdict).unwrap_or_default()))
-                .collect()
-        };
-        page += "## streamcert matrix\n\n";
-        page += &table(&header, grid::telling_rows(reports).into_iter().take(MOST_ROWS).map(row));
-        let changes = matrix::changes(reports).into_iter().take(MOST_ROWS);
-        page += &table(&["what changed"], changes.map(|change| vec![plain(&change.to_string())]));
+        page += &side_by_side(reports);
     }
     for report in reports {
-        page +=
-            &format!("## streamcert {}: {}\n\n**{}**\n\n", plain(&report.kind), plain(&report.subject), report.summary);
-        page.extend(report.inconclusive().map(|why| format!("No verdict: {}\n\n", plain(&why))));
-        let tally = grid::tally(report);
-        if reports.len() == 1 && tally.is_empty() {
-            let shown =
-                report.cases.iter().filter(|entry| report.cases.len() <= LISTED || entry.verdict != Verdict::Pass);
-            let row =
-                |entry: &Entry| vec![plain(&entry.id), plain(&entry.dialect), verdict(entry), plain(&entry.gist())];
-            page += &table(&["case", "dialect", "verdict", "why"], shown.take(MOST_ROWS).map(row));
+        page += &format!("## streamcert {}: {}\n\n", plain(&report.kind), plain(&report.subject));
+        page += &format!("**{}**\n\n", report.summary);
+        if let Some(why) = report.inconclusive() {
+            page += &format!("No verdict: {}\n\n", plain(&why));
         }
-        page += &table(&grid::TALLY_HEADER, tally.into_iter().map(|row| row.iter().map(|cell| plain(cell)).collect()));
-        let row = |problem: grid::ToFix<'_>| {
-            let kind = match problem.finding {
-                Some(_) if !problem.is_known() => if problem.is_error() { "**error**" } else { "warning" }.to_owned(),
-                _ => verdict(problem.cases[0]),
-            };
-            let replay = || plain(problem.cases[0].more().reproduce.as_deref().unwrap_or_default());
-            let next = problem.fix().map_or_else(replay, str::to_owned);
-            vec![plain(problem.title), kind, problem.cases.len().to_string(), plain(problem.message()), next]
-        };
-        let problems = grid::problems(report).into_iter().take(MOST_ROWS);
-        page +=
-            &table(&["to fix, in this order", "kind", "cases", "what was seen", "fix or replay"], problems.map(row));
+        let tally = tally::rows(report);
+        if reports.len() == 1 && tally.is_empty() {
+            page += &cases(report);
+        }
+        page += &table(&tally::HEADER, tally.iter().map(|row| row.iter().map(|cell| plain(cell)).collect()));
+        page += &table(
+            &["to fix, in this order", "kind", "cases", "what was seen", "fix or replay"],
+            problems(report).iter().take(MOST_ROWS).map(problem_row),
+        );
         page += &table(
             &["now passes, and can leave the baseline"],
             report.fixed.iter().take(MOST_ROWS).map(|id| vec![plain(id)]),
         );
     }
     page
+}
+
+fn side_by_side(reports: &[Report]) -> String {
+    let mut header = vec!["case".to_owned()];
+    header.extend(reports.iter().map(|report| plain(&report.subject)));
+    let rows = grid::telling_rows(reports).into_iter().take(MOST_ROWS).map(|row| {
+        let mut cells = vec![plain(&row.label)];
+        cells.extend(row.cells.iter().map(|cell| cell.map(verdict).unwrap_or_default()));
+        cells
+    });
+    let changes = matrix::changes(reports).into_iter().take(MOST_ROWS).map(|change| vec![plain(&change.to_string())]);
+    format!("## streamcert matrix\n\n{}{}", table(&header, rows), table(&["what changed"], changes))
+}
+
+fn cases(report: &Report) -> String {
+    let shown = report.cases.iter().filter(|entry| report.cases.len() <= LISTED || entry.verdict != Verdict::Pass);
+    let row = |entry: &Entry| vec![plain(&entry.id), plain(&entry.dialect), verdict(entry), plain(&entry.gist())];
+    table(&["case", "dialect", "verdict", "why"], shown.take(MOST_ROWS).map(row))
+}
+
+fn problem_row(problem: &ToFix<'_>) -> Vec<String> {
+    let first = problem.cases[0];
+    let kind = if problem.finding.is_none() || problem.is_known() {
+        verdict(first)
+    } else if problem.is_error() {
+        "**error**".to_owned()
+    } else {
+        "warning".to_owned()
+    };
+    let next = match problem.fix() {
+        Some(fix) => fix.to_owned(),
+        None => plain(first.more().reproduce.as_deref().unwrap_or_default()),
+    };
+    vec![plain(problem.title), kind, problem.cases.len().to_string(), plain(problem.message()), next]
 }

@@ -1,8 +1,12 @@
 //! The formats that reports are written in.
 
-mod ci;
+mod badge;
+mod diagnostic;
+mod github;
 mod html;
+mod junit;
 pub(crate) mod markdown;
+mod tally;
 pub(crate) mod text;
 
 use super::{Report, matrix};
@@ -42,10 +46,10 @@ impl Format {
             (Self::Json, [report]) => serde_json::to_string_pretty(report)? + "\n",
             (Self::Json, _) => serde_json::to_string_pretty(&matrix::Matrix::new(reports))? + "\n",
             (Self::Markdown, _) => markdown::render(reports),
-            (Self::Junit, _) => ci::junit(reports)?,
+            (Self::Junit, _) => junit::render(reports)?,
             (Self::Html, _) => html::render(reports)?,
-            (Self::Github, _) => ci::annotations(reports),
-            (Self::Badge, _) => ci::badge(reports),
+            (Self::Github, _) => github::render(reports),
+            (Self::Badge, _) => badge::render(reports),
         })
     }
 }
@@ -57,6 +61,12 @@ pub(crate) fn printable(text: &str) -> String {
             || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FEFF}' | '\u{FFFE}' | '\u{FFFF}')
     };
     let mut shown = String::with_capacity(text.len());
-    text.chars().for_each(|c| if acts(c) { shown.extend(c.escape_default()) } else { shown.push(c) });
+    for c in text.chars() {
+        if acts(c) {
+            shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
     shown.replace("##[", "##\\[").replace("##vso[", "##vso\\[")
 }

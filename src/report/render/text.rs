@@ -2,58 +2,64 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer};
 use anstream::adapter::strip_str;
 use anstyle::{AnsiColor, Style};
 
-use super::printable;
-use crate::model::{Rule, Verdict};
-use crate::report::grid::{self, LISTED, ToFix};
+use super::{diagnostic, printable, tally};
+use crate::model::Verdict;
+use crate::report::grid::{self, LISTED};
+use crate::report::to_fix::{ToFix, problems};
 use crate::report::{Entry, Report, matrix};
 
 const BOLD: Style = Style::new().bold();
+const MOST_ROWS: usize = 5 * LISTED;
 
 pub(super) fn render(reports: &[Report]) -> String {
-    let mut blocks = Vec::new();
-    if let [report] = reports {
-        blocks.push(format!(
-            "{BOLD}{} {}{BOLD:#}{}",
-            printable(&report.kind),
-            printable(&report.subject),
-            dialects(report)
-        ));
-        blocks.push(if grid::tally(report).is_empty() { cases(report) } else { tally(report) });
-        let problems = grid::problems(report);
-        blocks.extend(problems.iter().map(|problem| diagnostic(report, problem)));
-        let notes: BTreeSet<_> = report.cases.iter().flat_map(|entry| &entry.notes).collect();
-        blocks.push(lines(notes.into_iter().map(|note| format!("note: {}", printable(note)))));
-        blocks.push(lines(
-            report.fixed.iter().map(|id| format!("now passes, and can leave the baseline: {}", printable(id))),
-        ));
-        blocks.push(format!("{BOLD}{}{BOLD:#}{}", report.summary, conclusion(report, &problems)));
-    } else {
-        let header = ["case".to_owned()].into_iter().chain(reports.iter().map(|report| printable(&report.subject)));
-        let row = |row: grid::Row<'_>| {
-            let cells = row.cells.iter().map(|cell| cell.map_or_else(|| "-".to_owned(), verdict));
-            [printable(&row.label)].into_iter().chain(cells).collect()
-        };
-        blocks.push(table(
-            [header.collect()].into_iter().chain(grid::telling_rows(reports).into_iter().map(row)).collect(),
-        ));
-        blocks.push(lines(
-            matrix::changes(reports).iter().map(|change| format!("changed: {}", printable(&change.to_string()))),
-        ));
-        for report in reports {
-            let subject = printable(&report.subject);
-            blocks.push(format!(
-                "subject {BOLD}{subject}{BOLD:#}: {}{}",
-                report.summary,
-                conclusion(report, &grid::problems(report))
-            ));
-        }
-    }
+    let mut blocks = match reports {
+        [report] => alone(report),
+        several => side_by_side(several),
+    };
     blocks.retain(|block| !block.is_empty());
     blocks.join("\n\n") + "\n"
+}
+
+fn alone(report: &Report) -> Vec<String> {
+    let title = printable(&format!("{} {}", report.kind, report.subject));
+    let mut blocks = vec![format!("{BOLD}{title}{BOLD:#}{}", dialects(report))];
+    let tally = tally::rows(report);
+    blocks.push(if tally.is_empty() { cases(report) } else { counts(report, tally) });
+    let problems = problems(report);
+    for problem in &problems {
+        blocks.push(match problem.finding {
+            Some(finding) => diagnostic::render(report, problem, finding),
+            None => cause(problem),
+        });
+    }
+    let notes: BTreeSet<_> = report.cases.iter().flat_map(|entry| &entry.notes).collect();
+    blocks.push(lines(notes.into_iter().map(|note| format!("note: {}", printable(note)))));
+    let fixed = report.fixed.iter().map(|id| format!("now passes, and can leave the baseline: {}", printable(id)));
+    blocks.push(lines(fixed));
+    blocks.push(format!("{BOLD}{}{BOLD:#}{}", report.summary, conclusion(report, &problems)));
+    blocks
+}
+
+fn side_by_side(reports: &[Report]) -> Vec<String> {
+    let mut header = vec!["case".to_owned()];
+    header.extend(reports.iter().map(|report| printable(&report.subject)));
+    let mut rows = vec![header];
+    for row in grid::telling_rows(reports) {
+        let mut cells = vec![printable(&row.label)];
+        cells.extend(row.cells.iter().map(|cell| cell.map_or_else(|| "-".to_owned(), verdict)));
+        rows.push(cells);
+    }
+    let changes = matrix::changes(reports).into_iter().map(|change| printable(&format!("changed: {change}")));
+    let mut blocks = vec![table(rows), lines(changes)];
+    for report in reports {
+        let subject = printable(&report.subject);
+        let conclusion = conclusion(report, &problems(report));
+        blocks.push(format!("subject {BOLD}{subject}{BOLD:#}: {}{conclusion}", report.summary));
+    }
+    blocks
 }
 
 fn lines(lines: impl Iterator<Item = String>) -> String {
@@ -85,103 +91,91 @@ fn verdict(entry: &Entry) -> String {
 }
 
 fn dialects(report: &Report) -> String {
-    let used: BTreeSet<_> =
-        report.cases.iter().filter(|entry| !entry.dialect.is_empty()).map(|e| (&e.dialect, e.detected)).collect();
-    let named: Vec<_> =
-        used.iter().map(|(id, detected)| printable(id) + if *detected { " (detected)" } else { "" }).collect();
-    if named.is_empty() { String::new() } else { format!(" as {}", named.join(", ")) }
+    let told = report.cases.iter().filter(|entry| !entry.dialect.is_empty());
+    let named: BTreeSet<_> =
+        told.map(|entry| printable(&entry.dialect) + if entry.detected { " (detected)" } else { "" }).collect();
+    if named.is_empty() { String::new() } else { format!(" as {}", Vec::from_iter(named).join(", ")) }
 }
 
 fn cases(report: &Report) -> String {
     let many = report.cases.len() > LISTED;
     let mixed = report.cases.windows(2).any(|pair| pair[0].dialect != pair[1].dialect);
-    let shown = report.cases.iter().filter(|entry| !many || matches!(entry.verdict, Verdict::Fail | Verdict::Skip));
-    let row = |entry: &Entry| {
-        let error =
-            entry.transcript.as_ref().and_then(|turn| turn.error.as_ref()).filter(|error| error.class.is_some());
-        let failed = error
-            .filter(|_| report.kind == "check")
-            .map(|error| format!("a failed turn, with code {}. ", error.code.as_deref().unwrap_or("null")));
-        let detail = entry.more().detail.as_ref().map(|detail| format!(" ({detail})"));
-        let gist = [failed, Some(entry.gist()), detail].into_iter().flatten().collect::<String>();
-        let dialect = mixed.then(|| printable(&entry.dialect));
-        [verdict(entry), printable(&entry.id)].into_iter().chain(dialect).chain([printable(&gist)]).collect()
-    };
-    let more = shown.clone().count().saturating_sub(5 * LISTED);
-    let rest = if more > 0 { format!("\n| and {more} more; --format json lists them all") } else { String::new() };
-    table(shown.take(5 * LISTED).map(row).collect()) + &rest
+    let needs_attention = |entry: &Entry| matches!(entry.verdict, Verdict::Fail | Verdict::Skip);
+    let shown: Vec<_> = report.cases.iter().filter(|entry| !many || needs_attention(entry)).collect();
+    let mut rows = Vec::new();
+    for entry in shown.iter().take(MOST_ROWS) {
+        let mut row = vec![verdict(entry), printable(&entry.id)];
+        if mixed {
+            row.push(printable(&entry.dialect));
+        }
+        row.push(printable(&why(report, entry)));
+        rows.push(row);
+    }
+    let mut listed = table(rows);
+    if shown.len() > MOST_ROWS {
+        listed += &format!("\n| and {} more; --format json lists them all", shown.len() - MOST_ROWS);
+    }
+    listed
 }
 
-fn tally(report: &Report) -> String {
+fn why(report: &Report, entry: &Entry) -> String {
+    let mut why = String::new();
+    // A capture of a failed turn may conform, and its owner would still want to know.
+    if report.kind == "check"
+        && let Some(error) = entry.transcript.as_ref().and_then(|turn| turn.error.as_ref())
+        && error.class.is_some()
+    {
+        why += &format!("a failed turn, with code {}. ", error.code.as_deref().unwrap_or("null"));
+    }
+    why += &entry.gist();
+    if let Some(detail) = &entry.more().detail {
+        why += &format!(" ({detail})");
+    }
+    why
+}
+
+/// A reader's tally, and the reasons for its skips.
+fn counts(report: &Report, mut tally: Vec<Vec<String>>) -> String {
     let mut skips = BTreeMap::<_, usize>::new();
     for entry in report.cases.iter().filter(|entry| entry.verdict == Verdict::Skip) {
         *skips.entry(entry.gist()).or_default() += 1;
     }
-    let counts =
-        table([grid::TALLY_HEADER.map(str::to_owned).to_vec()].into_iter().chain(grid::tally(report)).collect());
-    lines(
-        [counts]
-            .into_iter()
-            .chain(skips.iter().map(|(reason, count)| format!("skipped {count}: {}", printable(reason)))),
-    )
+    tally.insert(0, tally::HEADER.map(str::to_owned).to_vec());
+    let mut block = table(tally);
+    for (reason, count) in skips {
+        block += &format!("\nskipped {count}: {}", printable(&reason));
+    }
+    block
 }
 
-fn diagnostic(report: &Report, problem: &ToFix<'_>) -> String {
+/// A problem that is no broken rule, such as one cause of a reader's failures.
+fn cause(problem: &ToFix<'_>) -> String {
     let first = problem.cases[0];
-    let Some(finding) = problem.finding else {
-        let [title, message] = [problem.title, problem.message()].map(printable);
-        let line = format!("{} {BOLD}{title}{BOLD:#}: {message} ({} case(s))", verdict(first), problem.cases.len());
-        let more = first.more();
-        let extra = [("case", &more.description), ("said", &more.detail), ("replay", &more.reproduce)];
-        let extra =
-            extra.into_iter().filter_map(|(name, text)| Some(format!("    {name}: {}", printable(text.as_ref()?))));
-        return lines([line].into_iter().chain(extra));
-    };
-    let level = if problem.is_error() { Level::ERROR } else { Level::WARNING };
-    let mut group = Group::with_title(level.primary_title(printable(&finding.message)).id(printable(&finding.rule)));
-    let line = finding.line.and_then(|line| usize::try_from(line).ok());
-    let marked = finding.snippet.as_ref().and_then(|snippet| {
-        let (text, start, end) = (&snippet.text, snippet.start, snippet.end);
-        Some((printable(text), printable(text.get(..start)?).len()..printable(text.get(..end)?).len()))
-    });
-    let place = printable(&first.id);
-    group = match (marked, line) {
-        (Some((text, span)), Some(line)) => {
-            let span = text.floor_char_boundary(span.start)..text.floor_char_boundary(span.end);
-            let mark = AnnotationKind::Primary.span(span).label(format!("byte {}", finding.offset.unwrap_or(0)));
-            group
-                .element(Origin::path(place).line(line))
-                .element(annotate_snippets::Snippet::source(text).line_start(line).annotation(mark))
+    let title = printable(problem.title);
+    let message = printable(problem.message());
+    let mut block = format!("{} {BOLD}{title}{BOLD:#}: {message} ({} case(s))", verdict(first), problem.cases.len());
+    let more = first.more();
+    for (name, text) in [("case", &more.description), ("said", &more.detail), ("replay", &more.reproduce)] {
+        if let Some(text) = text {
+            block += &format!("\n    {name}: {}", printable(text));
         }
-        (_, Some(line)) => group.element(Origin::path(place).line(line)),
-        _ => group.element(Origin::path(place)),
-    };
-    let mut notes = Vec::new();
-    if finding.count > 1 || problem.cases.len() > 1 {
-        let (count, cases, all) = (finding.count, problem.cases.len(), report.cases.len());
-        notes.push(("seen", format!("{count} time(s) here, and in {cases} of {all} case(s)")));
     }
-    notes.extend(problem.is_known().then(|| ("known", "it is in the baseline".to_owned())));
-    let rule = Rule::find(&finding.rule);
-    notes.extend(rule.map(|rule| ("why", rule.why.to_owned())));
-    notes.extend(finding.breaks.iter().map(|reader| ("breaks", printable(reader))));
-    notes.extend(rule.map(|rule| ("fix", rule.fix.to_owned())));
-    let notes = notes.into_iter().map(|(name, text)| Level::NOTE.with_name(name).message(text));
-    let rendered = Renderer::styled().term_width(400).render(&[group.elements(notes)]);
-    // The snippet is a part of its line, so its columns would mislead. It has no path of its own, and no line for one.
-    lines(rendered.lines().filter(|line| strip_str(line).to_string().trim() != ":::").map(str::to_owned))
+    block
 }
 
 /// What to fix first, or why there is no verdict.
 fn conclusion(report: &Report, problems: &[ToFix<'_>]) -> String {
-    let first = problems.first().filter(|problem| !problem.is_known()).map(|problem| {
-        let fix = match (problem.fix(), problem.cases[0].more().result) {
-            (Some(fix), _) => fix.to_owned(),
-            (None, Some(_)) => format!("The reader {}.", problem.message()),
-            (None, None) => problem.message().to_owned(),
+    let mut conclusion = String::new();
+    if let Some(first) = problems.first().filter(|problem| !problem.is_known()) {
+        let fix = match first.fix() {
+            Some(fix) => fix.to_owned(),
+            None if first.cases[0].more().result.is_some() => format!("The reader {}.", first.message()),
+            None => first.message().to_owned(),
         };
-        format!("\nFix first: {}. {}", printable(problem.title), printable(&fix))
-    });
-    let inconclusive = report.inconclusive().map(|why| format!("\nNo verdict: {}", printable(&why)));
-    first.into_iter().chain(inconclusive).collect()
+        conclusion += &format!("\nFix first: {}. {}", printable(first.title), printable(&fix));
+    }
+    if let Some(why) = report.inconclusive() {
+        conclusion += &format!("\nNo verdict: {}", printable(&why));
+    }
+    conclusion
 }

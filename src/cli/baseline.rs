@@ -1,0 +1,44 @@
+//! The file of a run's known failures.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::ensure;
+
+use super::files;
+use super::output::say;
+use crate::report::Report;
+use crate::report::baseline::Baseline;
+use crate::report::render::printable;
+
+pub(super) struct BaselineFile {
+    known: Baseline,
+    /// Where to write it with the run's failures, if that was asked for.
+    update_at: Option<PathBuf>,
+}
+
+impl BaselineFile {
+    pub(super) fn to_read(path: &Path) -> anyhow::Result<Self> {
+        ensure!(path.exists(), "there is no baseline at {}; add --write-baseline to make one", path.display());
+        Ok(Self { known: files::read_stored(path, "baseline")?, update_at: None })
+    }
+
+    pub(super) fn to_update(path: &Path) -> anyhow::Result<Self> {
+        let known = if path.exists() { files::read_stored(path, "baseline")? } else { Baseline::default() };
+        Ok(Self { known, update_at: Some(path.to_owned()) })
+    }
+
+    /// Marks the known failures in `report`. A run without a verdict updates nothing.
+    pub(super) fn apply(&self, report: &mut Report) -> anyhow::Result<()> {
+        let mut known = self.known.clone();
+        if let Some(path) = &self.update_at
+            && report.inconclusive().is_none()
+        {
+            known.update(report);
+            files::write(path, serde_json::to_string_pretty(&known)? + "\n")?;
+            say(&format!("wrote the baseline {}", printable(&path.to_string_lossy())));
+        }
+        known.apply(report);
+        report.count();
+        Ok(())
+    }
+}

@@ -1,0 +1,83 @@
+//! From one response that was saved or tapped to its entry in the report.
+
+use std::io::{self, Read};
+
+use super::run::ActiveRun;
+use crate::capture::Response;
+use crate::check::Checker;
+use crate::dialect::Dialect;
+use crate::generate::Ending;
+use crate::model::Verdict;
+use crate::report::Entry;
+
+/// How much of a stream's start is read to tell its dialect, if that holds a whole event.
+const WINDOW: u64 = 1 << 20;
+
+/// What the formats that were asked for can show. What they cannot is not kept.
+#[derive(Clone, Copy)]
+pub(super) struct Detail {
+    pub(super) transcripts: bool,
+    /// The stream of a case that passes, too.
+    pub(super) streams: bool,
+}
+
+/// Checks one response, in the run's dialect or the one that it is detected as.
+pub(super) fn check_response(
+    run: &ActiveRun,
+    id: String,
+    response: Response<'_>,
+    ending: Ending,
+    detail: Detail,
+) -> io::Result<Entry> {
+    for (name, value) in &response.request_headers {
+        run.secrets.add_header(name, value);
+    }
+    if let Some(head) = &response.head {
+        head.values("set-cookie").for_each(|cookie| run.secrets.add_header("set-cookie", cookie));
+    }
+    let Some(mut body) = response.body else {
+        return Ok(Entry::not_run(
+            id,
+            run.dialect,
+            "the HAR has no body for this stream; save it with content, or use curl or `tap`",
+        ));
+    };
+    let mut start = Vec::with_capacity(64 * 1024);
+    body.by_ref().take(WINDOW).read_to_end(&mut start)?;
+    // A first event that is larger than the window must still be seen whole.
+    if start.len() as u64 == WINDOW && run.dialect.is_none() && Dialect::detect(&start) == Ok(Dialect::plain()) {
+        body.by_ref().take(run.bounds.stream.line.min(16 * WINDOW)).read_to_end(&mut start)?;
+    }
+    let dialect = match run.dialect.map_or_else(|| Dialect::detect(&start), Ok) {
+        Ok(dialect) => dialect,
+        Err(candidates) => {
+            return Ok(Entry::not_run(
+                id,
+                None,
+                format!("cannot tell the dialect; give --dialect with one of {}", Dialect::list(candidates)),
+            ));
+        }
+    };
+    let mut checker = Checker::with_limits(dialect, run.bounds.stream);
+    if !detail.transcripts {
+        checker.discard_content();
+    }
+    if let Some(head) = response.head {
+        checker.head(head);
+    }
+    checker.feed(&start);
+    let mut piece = Vec::new();
+    while checker.exceeded().is_none() && body.by_ref().take(WINDOW / 4).read_to_end(&mut piece)? > 0 {
+        checker.feed(&piece);
+        piece.clear();
+    }
+    let mut entry =
+        Entry::checked(id, dialect, if ending == Ending::Reset { checker.finish_reset() } else { checker.finish() });
+    entry.detected = run.dialect.is_none();
+    if detail.streams || (detail.transcripts && entry.verdict != Verdict::Pass) {
+        entry.show_stream(&start);
+    }
+    // Text says of a transcript only that the turn failed.
+    entry.transcript.take_if(|turn| !detail.transcripts && turn.outcome != crate::model::Outcome::Error);
+    Ok(entry)
+}

@@ -1,0 +1,42 @@
+//! Reports as JUnit XML, for test dashboards.
+
+use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
+
+use super::printable;
+use crate::model::Verdict;
+use crate::report::{Entry, Report};
+
+pub(super) fn render(reports: &[Report]) -> anyhow::Result<String> {
+    let mut run = quick_junit::Report::new("streamcert");
+    for report in reports {
+        let mut suite = TestSuite::new(printable(&format!("{} {}", report.kind, report.subject)));
+        suite.add_property(("kit_version", printable(&report.kit_version).as_str()));
+        suite.add_property(("seed", report.seed.to_string().as_str()));
+        suite.add_test_cases(report.cases.iter().map(test_case));
+        // A CI system that reads only this file must not take a run without a verdict for a good one.
+        if let Some(why) = report.inconclusive().filter(|_| !report.cases.iter().any(|entry| entry.could_not_run)) {
+            suite.add_test_case(test_case(&Entry::not_run("the run", None, why)));
+        }
+        run.add_test_suite(suite);
+    }
+    Ok(run.to_string()?)
+}
+
+fn test_case(entry: &Entry) -> TestCase {
+    let mut status = match entry.verdict {
+        _ if entry.could_not_run => TestCaseStatus::non_success(NonSuccessKind::Error),
+        Verdict::Fail if !entry.known => TestCaseStatus::non_success(NonSuccessKind::Failure),
+        Verdict::Fail | Verdict::Skip => TestCaseStatus::skipped(),
+        Verdict::Pass | Verdict::Warn => TestCaseStatus::success(),
+    };
+    let findings = entry.findings.iter().map(|finding| format!("{}: {}", finding.rule, finding.message));
+    let details: Vec<_> = findings.chain(entry.more().reproduce.clone()).map(|line| printable(&line)).collect();
+    status.set_message(printable(&format!("{}{}", if entry.known { "known failure: " } else { "" }, entry.gist())));
+    status.set_description(details.join("\n"));
+    let mut case = TestCase::new(printable(&entry.id), status);
+    case.set_classname(printable(&entry.dialect));
+    if entry.verdict == Verdict::Warn {
+        case.set_system_out(details.join("\n"));
+    }
+    case
+}

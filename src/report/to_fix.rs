@@ -1,0 +1,84 @@
+//! What a report's failures come down to, in the order in which to fix it.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use super::{Entry, Report};
+use crate::check::catalogue::gateway;
+use crate::generate::Group;
+use crate::judge::Reading;
+use crate::model::{Finding, Rule, Severity, Verdict};
+
+/// One thing to fix: a broken rule, or one cause of a reader's failures.
+pub(super) struct ToFix<'a> {
+    pub(super) title: &'a str,
+    /// The first finding, if it is a rule.
+    pub(super) finding: Option<&'a Finding>,
+    pub(super) cases: Vec<&'a Entry>,
+}
+
+impl ToFix<'_> {
+    pub(super) fn is_known(&self) -> bool {
+        self.cases.iter().all(|entry| entry.known)
+    }
+
+    pub(super) fn message(&self) -> &str {
+        self.finding.map_or(self.cases[0].reason.as_deref().unwrap_or_default(), |finding| &finding.message)
+    }
+
+    /// How a writer fixes it. A reader's cause may be named after a rule too, but that fix is not the reader's to make.
+    pub(super) fn fix(&self) -> Option<&'static str> {
+        Some(Rule::find(&self.finding?.rule)?.fix)
+    }
+
+    pub(super) fn is_error(&self) -> bool {
+        self.finding.is_none_or(|finding| finding.severity == Severity::Error)
+    }
+}
+
+/// Problems are compared on these, in this order.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Urgency {
+    is_new: bool,
+    is_error: bool,
+    /// A failure passes for a success, so no user would report it.
+    goes_unseen: bool,
+    is_more_than_a_quirk: bool,
+    cases: usize,
+}
+
+impl Urgency {
+    fn of(problem: &ToFix<'_>) -> Self {
+        let first = problem.cases[0].more();
+        Self {
+            is_new: !problem.is_known(),
+            is_error: problem.is_error(),
+            goes_unseen: first.result == Some(Reading::Silent) || problem.title == gateway::FAILURE_HIDDEN.name,
+            is_more_than_a_quirk: first.group != Some(Group::Quirk),
+            cases: problem.cases.len(),
+        }
+    }
+}
+
+/// The report's problems, the one to fix first at the front.
+pub(super) fn problems<'a>(report: &'a Report) -> Vec<ToFix<'a>> {
+    let mut problems: Vec<ToFix<'a>> = Vec::new();
+    let mut places = HashMap::new();
+    let mut add = |title: &'a str, finding: Option<&'a Finding>, entry: &'a Entry| {
+        let place = *places.entry(title).or_insert(problems.len());
+        if place == problems.len() {
+            problems.push(ToFix { title, finding, cases: Vec::new() });
+        }
+        problems[place].cases.push(entry);
+    };
+    for entry in &report.cases {
+        for finding in &entry.findings {
+            add(&finding.rule, Some(finding), entry);
+        }
+        if entry.verdict == Verdict::Fail && entry.reason.is_some() {
+            add(entry.more().cause.as_deref().unwrap_or(&entry.id), None, entry);
+        }
+    }
+    problems.sort_by_key(|problem| Reverse(Urgency::of(problem)));
+    problems
+}

@@ -1,0 +1,71 @@
+//! A model that follows a script, and keeps the requests.
+
+use std::sync::{Arc, Mutex};
+
+use anyhow::Context;
+use serde_json::json;
+
+use super::model::{self, ModelCall};
+use super::play::{HOLD, play};
+use super::script::Script;
+use crate::dialect::Dialect;
+use crate::generate::Case;
+use crate::net::http::{self, HttpRequest, HttpResponse};
+
+/// Where the requests can be read.
+const REQUESTS: &str = "/_streamcert/requests";
+/// The most requests that are kept, and the most bytes of them. Later ones are answered and not kept.
+const MOST_KEPT: usize = 10_000;
+const MOST_KEPT_BYTES: usize = 64 << 20;
+
+pub(crate) struct Scripted {
+    script: Script,
+    /// The dialect of every call, in place of the one that its path gives.
+    dialect: Option<Dialect>,
+    log: Mutex<Log>,
+}
+
+#[derive(Default)]
+struct Log {
+    count: usize,
+    bytes: usize,
+    calls: Vec<ModelCall>,
+}
+
+impl Scripted {
+    pub(crate) fn new(script: Script, dialect: Option<Dialect>) -> Self {
+        Self { script, dialect, log: Mutex::default() }
+    }
+
+    pub(crate) fn answer(&self, request: &HttpRequest) -> HttpResponse {
+        let mut log = self.log.lock().expect("no holder panics");
+        if request.uri().path() == REQUESTS {
+            let listed = http::json(200, &json!(log.calls));
+            if request.method() == hyper::Method::DELETE {
+                *log = Log::default();
+            }
+            return listed;
+        }
+        let Some(call) = ModelCall::read(request, self.dialect) else { return model::aside(request) };
+        let before = log.count;
+        log.count += 1;
+        log.bytes += request.body().len();
+        if log.count <= MOST_KEPT && log.bytes <= MOST_KEPT_BYTES {
+            log.calls.push(call.clone());
+        }
+        drop(log);
+        match self.case_for(&call, before) {
+            Ok(case) => play(Arc::new(case), request, HOLD, drop),
+            Err(error) => http::refusal(400, &format!("{error:#}")),
+        }
+    }
+
+    fn case_for(&self, call: &ModelCall, before: usize) -> anyhow::Result<Case> {
+        let response = self.script.response(before)?;
+        let recipe = response.recipe(call.dialect)?;
+        let answer = recipe.draft().and_then(|draft| call.answer(&recipe, draft));
+        let mut case = answer.context("the response cannot be written")?;
+        case.extras.delays_ms = vec![response.delay_ms; case.splits.len() + 1];
+        Ok(case)
+    }
+}
