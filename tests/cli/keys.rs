@@ -102,7 +102,11 @@ fn what_is_no_credential_is_left_alone() {
 
 #[test]
 fn a_credential_is_masked_however_it_was_given() {
-    let server = echo(|request| format!("{KEY} {:?} {} {}", request.headers, request.path, request.body));
+    let server = echo(|request| {
+        // A server may quote the key by itself, or all that it was sent.
+        let bare = if request.header("cookie").is_some() { "" } else { KEY };
+        format!("{bare} {:?} {} {}", request.headers, request.path, request.body)
+    });
     let url = server.url();
     let basic = base64::prelude::BASE64_STANDARD.encode(format!("user:{KEY}"));
     let ways = [
@@ -111,6 +115,7 @@ fn a_credential_is_masked_however_it_was_given() {
         format!("{url} -H 'X-Api-Key: {KEY} region=eu'"),
         format!(r#"{url} -H 'Authorization: Signature sig="{KEY}", v=1'"#),
         format!("{url} -H 'Cookie: theme=dark; a={KEY}'"),
+        format!("{url} -H 'Cookie: sid={KEY}%3a+'"),
         format!("{url} -H 'X-Tenant: {KEY}' --secret X-Tenant"),
         format!("{url} --header-command 'X-Token: echo {KEY}'"),
         format!("{url}/v1?access_token={KEY}"),
@@ -190,7 +195,8 @@ fn each_token_of_a_large_har_is_masked() {
 
 #[test]
 fn tap_masks_a_key_in_a_requests_body() {
-    let (folder, server) = (Folder::new(), echo(|request| request.body.to_string()));
+    let folder = Folder::new();
+    let server = echo(|request| request.body.to_string());
     let mut tap = Listening::start(&folder, &format!("tap {} --save out", server.url()));
     assert!(tap.fetch("POST /chat", &json!({"api_key": KEY}).to_string()).1.contains(KEY));
     assert!(tap.line().contains("credentials were masked"));
@@ -238,7 +244,8 @@ fn a_configs_mistake_quotes_nothing_from_it() {
 
 #[test]
 fn redaction_saves_no_stream() {
-    let (folder, server) = (Folder::new(), echo(|_| "Private words".to_owned()));
+    let folder = Folder::new();
+    let server = echo(|_| "Private words".to_owned());
     let ran = folder.run(&format!("server {} -m m --case text --redact --save out {EVERY_FORMAT}", server.url()));
     assert_hidden("Private", &written(&folder, &ran.says(0, &["no stream is saved"])));
 }

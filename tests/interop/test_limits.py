@@ -3,6 +3,7 @@
 import asyncio
 import json
 import resource
+import secrets
 import subprocess
 import sys
 
@@ -52,6 +53,20 @@ def test_a_huge_tool_index_and_an_image_of_several_megabytes():
     assert (
         Run("check", "-", input=body.replace('"model"', f'"image":"{"A" * 9_000_000}","model"'), **CAPPED).status == 0
     )
+
+
+def test_a_har_with_a_token_in_each_entry(tmp_path):
+    content = {"mimeType": "text/event-stream", "text": (ROOT / "fixtures/openai-chat/text.sse").read_text()}
+    entries = [
+        {
+            "request": {"headers": [{"name": "authorization", "value": f"Bearer {secrets.token_urlsafe(600)}"}]},
+            "response": {"status": 200, "content": content},
+        }
+        for _ in range(4500)
+    ]
+    (tmp_path / "a.har").write_text(json.dumps({"log": {"entries": entries}}))
+    run = Run("check", tmp_path / "a.har", **CAPPED)
+    assert (run.status, len(run.having("pass"))) == (0, 4500)
 
 
 @pytest.mark.parametrize("flood", ["'x' * 65536", r"'noise\n' * 8192"])

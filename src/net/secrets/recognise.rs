@@ -93,10 +93,10 @@ impl Recogniser {
 
     pub(crate) fn in_header(&self, name: &str, value: &str) -> Vec<String> {
         if name.eq_ignore_ascii_case("cookie") {
-            value.split(';').filter_map(|cookie| self.in_cookie(cookie)).collect()
+            value.split(';').flat_map(|cookie| self.in_cookie(cookie)).collect()
         } else if name.eq_ignore_ascii_case("set-cookie") {
             // What follows the first pair is attributes.
-            value.split(';').take(1).filter_map(|cookie| self.in_cookie(cookie)).collect()
+            value.split(';').take(1).flat_map(|cookie| self.in_cookie(cookie)).collect()
         } else if self.holds_credential(name, value) {
             parts(value)
         } else {
@@ -105,13 +105,17 @@ impl Recogniser {
     }
 
     /// A cookie may be a session under any name, but also a preference or a time.
-    fn in_cookie(&self, cookie: &str) -> Option<String> {
+    fn in_cookie(&self, cookie: &str) -> Vec<String> {
         let (name, value) = cookie.split_once('=').unwrap_or(("", cookie));
         let name = name.trim().to_ascii_lowercase();
         let value = value.trim().trim_matches('"');
         let is_session = name.contains("sess") || name.ends_with("sid");
         let is_opaque = value.len() >= TOKEN_LENGTH && value.parse::<f64>().is_err();
-        (is_session || is_opaque || self.is_credential(&name)).then(|| decoded(value))
+        if is_session || is_opaque || self.is_credential(&name) {
+            vec![value.to_owned(), decoded(value)]
+        } else {
+            Vec::new()
+        }
     }
 
     pub(crate) fn in_url(&self, url: &Url) -> Vec<String> {
