@@ -77,12 +77,7 @@ enum Command {
 pub fn main() -> ExitCode {
     let command = Cli::parse().command;
     #[cfg(unix)]
-    {
-        // Thousands of streams need as many sockets. Where the limit cannot be raised, opening one says so.
-        use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-        let maximum = getrlimit(Resource::Nofile).maximum;
-        let _ = setrlimit(Resource::Nofile, Rlimit { current: Some(maximum.unwrap_or(u64::MAX).min(65_536)), maximum });
-    }
+    allow_many_sockets();
     // More threads would only reserve more memory: the work is waiting on sockets.
     let runtime =
         tokio::runtime::Builder::new_multi_thread().worker_threads(2).max_blocking_threads(4).enable_all().build();
@@ -96,6 +91,14 @@ pub fn main() -> ExitCode {
         output::say(&format!("error: {}", printable(&format!("{error:#}"))));
         2
     }))
+}
+
+/// Thousands of streams need as many sockets. Where the limit cannot be raised, opening one says so.
+#[cfg(unix)]
+fn allow_many_sockets() {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+    let maximum = getrlimit(Resource::Nofile).maximum;
+    let _ = setrlimit(Resource::Nofile, Rlimit { current: Some(maximum.unwrap_or(u64::MAX).min(65_536)), maximum });
 }
 
 /// Gives the exit status.

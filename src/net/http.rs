@@ -63,7 +63,8 @@ impl Listener {
             socket.listen(BACKLOG)
         };
         let listener = bind().with_context(|| format!("cannot listen on {address}"))?;
-        let (address, handler) = (listener.local_addr()?, Arc::new(handler));
+        let address = listener.local_addr()?;
+        let handler = Arc::new(handler);
         let accepting = tokio::spawn(async move {
             let mut connections = JoinSet::new();
             loop {

@@ -1,6 +1,7 @@
 //! All that users read, as reviewed snapshots.
 //!
 //! Most are drawn from stored reports, so they hold no port, path or time, and do not change as the corpus grows.
+//! After a deliberate change, run `INSTA_UPDATE=always cargo test --test cli snapshots` and read the diff.
 
 use insta::assert_snapshot;
 
