@@ -63,49 +63,52 @@ fn has_extension(path: &Path, known: &[&str]) -> bool {
 }
 
 /// A file to check.
-struct Found {
+struct FoundFile {
     path: PathBuf,
     /// Why it cannot be checked, if searching for it has shown that.
     trouble: Option<String>,
 }
 
-impl Found {
+impl FoundFile {
     fn id(&self) -> String {
         self.path.display().to_string()
     }
 }
 
 /// The file at `path`, or the captures in the folder there.
-fn find(path: &Path) -> Vec<Found> {
+fn find(path: &Path) -> Vec<FoundFile> {
     if !path.is_dir() {
-        return vec![Found { path: path.to_owned(), trouble: None }];
+        return vec![FoundFile { path: path.to_owned(), trouble: None }];
     }
     let extensions = [MAYBE_CAPTURES, CAPTURES].concat();
     let mut found = Vec::new();
     for file in files::walk(path) {
         match file {
-            Ok(path) if has_extension(&path, &extensions) => found.push(Found { path, trouble: None }),
+            Ok(path) if has_extension(&path, &extensions) => found.push(FoundFile { path, trouble: None }),
             Ok(_) => {}
             Err(error) => {
-                found.push(Found { path: error.path().unwrap_or(path).to_owned(), trouble: Some(error.to_string()) });
+                found.push(FoundFile {
+                    path: error.path().unwrap_or(path).to_owned(),
+                    trouble: Some(error.to_string()),
+                });
             }
         }
     }
     if found.is_empty() {
         let why = format!("the folder holds no capture: no file ends in .{}", extensions[1..].join(", ."));
-        found.push(Found { path: path.to_owned(), trouble: Some(why) });
+        found.push(FoundFile { path: path.to_owned(), trouble: Some(why) });
     }
     found
 }
 
 fn check_all(run: &ActiveRun, named: &[PathBuf]) {
-    let selected = run.policy.select(named.iter().flat_map(|path| find(path)), Found::id);
+    let selected = run.policy.select(named.iter().flat_map(|path| find(path)), FoundFile::id);
     run.expect(selected.len());
     let detail = Detail {
         transcripts: run.output.wants(Format::Json) || run.output.wants(Format::Html),
         streams: run.output.wants(Format::Html),
     };
-    let check = |place: usize, file: &Found| {
+    let check = |place: usize, file: &FoundFile| {
         for mut entry in entries_of(run, file, detail) {
             let is_no_stream = entry.findings.iter().any(|finding| finding.is(&NOT_EVENT_STREAM));
             if is_no_stream && has_extension(&file.path, MAYBE_CAPTURES) && !named.contains(&file.path) {
@@ -126,7 +129,7 @@ fn check_all(run: &ActiveRun, named: &[PathBuf]) {
     }
 }
 
-fn entries_of(run: &ActiveRun, file: &Found, detail: Detail) -> Vec<Entry> {
+fn entries_of(run: &ActiveRun, file: &FoundFile, detail: Detail) -> Vec<Entry> {
     let not_run = |why: String| vec![Entry::not_run(file.id(), run.dialect, why)];
     match &file.trouble {
         Some(why) => not_run(why.clone()),

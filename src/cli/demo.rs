@@ -6,34 +6,34 @@ use std::sync::{Arc, Mutex};
 
 use super::output::{Output, say};
 use crate::dialect::Dialect;
-use crate::harness::probe::{Concluded, Rig};
+use crate::harness::probe::{EndedProbe, Rig};
 use crate::harness::server;
 use crate::model::Severity;
 use crate::net::client::Client;
 use crate::net::http::Listener;
 use crate::net::transport::{Redirects, Transport};
 use crate::report::{Report, impact};
-use crate::serve::demo::Flaw;
+use crate::serve::demo::DemoFlaw;
 
 /// The status is 0 when each server gets the verdict that it deserves.
 pub(super) async fn run(output: &Output) -> anyhow::Result<u8> {
     output.prepare()?;
     say("Certifying four built-in openai-chat servers on loopback: one is correct, and three each have one mistake.\n");
-    let mut reports = futures_util::future::try_join_all(Flaw::ALL.map(certify)).await?;
-    let as_deserved = reports.iter().zip(Flaw::ALL).all(|(report, flaw)| finds_just(report, flaw));
+    let mut reports = futures_util::future::try_join_all(DemoFlaw::ALL.map(certify)).await?;
+    let as_deserved = reports.iter().zip(DemoFlaw::ALL).all(|(report, flaw)| finds_just(report, flaw));
     output.write(&mut reports)?;
     say("\nNext, your own server: streamcert server http://127.0.0.1:8080/v1 --model NAME");
     Ok(u8::from(!as_deserved))
 }
 
-fn finds_just(report: &Report, flaw: Flaw) -> bool {
+fn finds_just(report: &Report, flaw: DemoFlaw) -> bool {
     let findings = report.cases.iter().flat_map(|entry| &entry.findings);
     let errors = findings.filter(|finding| finding.severity == Severity::Error);
     let broken: BTreeSet<_> = errors.map(|finding| finding.rule.as_str()).collect();
     report.inconclusive().is_none() && broken == BTreeSet::from_iter(flaw.rule())
 }
 
-async fn certify(flaw: Flaw) -> anyhow::Result<Report> {
+async fn certify(flaw: DemoFlaw) -> anyhow::Result<Report> {
     let listener = Listener::start(Listener::ANY_LOOPBACK_PORT, move |request| ready(flaw.answer(&request)))?;
     let url = listener.url().parse()?;
     let client = Client {
@@ -52,7 +52,7 @@ async fn certify(flaw: Flaw) -> anyhow::Result<Report> {
     };
     let rig = Arc::new(Rig { client, upstream: None, app: Default::default(), load: None });
     let entries = Mutex::new(std::collections::BTreeMap::new());
-    let done = |place, Concluded { mut entry, .. }| {
+    let done = |place, EndedProbe { mut entry, .. }| {
         entry
             .findings
             .iter_mut()

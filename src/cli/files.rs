@@ -103,7 +103,8 @@ pub(super) fn read_fixtures(folder: &Path) -> anyhow::Result<Vec<Case>> {
     for path in walk(folder) {
         let path = path?;
         if path.extension().is_some_and(|extension| extension == "sse") {
-            let (name, json) = (path.file_stem().unwrap_or_default().to_string_lossy(), path.with_extension("json"));
+            let name = path.file_stem().unwrap_or_default().to_string_lossy();
+            let json = path.with_extension("json");
             let body = fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
             cases.push(
                 Case::from_fixture(&name, &read_text(&json)?, body)

@@ -16,7 +16,7 @@ use super::run::ActiveRun;
 use crate::dialect::Dialect;
 use crate::generate::recipe::Recipe;
 use crate::generate::{Case, corpus};
-use crate::harness::reader::{Runner, causes};
+use crate::harness::reader::{AdapterRunner, causes};
 use crate::model::Verdict;
 use crate::net::bounds;
 use crate::report::render::printable;
@@ -53,7 +53,7 @@ pub(super) async fn run(mut args: ReaderArgs) -> anyhow::Result<u8> {
     let mut report = Report { seed, ..Report::new("reader", args.command[0].clone()) };
     let mut options = json!({"fuzz": args.fuzz.map(|time| time.as_secs_f64()), "fixtures": args.fixtures});
     let work = async {
-        let mut runner = Runner::start(args.command.clone(), run.bounds, Arc::clone(&run.secrets)).await?;
+        let mut runner = AdapterRunner::start(args.command.clone(), run.bounds, Arc::clone(&run.secrets)).await?;
         let hello = &runner.hello;
         report.subject = format!("{} {}", hello.name, hello.version).trim().to_owned();
         options["input"] = json!(hello.input);
@@ -93,7 +93,7 @@ fn dialects_to_try(ids: &[String], wanted: Option<Dialect>) -> anyhow::Result<Ve
     Ok(dialects)
 }
 
-async fn try_each(run: &ActiveRun, runner: &mut Runner, args: &ReaderArgs, cases: Vec<Case>) {
+async fn try_each(run: &ActiveRun, runner: &mut AdapterRunner, args: &ReaderArgs, cases: Vec<Case>) {
     let cases = run.policy.select(cases, Case::id);
     run.expect(cases.len());
     for (place, case) in cases.into_iter().enumerate() {
@@ -117,7 +117,7 @@ fn replayable(mut entry: Entry, run: &ActiveRun, fixtures: Option<&Path>, adapte
 
 async fn fuzz(
     run: &ActiveRun,
-    runner: &mut Runner,
+    runner: &mut AdapterRunner,
     args: &ReaderArgs,
     dialects: &[Dialect],
     time: Duration,

@@ -16,10 +16,10 @@ use crate::report::baseline::Baseline;
 
 use crate::report::suggest::suggestion;
 
-type MakeSchema = fn() -> Schema;
+type FormatSchema = fn() -> Schema;
 
 /// The public formats.
-const FORMATS: [(&str, MakeSchema); 7] = [
+const FORMATS: [(&str, FormatSchema); 7] = [
     ("transcript", || schema_for!(Transcript)),
     ("report", || schema_for!(Report)),
     ("fixture", || schema_for!(crate::generate::case::Fixture)),

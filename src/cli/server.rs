@@ -18,7 +18,7 @@ use super::{files, request};
 use crate::dialect::Dialect;
 use crate::harness::gateway::Upstream;
 use crate::harness::load::Load;
-use crate::harness::probe::{Concluded, Rig};
+use crate::harness::probe::{EndedProbe, Rig};
 use crate::harness::server;
 use crate::net::bounds;
 use crate::net::client::Client;
@@ -161,7 +161,7 @@ pub(super) async fn run(mut args: ServerArgs) -> anyhow::Result<u8> {
     let probes = run.policy.select(server::probes(&rig), |def| def.id.to_owned());
     run.expect(probes.len());
     let saved = Mutex::new(Vec::new());
-    let done = |place, Concluded { mut entry, exchanges }| {
+    let done = |place, EndedProbe { mut entry, exchanges }| {
         if args.save.is_some() {
             saved.lock().expect("no holder panics").extend(SavedStream::all_of(&entry.id, &exchanges));
         }

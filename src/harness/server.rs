@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use futures_util::{StreamExt, stream};
 
-use super::probe::{Concluded, Probe, ProbeDef, Rig, Slot};
+use super::probe::{EndedProbe, Probe, ProbeDef, ProbePhase, Rig};
 use super::{gateway, live, load, promises};
 use crate::dialect::Dialect;
 use crate::model::RuleDef;
@@ -43,22 +43,22 @@ struct Batch {
 /// Runs `probes`, and hands on each one with its place as it ends.
 ///
 /// The first runs alone. If it shows that nothing can be tested, the rest are skipped.
-pub(crate) async fn run(rig: &Arc<Rig>, probes: &[ProbeDef], done: &impl Fn(usize, Concluded)) {
+pub(crate) async fn run(rig: &Arc<Rig>, probes: &[ProbeDef], done: &impl Fn(usize, EndedProbe)) {
     if probes.is_empty() {
         return;
     }
-    let first = probes.iter().position(|def| def.slot == Slot::Together).unwrap_or(0);
+    let first = probes.iter().position(|def| def.phase == ProbePhase::Together).unwrap_or(0);
     let rest: Vec<_> = (0..probes.len()).filter(|place| *place != first).collect();
-    let concluded = run_one(rig, &probes[first]).await;
-    let could_not_run = concluded.entry.could_not_run;
-    let batches = schedule(rig, probes, &rest, &concluded.entry);
-    done(first, concluded);
+    let ended = run_one(rig, &probes[first]).await;
+    let could_not_run = ended.entry.could_not_run;
+    let batches = schedule(rig, probes, &rest, &ended.entry);
+    done(first, ended);
 
     if could_not_run {
         let why = format!("`{}` could not run", probes[first].id);
         for place in rest {
             let entry = Entry::skipped(probes[place].id, Some(rig.client.dialect), &why);
-            done(place, Concluded { entry, exchanges: Vec::new() });
+            done(place, EndedProbe { entry, exchanges: Vec::new() });
         }
         return;
     }
@@ -68,7 +68,7 @@ pub(crate) async fn run(rig: &Arc<Rig>, probes: &[ProbeDef], done: &impl Fn(usiz
     }
 }
 
-async fn run_one(rig: &Arc<Rig>, def: &ProbeDef) -> Concluded {
+async fn run_one(rig: &Arc<Rig>, def: &ProbeDef) -> EndedProbe {
     let mut probe = Probe::new(Arc::clone(rig));
     let result = (def.run)(&mut probe).await;
     probe.conclude(def, result)
@@ -80,15 +80,15 @@ fn schedule(rig: &Rig, probes: &[ProbeDef], places: &[usize], first: &Entry) -> 
     if first_breaks(&http::STALLED) {
         return vec![Batch { places: places.to_vec(), at_once: probes.len() }];
     }
-    let batch = |slot| Batch {
-        places: places.iter().copied().filter(|place| probes[*place].slot == slot).collect(),
-        at_once: match slot {
-            Slot::Alone | Slot::Last => 1,
+    let batch = |phase| Batch {
+        places: places.iter().copied().filter(|place| probes[*place].phase == phase).collect(),
+        at_once: match phase {
+            ProbePhase::Alone | ProbePhase::Last => 1,
             // Each flood takes memory up to the limit.
             _ if first_breaks(&http::LIMIT_EXCEEDED) => 1,
             _ if rig.upstream.is_some() => WITH_UPSTREAM,
             _ => WITH_MODEL,
         },
     };
-    [Slot::Together, Slot::Failures, Slot::Alone, Slot::Last].map(batch).into()
+    [ProbePhase::Together, ProbePhase::Failures, ProbePhase::Alone, ProbePhase::Last].map(batch).into()
 }

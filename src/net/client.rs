@@ -68,7 +68,7 @@ pub(crate) struct Learned {
 }
 
 #[derive(Clone)]
-pub(crate) struct Outgoing {
+pub(crate) struct ClientRequest {
     pub(crate) method: Method,
     /// In place of the endpoint.
     pub(crate) url: Option<Url>,
@@ -78,7 +78,7 @@ pub(crate) struct Outgoing {
     pub(crate) body: Option<Value>,
 }
 
-impl Outgoing {
+impl ClientRequest {
     /// Sets a member of the body, if that is an object.
     pub(crate) fn set(&mut self, name: &str, value: Value) {
         if let Some(Value::Object(members)) = &mut self.body {
@@ -112,7 +112,7 @@ impl Client {
     }
 
     /// `None` if the API, or the user's template, has no way to ask for that.
-    pub(crate) fn request(&self, ask: &Ask) -> Option<Outgoing> {
+    pub(crate) fn request(&self, ask: &Ask) -> Option<ClientRequest> {
         let body = match &self.template {
             Some(template) => {
                 let mut body = template.clone();
@@ -129,8 +129,8 @@ impl Client {
     }
 
     /// Any other request, as the same user.
-    pub(crate) fn other(&self, method: Method, url: Option<Url>, body: Option<Value>) -> Outgoing {
-        Outgoing { method, url, body, headers: self.headers.clone(), fresh_headers: true }
+    pub(crate) fn other(&self, method: Method, url: Option<Url>, body: Option<Value>) -> ClientRequest {
+        ClientRequest { method, url, body, headers: self.headers.clone(), fresh_headers: true }
     }
 
     /// The names of the user's headers, with those that commands print.
@@ -144,7 +144,7 @@ impl Client {
     }
 
     /// Runs the header commands and puts their output in `request`, which can then be sent twice alike.
-    pub(crate) async fn mint_headers(&self, request: &mut Outgoing) -> Result<(), NoResponse> {
+    pub(crate) async fn mint_headers(&self, request: &mut ClientRequest) -> Result<(), NoResponse> {
         if !request.fresh_headers {
             return Ok(());
         }
@@ -160,7 +160,7 @@ impl Client {
     }
 
     /// Sends `request` and waits for the head. A 404 from an endpoint that was only a guess tries the next guess.
-    pub(crate) async fn open(&self, request: &Outgoing) -> Result<OpenResponse, NoResponse> {
+    pub(crate) async fn open(&self, request: &ClientRequest) -> Result<OpenResponse, NoResponse> {
         let guesses = endpoint::candidates(&self.url, &self.dialect.spec().api, &self.model).len();
         let mut open = self.send(request.clone()).await?;
         for guess in 1..=guesses {
@@ -184,8 +184,8 @@ impl Client {
     }
 
     /// Fills in all that `request` leaves to the client.
-    fn complete(&self, request: Outgoing) -> reqwest::RequestBuilder {
-        let Outgoing { method, url, mut headers, mut body, .. } = request;
+    fn complete(&self, request: ClientRequest) -> reqwest::RequestBuilder {
+        let ClientRequest { method, url, mut headers, mut body, .. } = request;
         let api = &self.dialect.spec().api;
         if let Some((old, new)) = api.renamed.filter(|_| self.learned.renamed.load(Relaxed))
             && let Some(members) = body.as_mut().and_then(Value::as_object_mut)
@@ -214,7 +214,7 @@ impl Client {
         sending
     }
 
-    async fn send(&self, mut request: Outgoing) -> Result<OpenResponse, NoResponse> {
+    async fn send(&self, mut request: ClientRequest) -> Result<OpenResponse, NoResponse> {
         self.mint_headers(&mut request).await?;
         let sending = self.complete(request);
         let started = Instant::now();

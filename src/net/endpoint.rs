@@ -18,7 +18,8 @@ pub(crate) fn join(base: &str, tail: &str) -> String {
 pub(crate) fn candidates(url: &Url, api: &Api, model: &str) -> Vec<Url> {
     let model = model.strip_prefix("models/").filter(|_| api.path.starts_with("/models/")).unwrap_or(model);
     let (tail, query) = api.path.split_once('?').unwrap_or((api.path, ""));
-    let (base, tail) = (url.path(), tail.replace("{model}", model));
+    let base = url.path();
+    let tail = tail.replace("{model}", model);
     let prefixed = join(base, &format!("{}{tail}", api.prefix));
     let mut paths = match base {
         _ if api.is_endpoint(base) || (tail.is_empty() && base != "/") => vec![base.to_owned()],

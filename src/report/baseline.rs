@@ -12,11 +12,12 @@ use crate::model::{Severity, Verdict, word};
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Baseline {
     pub(crate) format_version: u32,
-    failures: BTreeSet<Known>,
+    failures: BTreeSet<KnownFailure>,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-struct Known {
+#[schemars(rename = "Known")]
+struct KnownFailure {
     dialect: String,
     /// The case.
     id: String,
@@ -24,7 +25,7 @@ struct Known {
     fails: BTreeSet<String>,
 }
 
-impl Known {
+impl KnownFailure {
     fn of(entry: &Entry) -> Self {
         let has_errors = entry.findings.iter().any(|finding| finding.severity == Severity::Error);
         // A case with no error fails on its warnings, under `--strict`.
@@ -44,8 +45,8 @@ impl Default for Baseline {
 }
 
 impl Baseline {
-    fn find(&self, entry: &Entry) -> Option<&Known> {
-        let first = Known { dialect: entry.dialect.clone(), id: entry.id.clone(), fails: BTreeSet::new() };
+    fn find(&self, entry: &Entry) -> Option<&KnownFailure> {
+        let first = KnownFailure { dialect: entry.dialect.clone(), id: entry.id.clone(), fails: BTreeSet::new() };
         self.failures.range(first..).next().filter(|known| known.dialect == entry.dialect && known.id == entry.id)
     }
 
@@ -53,7 +54,7 @@ impl Baseline {
     pub(crate) fn apply(&self, report: &mut Report) {
         for entry in &mut report.cases {
             match (self.find(entry), entry.verdict) {
-                (Some(known), Verdict::Fail) => entry.known = Known::of(entry).fails.is_subset(&known.fails),
+                (Some(known), Verdict::Fail) => entry.known = KnownFailure::of(entry).fails.is_subset(&known.fails),
                 (Some(_), Verdict::Pass | Verdict::Warn) => report.fixed.push(entry.id.clone()),
                 _ => {}
             }
@@ -67,7 +68,7 @@ impl Baseline {
                 self.failures.remove(&old);
             }
             if entry.verdict == Verdict::Fail {
-                self.failures.insert(Known::of(entry));
+                self.failures.insert(KnownFailure::of(entry));
             }
         }
     }

@@ -10,11 +10,11 @@ use crate::dialect::Dialect;
 #[derive(Deserialize)]
 struct Measured {
     /// By dialect, then by rule id or framing name.
-    dialects: BTreeMap<String, BTreeMap<String, Vec<Effect>>>,
+    dialects: BTreeMap<String, BTreeMap<String, Vec<ReaderEffect>>>,
 }
 
 #[derive(Deserialize)]
-struct Effect {
+struct ReaderEffect {
     reader: String,
     effect: String,
 }
@@ -26,5 +26,5 @@ static MEASURED: LazyLock<Measured> = LazyLock::new(|| {
 /// One line for each reader of `dialect` that `cause`, a rule id or a framing name, breaks.
 pub(crate) fn broken_by(dialect: Dialect, cause: &str) -> Vec<String> {
     let effects = MEASURED.dialects.get(dialect.id()).and_then(|causes| causes.get(cause));
-    effects.into_iter().flatten().map(|Effect { reader, effect }| format!("{reader}: {effect}")).collect()
+    effects.into_iter().flatten().map(|ReaderEffect { reader, effect }| format!("{reader}: {effect}")).collect()
 }

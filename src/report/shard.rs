@@ -37,13 +37,13 @@ impl Shard {
 }
 
 /// The report of one run, as far as its shards have been joined.
-struct Joined {
+struct JoinedShards {
     report: Report,
     numbers: BTreeSet<usize>,
     of: usize,
 }
 
-impl Joined {
+impl JoinedShards {
     fn lacks(&self, shard: Shard, part: &Report) -> bool {
         self.of == shard.of
             && !self.numbers.contains(&shard.number)
@@ -68,14 +68,14 @@ impl Joined {
 
 /// Joins the shards of each run into one report, which is partial if a shard is missing.
 pub(crate) fn merge(reports: Vec<Report>) -> Vec<Report> {
-    let mut runs: Vec<Joined> = Vec::new();
+    let mut runs: Vec<JoinedShards> = Vec::new();
     for mut report in reports {
         let written = report.options.remove("shard").unwrap_or_default();
         let shard = written.as_str().and_then(|text| text.parse().ok()).unwrap_or(Shard::WHOLE);
         match runs.iter_mut().find(|run| run.lacks(shard, &report)) {
             Some(run) => run.add(shard, report),
-            None => runs.push(Joined { report, numbers: [shard.number].into(), of: shard.of }),
+            None => runs.push(JoinedShards { report, numbers: [shard.number].into(), of: shard.of }),
         }
     }
-    runs.into_iter().map(Joined::finish).collect()
+    runs.into_iter().map(JoinedShards::finish).collect()
 }

@@ -14,14 +14,14 @@ use crate::net::http::{self, HttpRequest, HttpResponse};
 use crate::wire::delivery::Delivery;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Flaw {
+pub(crate) enum DemoFlaw {
     None,
     NoDone,
     MergedCalls,
     HiddenCutOff,
 }
 
-impl Flaw {
+impl DemoFlaw {
     pub(crate) const ALL: [Self; 4] = [Self::None, Self::NoDone, Self::MergedCalls, Self::HiddenCutOff];
 
     pub(crate) fn name(self) -> &'static str {

@@ -15,7 +15,7 @@ use crate::check::catalogue::{gateway, live};
 use crate::harness::probe::{OpenResponse, Probe, ProbeResult, nonce, skip};
 use crate::model::scenario::Scenario;
 use crate::net::bounds::duration;
-use crate::net::client::Outgoing;
+use crate::net::client::ClientRequest;
 use crate::turn::rules::envelope;
 
 /// How long a server has to pass on what the model sent, or to notice that the client has left.
@@ -28,7 +28,7 @@ const SENTENCES: [&str; 4] = [
     "Enjoy the day.",
 ];
 
-fn withheld(probe: &Probe, pace: Pace) -> ProbeResult<(Arc<ProbeScript>, Outgoing)> {
+fn withheld(probe: &Probe, pace: Pace) -> ProbeResult<(Arc<ProbeScript>, ClientRequest)> {
     let (script, ask) = probe.script(move |_| Plan { pace, ..Plan::of(Scenario::text(SENTENCES)) });
     Ok((script, probe.request(&ask)?))
 }
@@ -43,7 +43,7 @@ struct Watched {
 async fn while_withheld(
     probe: &mut Probe,
     script: &ProbeScript,
-    request: &Outgoing,
+    request: &ClientRequest,
     patience: Duration,
     watch: impl AsyncFnOnce(&mut OpenResponse),
 ) -> ProbeResult<Watched> {

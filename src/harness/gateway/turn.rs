@@ -6,7 +6,7 @@ use super::{Plan, ProbeScript, Upstream};
 use crate::dialect::api::Ask;
 use crate::harness::probe::{Asking, Halt, OpenResponse, Probe, ProbeResult, skip};
 use crate::model::Transcript;
-use crate::net::client::Outgoing;
+use crate::net::client::ClientRequest;
 
 impl Probe {
     pub(super) fn upstream(&self) -> &Upstream {
@@ -23,7 +23,7 @@ impl Probe {
     }
 
     /// Sends a request that should lead to `script`. A 429 is retried only if it is not the script's own.
-    pub(crate) async fn open_to(&mut self, script: &ProbeScript, request: &Outgoing) -> ProbeResult<OpenResponse> {
+    pub(crate) async fn open_to(&mut self, script: &ProbeScript, request: &ClientRequest) -> ProbeResult<OpenResponse> {
         let before = script.call_count();
         self.open_while(request, || script.call_count() == before).await
     }
@@ -61,7 +61,7 @@ impl Probe {
     }
 
     /// Sends `request` and reads the turn that `script` makes of it.
-    pub(crate) async fn turn(&mut self, script: &ProbeScript, request: &Outgoing) -> ProbeResult<Transcript> {
+    pub(crate) async fn turn(&mut self, script: &ProbeScript, request: &ClientRequest) -> ProbeResult<Transcript> {
         let open = self.open_to(script, request).await;
         if matches!(open, Err(Halt::Failed)) && self.upstream().calls() == 0 {
             self.findings.clear();

@@ -6,7 +6,7 @@ use super::{Exchange, Halt, OpenResponse, Probe, ProbeResult, skip};
 use crate::dialect::Dialect;
 use crate::dialect::api::Ask;
 use crate::model::{Outcome, Transcript, word};
-use crate::net::client::{NoResponse, Outgoing, retry_delay};
+use crate::net::client::{ClientRequest, NoResponse, retry_delay};
 use crate::wire::http;
 
 /// The longest `Retry-After` that is waited for, and how often a 429 is tried again.
@@ -27,13 +27,13 @@ pub(crate) enum Asking {
 }
 
 impl Probe {
-    pub(crate) fn request(&self, ask: &Ask) -> ProbeResult<Outgoing> {
+    pub(crate) fn request(&self, ask: &Ask) -> ProbeResult<ClientRequest> {
         let limited_by = if self.rig.client.template.is_some() { "the body template" } else { "this API" };
         self.rig.client.request(ask).ok_or_else(|| Halt::Skip(format!("{limited_by} has no way to ask for it")))
     }
 
     /// Sends `request` once.
-    pub(crate) async fn send(&mut self, request: &Outgoing) -> ProbeResult<OpenResponse> {
+    pub(crate) async fn send(&mut self, request: &ClientRequest) -> ProbeResult<OpenResponse> {
         let (rule, error) = match self.rig.client.open(request).await {
             Ok(open) => return Ok(open),
             Err(NoResponse::Unreachable(why)) => return Err(Halt::CannotRun(why)),
@@ -47,7 +47,7 @@ impl Probe {
     /// Sends `request`, and again after the delay of a 429 for as long as `may_retry` says that it is the server's own.
     pub(crate) async fn open_while(
         &mut self,
-        request: &Outgoing,
+        request: &ClientRequest,
         may_retry: impl Fn() -> bool,
     ) -> ProbeResult<OpenResponse> {
         let mut waited = 0;
@@ -70,13 +70,13 @@ impl Probe {
     }
 
     /// Sends `request` and reads the response, whatever its status.
-    pub(crate) async fn exchange(&mut self, request: &Outgoing) -> ProbeResult<&Exchange> {
+    pub(crate) async fn exchange(&mut self, request: &ClientRequest) -> ProbeResult<&Exchange> {
         let exchange = self.open_while(request, || true).await?.finish().await;
         self.record(exchange)
     }
 
     /// Opens a stream, or ends the probe on a refusal.
-    pub(crate) async fn open_stream(&mut self, request: &Outgoing, asking: Asking) -> ProbeResult<OpenResponse> {
+    pub(crate) async fn open_stream(&mut self, request: &ClientRequest, asking: Asking) -> ProbeResult<OpenResponse> {
         loop {
             let open = self.open_while(request, || true).await?;
             if open.head.is_success() {

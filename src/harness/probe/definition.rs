@@ -9,13 +9,13 @@ use super::Probe;
 pub(crate) struct ProbeDef {
     pub(crate) id: &'static str,
     pub(crate) about: &'static str,
-    pub(crate) slot: Slot,
+    pub(crate) phase: ProbePhase,
     pub(crate) run: for<'a> fn(&'a mut Probe) -> BoxFuture<'a, ProbeResult>,
 }
 
-/// When a probe runs. Those of one slot run side by side, unless they need the server to themselves.
+/// When a probe runs. Those of one phase run side by side, unless they need the server to themselves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Slot {
+pub(crate) enum ProbePhase {
     Together,
     /// It makes the upstream fail, after which a gateway may stop calling it for a while.
     Failures,
@@ -26,11 +26,11 @@ pub(crate) enum Slot {
 
 /// Declares a probe: `probe!("id", Together, "What it shows.", |probe| its_future(probe))`.
 macro_rules! probe {
-    ($id:literal, $slot:ident, $about:literal, |$probe:ident| $future:expr) => {
+    ($id:literal, $phase:ident, $about:literal, |$probe:ident| $future:expr) => {
         $crate::harness::probe::ProbeDef {
             id: $id,
             about: $about,
-            slot: $crate::harness::probe::Slot::$slot,
+            phase: $crate::harness::probe::ProbePhase::$phase,
             run: |$probe| Box::pin($future),
         }
     };

@@ -5,13 +5,13 @@ use crate::model::{Finding, Verdict};
 use crate::report::Entry;
 
 /// A probe that has ended.
-pub(crate) struct Concluded {
+pub(crate) struct EndedProbe {
     pub(crate) entry: Entry,
     pub(crate) exchanges: Vec<Exchange>,
 }
 
 impl Probe {
-    pub(crate) fn conclude(self, def: &ProbeDef, result: ProbeResult) -> Concluded {
+    pub(crate) fn conclude(self, def: &ProbeDef, result: ProbeResult) -> EndedProbe {
         let dialect = self.rig.client.dialect;
         let mut entry = Entry::new(def.id, Some(dialect), Verdict::Pass);
         let shown = first_of_the_worst(&self.exchanges);
@@ -50,7 +50,7 @@ impl Probe {
         if !self.metrics.is_empty() {
             more.metrics = Some(self.metrics);
         }
-        Concluded { entry, exchanges: self.exchanges }
+        EndedProbe { entry, exchanges: self.exchanges }
     }
 }
 

@@ -17,8 +17,8 @@ use crate::net::client::Client;
 pub(crate) use crate::net::exchange::{Exchange, OpenResponse};
 use crate::wire::http;
 pub(crate) use asking::Asking;
-pub(crate) use definition::{Halt, ProbeDef, ProbeResult, Slot, probe, setting, skip};
-pub(crate) use entry::Concluded;
+pub(crate) use definition::{Halt, ProbeDef, ProbePhase, ProbeResult, probe, setting, skip};
+pub(crate) use entry::EndedProbe;
 
 /// What all the probes of a run share.
 pub(crate) struct Rig {

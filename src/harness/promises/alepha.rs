@@ -10,7 +10,7 @@ use crate::dialect::alepha::rules::*;
 use crate::harness::gateway::{Plan, ProbeScript, completed};
 use crate::harness::probe::{Asking, Halt, Probe, ProbeDef, ProbeResult, nonce, probe, setting, skip};
 use crate::model::{Finish, PauseKind, Transcript};
-use crate::net::client::Outgoing;
+use crate::net::client::ClientRequest;
 
 /// The most bytes of page context that may reach the model.
 const CONTEXT_CAP: usize = 8 * 1024;
@@ -40,20 +40,20 @@ pub(super) static ALL: &[ProbeDef] = &[
 ];
 
 /// A request to `conversations` and then `path`, beside the chat endpoint: a POST if it has a body.
-fn at(probe: &Probe, path: &str, body: Option<Value>) -> Outgoing {
+fn at(probe: &Probe, path: &str, body: Option<Value>) -> ClientRequest {
     let mut url = probe.rig.client.endpoint();
     let base = url.path().trim_end_matches('/').rsplit_once('/').map_or("", |(base, _)| base).to_owned();
     url.set_path(&format!("{base}/conversations{path}"));
     probe.rig.client.other(if body.is_some() { Method::POST } else { Method::GET }, Some(url), body)
 }
 
-fn as_second_user(probe: &Probe, request: Outgoing) -> ProbeResult<Outgoing> {
+fn as_second_user(probe: &Probe, request: ClientRequest) -> ProbeResult<ClientRequest> {
     let headers = setting(&probe.rig.app.second_user, "app.second_user")?;
     let parsed = headers.iter().filter_map(|(name, value)| Some((name.parse().ok()?, value.parse().ok()?)));
-    Ok(Outgoing { headers: parsed.collect(), fresh_headers: false, ..request })
+    Ok(ClientRequest { headers: parsed.collect(), fresh_headers: false, ..request })
 }
 
-async fn refused(probe: &mut Probe, request: &Outgoing, wanted: u16) -> ProbeResult {
+async fn refused(probe: &mut Probe, request: &ClientRequest, wanted: u16) -> ProbeResult {
     let status = probe.exchange(request).await?.head.status();
     let got = if (200..300).contains(&status) { "an open stream" } else { "a refusal" };
     probe.require(
@@ -70,7 +70,7 @@ struct Fetched {
 }
 
 /// Reads a response that is JSON, which the checker has nothing to say about.
-async fn fetch(probe: &mut Probe, request: &Outgoing) -> ProbeResult<Fetched> {
+async fn fetch(probe: &mut Probe, request: &ClientRequest) -> ProbeResult<Fetched> {
     let response = probe.open_while(request, || true).await?.finish().await;
     Ok(Fetched { status: response.head.status(), body: String::from_utf8_lossy(&response.body).into_owned() })
 }
@@ -132,13 +132,13 @@ impl Paused {
         Self::new(probe, if only_client { PauseKind::ClientTool } else { PauseKind::Confirm }).await
     }
 
-    fn resume(&self, probe: &Probe, mut body: Value) -> Outgoing {
+    fn resume(&self, probe: &Probe, mut body: Value) -> ClientRequest {
         body["callId"] = self.call_id.as_str().into();
         at(probe, &format!("/{}/resume", self.conversation), Some(body))
     }
 
     /// The resume that lets the turn go on.
-    fn go_on(&self, probe: &Probe) -> Outgoing {
+    fn go_on(&self, probe: &Probe) -> ClientRequest {
         self.resume(
             probe,
             if self.kind == PauseKind::Confirm {
@@ -150,7 +150,7 @@ impl Paused {
     }
 
     /// Sends a resume, after which the model must be called again and the turn must complete.
-    async fn resumed(&self, probe: &mut Probe, request: &Outgoing) -> ProbeResult<Transcript> {
+    async fn resumed(&self, probe: &mut Probe, request: &ClientRequest) -> ProbeResult<Transcript> {
         let turn = probe.turn(&self.script, request).await?;
         if self.script.call_count() < 2 {
             probe.flag(
@@ -252,7 +252,8 @@ async fn signed_out(probe: &mut Probe) -> ProbeResult {
         return skip("set `headers` in the config, or --header, to run this");
     }
     let (_, ask) = probe.script(|_| Plan::plain());
-    refused(probe, &Outgoing { headers: HeaderMap::new(), fresh_headers: false, ..probe.request(&ask)? }, 401).await
+    refused(probe, &ClientRequest { headers: HeaderMap::new(), fresh_headers: false, ..probe.request(&ask)? }, 401)
+        .await
 }
 
 async fn not_yours(probe: &mut Probe) -> ProbeResult {

@@ -87,14 +87,14 @@ fn implied_by(recipe: &Recipe, kind: &str) -> Vec<&'static str> {
 }
 
 /// A failing case, as a possible cause of others.
-struct Cause {
+struct FailingCase {
     dialect: String,
     traits: Traits,
     crashes: bool,
     group: Option<Group>,
 }
 
-impl Cause {
+impl FailingCase {
     /// A crash on a case explains nothing about a wrong result on another, and a quirk nothing about a legal stream.
     fn explains(&self, other: &Self) -> bool {
         let related =
@@ -111,10 +111,10 @@ pub(crate) fn assign(entries: &mut [Entry]) {
     let failed = entries.iter_mut().filter(|entry| entry.verdict == Verdict::Fail && entry.more().result.is_some());
     let mut failed: Vec<_> = failed.filter_map(|entry| Some((Traits::of(&*entry)?, entry))).collect();
     failed.sort_by_key(|(traits, _)| (traits.own.len(), traits.implied.len()));
-    let mut causes = Vec::<Cause>::new();
+    let mut causes = Vec::<FailingCase>::new();
     for (traits, entry) in failed {
         let crashes = matches!(entry.more().result, Some(Reading::Crash | Reading::Timeout));
-        let own = Cause { dialect: entry.dialect.clone(), traits, crashes, group: entry.more().group };
+        let own = FailingCase { dialect: entry.dialect.clone(), traits, crashes, group: entry.more().group };
         let place = causes.iter().position(|cause| cause.explains(&own)).unwrap_or_else(|| {
             causes.push(own);
             causes.len() - 1

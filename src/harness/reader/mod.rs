@@ -27,7 +27,7 @@ const MOST_TIMEOUTS: usize = 5;
 /// The most cases tried in shrinking one failure.
 const SHRINK_STEPS: usize = 600;
 
-pub(crate) struct Runner {
+pub(crate) struct AdapterRunner {
     pub(crate) hello: Hello,
     command: Vec<String>,
     bounds: Bounds,
@@ -41,7 +41,7 @@ pub(crate) struct Runner {
     pub(crate) noise: usize,
 }
 
-impl Runner {
+impl AdapterRunner {
     pub(crate) async fn start(command: Vec<String>, bounds: Bounds, secrets: Arc<Secrets>) -> anyhow::Result<Self> {
         let (process, hello) =
             Process::start(&command, bounds.start, &secrets).await.map_err(|trouble| anyhow!("{trouble}"))?;

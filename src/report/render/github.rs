@@ -4,7 +4,7 @@ use super::printable;
 use crate::model::{Severity, Verdict};
 use crate::report::{Entry, Report};
 
-struct Annotation<'a> {
+struct GithubAnnotation<'a> {
     severity: Severity,
     title: &'a str,
     message: &'a str,
@@ -25,10 +25,10 @@ pub(super) fn render(reports: &[Report]) -> String {
     commands
 }
 
-fn annotations(entry: &Entry) -> Vec<Annotation<'_>> {
+fn annotations(entry: &Entry) -> Vec<GithubAnnotation<'_>> {
     let mut all = Vec::new();
     for finding in &entry.findings {
-        all.push(Annotation {
+        all.push(GithubAnnotation {
             severity: finding.severity,
             title: &finding.rule,
             message: &finding.message,
@@ -38,12 +38,12 @@ fn annotations(entry: &Entry) -> Vec<Annotation<'_>> {
     if entry.verdict == Verdict::Fail
         && let Some(reason) = &entry.reason
     {
-        all.push(Annotation { severity: Severity::Error, title: &entry.id, message: reason, line: None });
+        all.push(GithubAnnotation { severity: Severity::Error, title: &entry.id, message: reason, line: None });
     }
     all
 }
 
-fn command(report: &Report, entry: &Entry, annotation: &Annotation<'_>) -> String {
+fn command(report: &Report, entry: &Entry, annotation: &GithubAnnotation<'_>) -> String {
     let level = match annotation.severity {
         _ if entry.known => "notice",
         Severity::Error => "error",
