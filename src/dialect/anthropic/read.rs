@@ -1,128 +1,125 @@
 //! Reading a Messages stream.
 
-use crate::dialect::legacy::Turn;
-use crate::dialect::legacy::blocks::{self, Blocks, Content, Delta, Numbering};
-use crate::dialect::legacy::calls::{self, Calls};
-use crate::dialect::legacy::envelope::{self, Opening};
-use crate::dialect::legacy::{Reader, errors};
+use super::SPEC;
+use super::wire::{BLOCKS, BlockTag, DELTAS, DeltaTag, EVENTS, EventTag};
+use crate::dialect::{AfterEnd, Reader, errors};
 use crate::json::Json;
 use crate::model::{Finish, Usage};
+use crate::turn::Turn;
+use crate::turn::op::{Block, CallHead, Closing, Content, Key, Op, Piece, Prose, Runner};
 
-const COUNTS: [&str; 4] = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens"];
-
+/// The latest of each count. An event repeats only those that have changed.
 #[derive(Default)]
 pub(super) struct Message {
-    opening: Opening,
-    blocks: Blocks,
-    numbering: Numbering,
-    calls: Calls,
-    counts: [u64; 4],
+    fresh_input: u64,
+    cache_written: u64,
+    cache_read: u64,
+    output: u64,
 }
 
 impl Reader for Message {
-    fn event(&mut self, turn: &mut Turn, json: Json<'_>) {
-        let tag = json.tag();
-        if tag.starts_with("content_block_") || matches!(&*tag, "message_delta" | "message_stop") && !turn.failed() {
-            self.opening.content(turn, json, "message_start");
+    fn read(&mut self, turn: &mut Turn, event: Json<'_>) {
+        let Some(tag) = EVENTS.of(event) else { return };
+        if !matches!(tag, EventTag::MessageStart | EventTag::Ping | EventTag::Error) {
+            turn.apply(Op::Proceed);
         }
-        let key = |numbering: &Numbering| numbering.or_latest(json.count("index")).to_string();
-        match &*tag {
-            "message_start" => {
-                if self.opening.start(turn, json) {
-                    self.blocks.end_all(turn, None);
-                    (self.numbering, self.calls) = Default::default();
-                }
-                self.usage(turn, json.get("message").and_then(|message| message.get("usage")));
+        match tag {
+            EventTag::MessageStart => {
+                turn.apply(Op::Start);
+                self.usage(turn, event.get("message").and_then(|message| message.get("usage")));
             }
-            "content_block_start" => {
-                let index = self.numbering.next(turn, &self.blocks, json.get("index"));
-                self.start(turn, &index.to_string(), json, json.get("content_block").unwrap_or(json));
+            EventTag::ContentBlockStart => {
+                let [index, block] = event.pick(["index", "content_block"]);
+                open(turn, index, block.unwrap_or(event));
             }
-            "content_block_delta" => self.delta(turn, &key(&self.numbering), json, json.get("delta").unwrap_or(json)),
-            "content_block_stop" => self.blocks.end(turn, &key(&self.numbering), json),
-            "message_delta" => {
-                self.usage(turn, json.get("usage"));
-                if let Some(at) = json.get("delta").and_then(|delta| delta.get("stop_reason")) {
-                    stop_reason(turn, at);
-                }
+            EventTag::ContentBlockDelta => {
+                let [index, content] = event.pick(["index", "delta"]);
+                delta(turn, key(turn, index), content.unwrap_or(event));
             }
-            "message_stop" => {
-                if turn.transcript.finish.is_none() && !turn.failed() {
-                    turn.flag(&envelope::FINISH_MISSING, json, format_args!("no `message_delta` gave a `stop_reason`"));
-                }
-                self.blocks.end_all(turn, Some(json).filter(|_| turn.ran_its_course()));
-                turn.closed = true;
+            EventTag::ContentBlockStop => turn.apply(Op::Close(key(turn, event.get("index")))),
+            EventTag::MessageDelta => {
+                self.usage(turn, event.get("usage"));
+                stop_reason(turn, event.get("delta").and_then(|delta| delta.get("stop_reason")));
             }
-            "error" => errors::report(turn, json),
-            _ => {}
+            EventTag::MessageStop => turn.apply(Op::End),
+            EventTag::Ping => {}
+            EventTag::Error => errors::report(turn, &SPEC.errors, event),
         }
     }
 
-    fn end(&mut self, turn: &mut Turn) {
-        self.blocks.end_all(turn, None);
-        calls::check_arguments(turn);
-    }
-
-    fn is_heartbeat(&self, json: Json<'_>) -> bool {
-        json.tag() == "ping"
+    fn after_end(&self, _: &Turn, event: Json<'_>) -> Option<AfterEnd> {
+        (EVENTS.of(event) == Some(EventTag::Ping)).then_some(AfterEnd::Harmless)
     }
 }
 
 impl Message {
-    fn start(&mut self, turn: &mut Turn, key: &str, event: Json<'_>, block: Json<'_>) {
-        let [id, name, input] = block.pick(["id", "name", "input"]);
-        let content = match &*block.tag() {
-            "text" => Content::Text,
-            "thinking" | "redacted_thinking" => Content::Reasoning,
-            "tool_use" => {
-                let slot = self.calls.add(turn, id, name);
-                turn.transcript.tool_calls[slot].input = turn.value(input);
-                Content::Call(slot)
-            }
-            "server_tool_use" | "mcp_tool_use" => Content::ServerCall(calls::add_server_call(turn, id, name, input)),
-            _ => Content::Other,
-        };
-        self.blocks.start(turn, key, content, event);
-        match content {
-            Content::Text => self.blocks.append(turn, key, Delta::Text, event, block.get("text")),
-            Content::Reasoning => {
-                self.blocks.append(turn, key, Delta::Reasoning, event, block.get("thinking"));
-                turn.signature(block.get("signature").or(block.get("data")));
-            }
-            _ => {}
-        }
-    }
-
-    fn delta(&mut self, turn: &mut Turn, key: &str, event: Json<'_>, delta: Json<'_>) {
-        let (kind, text) = match &*delta.tag() {
-            "text_delta" => (Delta::Text, delta.get("text")),
-            "thinking_delta" => (Delta::Reasoning, delta.get("thinking")),
-            "input_json_delta" => (Delta::Arguments, delta.get("partial_json")),
-            "signature_delta" => {
-                turn.signature(delta.get("signature"));
-                return self.blocks.expect_kind(turn, key, Content::Reasoning, event);
-            }
-            "citations_delta" => {
-                turn.citation(delta.get("citation").and_then(|citation| citation.get("url")));
-                return self.blocks.expect_kind(turn, key, Content::Text, event);
-            }
-            _ => return self.blocks.expect_open(turn, key, blocks::Content::Other, event),
-        };
-        self.blocks.append(turn, key, kind, event, text);
-    }
-
     fn usage(&mut self, turn: &mut Turn, usage: Option<Json<'_>>) {
         let Some(usage) = usage else { return };
-        for (count, name) in self.counts.iter_mut().zip(COUNTS) {
-            *count = usage.count(name).unwrap_or(*count);
-        }
-        let [fresh, written, read, output] = self.counts;
-        turn.transcript.usage = Some(Usage::new(fresh.saturating_add(written).saturating_add(read), output));
+        self.fresh_input = usage.count("input_tokens").unwrap_or(self.fresh_input);
+        self.cache_written = usage.count("cache_creation_input_tokens").unwrap_or(self.cache_written);
+        self.cache_read = usage.count("cache_read_input_tokens").unwrap_or(self.cache_read);
+        self.output = usage.count("output_tokens").unwrap_or(self.output);
+        let input = self.fresh_input.saturating_add(self.cache_written).saturating_add(self.cache_read);
+        turn.apply(Op::Usage(Usage::new(input, self.output)));
     }
 }
 
-fn stop_reason(turn: &mut Turn, at: Json<'_>) {
-    let Some(raw) = at.as_str().filter(|raw| !raw.is_empty()) else { return };
+/// The block with this index or, without one, the latest.
+fn key(turn: &Turn, index: Option<Json<'_>>) -> Key<'static> {
+    Key::Index(index.and_then(Json::as_u64).unwrap_or(turn.latest_index()))
+}
+
+fn open(turn: &mut Turn, index: Option<Json<'_>>, content: Json<'_>) {
+    let key = Key::Index(index.and_then(Json::as_u64).unwrap_or(turn.next_index()));
+    let call = |runner| {
+        let [id, name, input] = content.pick(["id", "name", "input"]);
+        Block::Call(CallHead { runner, ..CallHead::new(id, name).with_input(input) })
+    };
+    let tag = BLOCKS.of(content);
+    let block = match tag {
+        Some(BlockTag::Text) => Block::Prose(Prose::Text),
+        Some(BlockTag::Thinking | BlockTag::RedactedThinking) => Block::Prose(Prose::Reasoning),
+        Some(BlockTag::ToolUse) => call(Runner::Application),
+        Some(BlockTag::ServerToolUse | BlockTag::McpToolUse) => call(Runner::Vendor),
+        Some(BlockTag::WebSearchToolResult) | None => Block::Other,
+    };
+    turn.apply(Op::Open { key: key.clone(), block, closing: Closing::Required, at: index });
+
+    // A block may open with content.
+    match tag {
+        Some(BlockTag::Text) => add(turn, key, Content::Prose(Prose::Text), content.get("text")),
+        Some(BlockTag::Thinking) => {
+            add(turn, key, Content::Prose(Prose::Reasoning), content.get("thinking"));
+            turn.apply(Op::Signature(content.get("signature")));
+        }
+        Some(BlockTag::RedactedThinking) => turn.apply(Op::Signature(content.get("data"))),
+        _ => {}
+    }
+}
+
+fn delta(turn: &mut Turn, key: Key<'_>, delta: Json<'_>) {
+    match DELTAS.of(delta) {
+        Some(DeltaTag::Text) => add(turn, key, Content::Prose(Prose::Text), delta.get("text")),
+        Some(DeltaTag::Thinking) => add(turn, key, Content::Prose(Prose::Reasoning), delta.get("thinking")),
+        Some(DeltaTag::InputJson) => add(turn, key, Content::Arguments, delta.get("partial_json")),
+        Some(DeltaTag::Signature) => {
+            turn.apply(Op::Signature(delta.get("signature")));
+            turn.apply(Op::Touch { key, kind: Some(Prose::Reasoning) });
+        }
+        Some(DeltaTag::Citations) => {
+            turn.apply(Op::Citation(delta.get("citation").and_then(|citation| citation.get("url"))));
+            turn.apply(Op::Touch { key, kind: Some(Prose::Text) });
+        }
+        None => turn.apply(Op::Touch { key, kind: None }),
+    }
+}
+
+fn add(turn: &mut Turn, key: Key<'_>, kind: Content, text: Option<Json<'_>>) {
+    turn.apply(Op::Delta { key, kind, piece: Piece::Member(text) });
+}
+
+fn stop_reason(turn: &mut Turn, at: Option<Json<'_>>) {
+    let Some(raw) = at.and_then(Json::as_str).filter(|raw| !raw.is_empty()) else { return };
     let finish = match &*raw {
         "end_turn" | "stop_sequence" => Finish::Stop,
         "max_tokens" | "model_context_window_exceeded" => Finish::Length,
@@ -131,8 +128,5 @@ fn stop_reason(turn: &mut Turn, at: Json<'_>) {
         "pause_turn" => Finish::Paused,
         _ => Finish::Other,
     };
-    envelope::check_finish(turn, at, finish, turn.transcript.tool_calls.len());
-    turn.finish(finish, Some(&raw));
-    // Only `message_stop` ends the turn.
-    turn.finished = false;
+    turn.apply(Op::Finish { choice: 0, finish, raw: Some(&raw), at });
 }

@@ -1,16 +1,24 @@
 //! The data of a Messages stream's events.
+#![expect(dead_code, reason = "the schema describes more than the writer sends")]
 
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
+use strum::{EnumDiscriminants, VariantArray};
 
 use crate::dialect::schema::{metadata, open};
+use crate::dialect::tags::Tags;
+
+pub(super) static EVENTS: Tags<Event> = Tags::new();
+pub(super) static BLOCKS: Tags<Block> = Tags::new();
+pub(super) static DELTAS: Tags<Delta> = Tags::new();
 
 /// The data of one event. Its SSE name is its `type`.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, JsonSchema, EnumDiscriminants)]
 #[serde(tag = "type", rename_all = "snake_case")]
 #[schemars(transform = open)]
+#[strum_discriminants(name(EventTag), derive(VariantArray))]
 pub(super) enum Event {
     MessageStart {
         message: Message,
@@ -74,15 +82,17 @@ pub(super) struct Usage {
 }
 
 #[skip_serializing_none]
-#[derive(Clone, Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema, EnumDiscriminants)]
 #[serde(tag = "type", rename_all = "snake_case")]
 #[schemars(transform = open)]
+#[strum_discriminants(name(BlockTag), derive(VariantArray))]
 pub(super) enum Block {
     Text { text: String },
     Thinking { thinking: String, signature: Option<String> },
     RedactedThinking { data: String },
     ToolUse(ToolUse),
     ServerToolUse(ToolUse),
+    McpToolUse(ToolUse),
     WebSearchToolResult { tool_use_id: String, content: Value },
 }
 
@@ -95,9 +105,10 @@ pub(super) struct ToolUse {
     pub(super) input: Map<String, Value>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, JsonSchema, EnumDiscriminants)]
 #[serde(tag = "type")]
 #[schemars(transform = open)]
+#[strum_discriminants(name(DeltaTag), derive(VariantArray))]
 pub(super) enum Delta {
     #[serde(rename = "text_delta")]
     Text { text: String },
@@ -108,7 +119,17 @@ pub(super) enum Delta {
     #[serde(rename = "input_json_delta")]
     InputJson { partial_json: String },
     #[serde(rename = "citations_delta")]
-    Citations { citation: Value },
+    Citations {
+        #[schemars(with = "Citation")]
+        citation: Value,
+    },
+}
+
+/// Each kind has members of its own. Those about the web have this one.
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+struct Citation {
+    url: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
