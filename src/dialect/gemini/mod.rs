@@ -37,7 +37,7 @@ pub(super) const SPEC: Spec = Spec {
         refusal_code: RefusalCode::InBodyOrStatus,
         ..super::openai_chat::ERRORS
     },
-    legacy_reader: Some(|| Box::<read::Candidates>::default()),
+    reader: Some(&|| Box::new(read::Candidates::default())),
     hint: &hint,
     carries: enum_set!(Turns | Reasoning | Signed | Calls | Citations | Choices | Usage | Length | Filtered | Errors),
     write: &write::candidates,

@@ -26,7 +26,26 @@ pub(super) struct Candidate {
     /// Its presence marks the end: the stream has no terminator.
     pub(super) finish_reason: Option<String>,
     pub(super) index: Option<u64>,
-    pub(super) grounding_metadata: Option<Value>,
+    pub(super) grounding_metadata: Option<Grounding>,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Grounding {
+    pub(super) grounding_chunks: Option<Vec<Source>>,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Source {
+    pub(super) web: Option<Web>,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Web {
+    pub(super) uri: Option<String>,
 }
 
 #[skip_serializing_none]
@@ -48,11 +67,14 @@ pub(super) struct Part {
 }
 
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Default, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub(super) struct FunctionCall {
     pub(super) id: Option<String>,
     pub(super) name: Option<String>,
     pub(super) args: Option<Map<String, Value>>,
+    /// Its arguments are being streamed, so the parts that follow have no name.
+    pub(super) will_continue: Option<bool>,
 }
 
 #[skip_serializing_none]

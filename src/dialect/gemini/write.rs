@@ -1,8 +1,6 @@
 //! Writing a Gemini stream.
 
-use serde_json::json;
-
-use super::wire::{self, Candidate, Content, Event, FunctionCall, Part};
+use super::wire::{self, Candidate, Content, Event, FunctionCall, Grounding, Part, Source, Web};
 use crate::draft::errors::Reported;
 use crate::draft::{Draft, Mark};
 use crate::model::scenario::{self, Scenario};
@@ -20,7 +18,8 @@ pub(super) fn candidates(scenario: &Scenario, draft: &mut Draft) {
                 send(Mark::Other, vec![Part { thought_signature: Some(signature.clone()), ..text("") }]);
             }
             scenario::Part::Citation(url) => {
-                let grounding_metadata = Some(json!({"groundingChunks": [{"web": {"uri": url}}]}));
+                let source = Source { web: Some(Web { uri: Some(url.clone()) }) };
+                let grounding_metadata = Some(Grounding { grounding_chunks: Some(vec![source]) });
                 draft.push(event(vec![Candidate { grounding_metadata, ..candidate(0, vec![text("")], None) }], None));
             }
             scenario::Part::ToolCalls(calls) | scenario::Part::InterleavedToolCalls(calls) => {
@@ -52,7 +51,12 @@ pub(super) fn thought(reasoning: &str) -> Part {
 }
 
 pub(super) fn call(call: &ToolCall) -> Part {
-    let call = FunctionCall { id: call.id.clone(), name: call.name.clone(), args: call.input.as_object().cloned() };
+    let call = FunctionCall {
+        id: call.id.clone(),
+        name: call.name.clone(),
+        args: call.input.as_object().cloned(),
+        ..FunctionCall::default()
+    };
     Part { function_call: Some(call), ..Part::default() }
 }
 
