@@ -26,7 +26,7 @@ fn fragment(id: Value, name: Value, arguments: &str) -> Value {
 fn chat_calls_are_told_apart_without_help_from_the_index_or_the_id() {
     let whole = fragment("a".into(), "f".into(), "{}");
     let twice = chat(&[whole.clone(), whole], "tool_calls");
-    breaks(&twice, &["tool-call-index-reused"]);
+    breaks(&twice, &["tool-call-index-reused", "tool-call-id-reused"]);
     assert_eq!(twice.transcript.tool_calls.len(), 2);
 
     let late = chat(&[fragment(().into(), ().into(), "{"), fragment("a".into(), "f".into(), "}")], "tool_calls");
@@ -153,4 +153,25 @@ fn a_custom_tools_input_is_any_text() {
     let checked = chat(&[json!({"tool_calls": [call]})], "tool_calls");
     breaks(&checked, &[]);
     assert_eq!(checked.transcript.tool_calls[0].input, "ls");
+}
+
+#[test]
+fn a_role_that_comes_late_leaves_the_choice_that_never_gets_one_to_blame() {
+    let of_choice = |index: u64, delta: Value, finish| {
+        let mut chunk = chunk("c", delta, finish);
+        chunk["choices"][0]["index"] = index.into();
+        chunk
+    };
+    let checked = events(
+        "openai-chat",
+        &[
+            of_choice(0, json!({"content": "a"}), None),
+            of_choice(1, json!({"content": "b"}), Some("stop")),
+            of_choice(0, json!({"role": "assistant"}), Some("stop")),
+            "[DONE]".into(),
+        ],
+    );
+    breaks(&checked, &["role-missing", "role-late"]);
+    assert!(checked.findings[0].message.starts_with("choice 1 "), "{:?}", checked.findings[0]);
+    assert_eq!(checked.findings[0].line, Some(3));
 }

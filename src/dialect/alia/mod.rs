@@ -2,6 +2,7 @@
 
 pub mod contract;
 mod faults;
+mod read;
 mod wire;
 
 use std::time::Duration;
@@ -10,9 +11,7 @@ use enumset::enum_set;
 use serde_json::json;
 
 use super::api::{Api, Ask};
-use super::legacy::Reader;
-use super::legacy::{Turn, envelope};
-use super::openai_chat::read::Chunks;
+use super::legacy::envelope;
 use super::openai_chat::wire::Delta;
 use super::openai_chat::write::{self, Habits};
 use super::openai_chat::{self as chat, rules as chat_rules};
@@ -22,10 +21,9 @@ use crate::draft::{Draft, Mark};
 use crate::json::Json;
 use crate::model::scenario::Feature::*;
 use crate::model::scenario::Scenario;
-use crate::model::{Failure, NamedEvent, Severity, rules};
+use crate::model::{Failure, Severity, rules};
 use crate::turn::grammar::{Grammar, Naming, Terminator};
 use crate::wire::http;
-use crate::wire::sse::DEFAULT_NAME;
 
 const CEILINGS: Ceilings = Ceilings { event: 4 << 20, stream: 32 << 20, rule: &OVERSIZED };
 
@@ -38,14 +36,18 @@ pub(super) const SPEC: Spec = Spec {
     unterminated: Some(&UNTERMINATED),
     rules: &[chat_rules::RULES, RULES, PROMISE_RULES],
     severities: &[(&chat_rules::ROLE_MISSING, Severity::Warning)],
-    fatal: &[(&envelope::DONE_MISSING, Failure::Truncated), (&http::CONTENT_TYPE, Failure::NotEventStream)],
+    fatal: &[
+        (&chat_rules::CHUNK_UNEXPECTED, Failure::UnexpectedChunk),
+        (&envelope::DONE_MISSING, Failure::Truncated),
+        (&http::CONTENT_TYPE, Failure::NotEventStream),
+    ],
     errors: ErrorStyle {
         code: |class| {
             if class == crate::model::ErrorClass::Other { "agent_unavailable" } else { (chat::ERRORS.code)(class) }
         },
         ..chat::SPEC.errors
     },
-    legacy_reader: Some(|| Box::<Frames>::default()),
+    reader: Some(&|| Box::new(read::Frames::new())),
     hint: &hint,
     extends: true,
     carries: enum_set!(
@@ -95,27 +97,6 @@ fn hint(_: Dialect, name: Option<&str>, json: Json<'_>) -> Hint {
         || meta.or(usage).is_some()
         || fingerprint.is_some_and(|f| f.is("fp_alia"));
     if marked { Hint::Mark } else { Hint::No }
-}
-
-#[derive(Default)]
-struct Frames(Chunks);
-
-impl Reader for Frames {
-    fn admits(&mut self, turn: &mut Turn, name: &str, json: Json<'_>) -> bool {
-        if name != DEFAULT_NAME {
-            turn.event(name.len() + json.weight(), || NamedEvent::new(name, json.to_value()));
-        }
-        name == DEFAULT_NAME && self.0.admits(turn, name, json)
-    }
-
-    fn event(&mut self, turn: &mut Turn, json: Json<'_>) {
-        turn.transcript.synthetic |= json.get("alia_meta").is_some_and(|meta| meta.flag("synthetic"));
-        self.0.event(turn, json);
-    }
-
-    fn end(&mut self, turn: &mut Turn) {
-        self.0.end(turn);
-    }
 }
 
 fn write(scenario: &Scenario, draft: &mut Draft) {

@@ -1,172 +1,268 @@
-//! Assembling one choice's tool calls from their fragments.
+//! Telling which of a choice's tool calls each fragment belongs to.
+//!
+//! The `index` should say it. Real servers leave that out, or give two calls the same one, so the id and the
+//! arguments are looked at too.
 
-use super::rules::*;
-use crate::dialect::legacy::{Turn, calls};
-use crate::json::{Joiner, Json, Kind};
-use crate::model::{RuleDef, ToolCall};
+use serde::de::IgnoredAny;
 
-/// What a call's first fragment must have, with the rule that its absence breaks.
-static HEADER: [(&str, &RuleDef); 3] = [("id", &ID_MISSING), ("function.name", &NAME_MISSING), ("type", &TYPE_MISSING)];
+use super::rules::{HEADER_REPEATED, ID_MISSING, INDEX_GAP, INDEX_REUSED, NAME_MISSING, TYPE_MISSING};
+use crate::json::{Json, Kind};
+use crate::model::RuleDef;
+use crate::turn::op::{Block, CallHead, Closing, Content, Input, Key, Op, Piece};
+use crate::turn::{Debt, Turn};
 
-#[derive(Default)]
 pub(super) struct Fragments {
-    calls: Vec<Call>,
+    choice: u64,
+    calls: Vec<StartedCall>,
     /// The numbering is already known to be off, so a later index says nothing new.
     misnumbered: bool,
 }
 
-#[derive(Default)]
-struct Call {
+struct StartedCall {
     index: Option<u64>,
     id: Option<String>,
     name: Option<String>,
-    arguments: String,
-    joiner: Joiner,
-    /// It calls a custom tool, whose input is any text.
-    custom: bool,
-    /// Which parts of [`HEADER`] were reported as missing and have not come since.
-    owed: [bool; 3],
+    /// What its first fragment lacked, and has not come since.
+    owed: Vec<(Header, Debt)>,
 }
 
-/// The members of one fragment.
-struct Piece<'a> {
+/// What a call's first fragment must have.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Header {
+    Id,
+    Name,
+    Type,
+}
+
+/// The members of one fragment. An empty string counts as absent.
+struct Fragment<'a> {
     whole: Json<'a>,
     index: Option<Json<'a>>,
-    /// In the order of [`HEADER`]. An empty string counts as absent.
-    header: [Option<Json<'a>>; 3],
+    id: Option<Json<'a>>,
+    name: Option<Json<'a>>,
+    kind: Option<Json<'a>>,
     arguments: Option<Json<'a>>,
-    custom: bool,
+    input: Input<'a>,
 }
 
-impl<'a> Piece<'a> {
-    fn new(whole: Json<'a>) -> Self {
-        let [index, id, kind, function, custom] = whole.pick(["index", "id", "type", "function", "custom"]);
-        let [name, arguments, input] = function.or(custom).unwrap_or(whole).pick(["name", "arguments", "input"]);
-        let header = [id, name, kind].map(|value| value.filter(|value| !value.is("")));
-        Self { whole, index, header, arguments: arguments.or(input), custom: function.is_none() && custom.is_some() }
+impl Header {
+    const ALL: [Self; 3] = [Self::Id, Self::Name, Self::Type];
+
+    fn member(self) -> &'static str {
+        match self {
+            Self::Id => "id",
+            Self::Name => "function.name",
+            Self::Type => "type",
+        }
+    }
+
+    fn when_missing(self) -> &'static RuleDef {
+        match self {
+            Self::Id => &ID_MISSING,
+            Self::Name => &NAME_MISSING,
+            Self::Type => &TYPE_MISSING,
+        }
+    }
+}
+
+impl<'a> Fragment<'a> {
+    fn of_chunk(whole: Json<'a>) -> Self {
+        match whole.pick(["function", "custom"]) {
+            [Some(function), _] => Self::new(whole, function.get("name"), function.get("arguments")),
+            [None, Some(custom)] => {
+                Self { input: Input::Text, ..Self::new(whole, custom.get("name"), custom.get("input")) }
+            }
+            [None, None] => Self::new(whole, None, None),
+        }
+    }
+
+    /// The name and the arguments may stand in the fragment itself.
+    fn bare(whole: Json<'a>) -> Self {
+        let function = whole.get("function").unwrap_or(whole);
+        Self::new(whole, function.get("name"), function.get("arguments"))
+    }
+
+    fn new(whole: Json<'a>, name: Option<Json<'a>>, arguments: Option<Json<'a>>) -> Self {
+        let given = |value: Option<Json<'a>>| value.filter(|value| !value.is(""));
+        let [index, id, kind] = whole.pick(["index", "id", "type"]);
+        Self { whole, index, id: given(id), name: given(name), kind: given(kind), arguments, input: Input::Absent }
+    }
+
+    fn header(&self, header: Header) -> Option<Json<'a>> {
+        match header {
+            Header::Id => self.id,
+            Header::Name => self.name,
+            Header::Type => self.kind,
+        }
+    }
+
+    fn index(&self) -> Option<u64> {
+        self.index?.as_u64()
     }
 }
 
 impl Fragments {
-    pub(super) fn len(&self) -> usize {
-        self.calls.len()
+    pub(super) fn new(choice: u64) -> Self {
+        Self { choice, calls: Vec::new(), misnumbered: false }
     }
 
-    pub(super) fn fragment(&mut self, turn: &mut Turn, fragment: Json<'_>) {
-        self.read(turn, &Piece::new(fragment), true);
+    pub(super) fn is_empty(&self) -> bool {
+        self.calls.is_empty()
+    }
+
+    pub(super) fn read(&mut self, turn: &mut Turn, fragment: Json<'_>) {
+        let fragment = Fragment::of_chunk(fragment);
+        let addressed = self.addressed_by(&fragment);
+        let place = match addressed.filter(|place| !self.is_over_at(turn, *place, &fragment)) {
+            Some(place) => {
+                self.check_repeats(turn, place, &fragment);
+                self.add_header(turn, place, &fragment);
+                place
+            }
+            None => {
+                self.check_index(turn, &fragment, addressed);
+                let owed = owe_header(turn, &fragment);
+                let Some(place) = self.start(turn, &fragment, owed) else { return };
+                place
+            }
+        };
+        self.add_arguments(turn, place, &fragment);
     }
 
     /// Reads a fragment of a format that promises neither an index, an id nor a type.
-    pub(super) fn bare(&mut self, turn: &mut Turn, fragment: Json<'_>) {
-        self.read(turn, &Piece::new(fragment), false);
-    }
-
-    fn read(&mut self, turn: &mut Turn, piece: &Piece<'_>, judged: bool) {
-        let index = piece.index.and_then(Json::as_u64);
-        let by_id = |call: &Call| piece.header[0].zip(call.id.as_ref()).is_some_and(|(id, own)| id.is(own));
-        let at_index = |call: &Call| index.is_none() || call.index == index;
-        let known = self.calls.iter().rposition(|call| at_index(call) && by_id(call));
-        let slot = match known.or_else(|| self.calls.iter().rposition(at_index)) {
-            Some(slot) if !self.calls[slot].ends_before(turn, piece) => {
-                self.calls[slot].add_header(turn, piece, judged);
-                slot
+    pub(super) fn read_bare(&mut self, turn: &mut Turn, fragment: Json<'_>) {
+        let fragment = Fragment::bare(fragment);
+        let continued = self.addressed_by(&fragment).filter(|place| !self.is_over_at(turn, *place, &fragment));
+        let place = match continued {
+            Some(place) => {
+                // A name that comes again is the same name.
+                self.add_header(turn, place, &Fragment { name: None, ..fragment });
+                place
             }
-            _ if !judged && piece.header[1].is_none() => return,
-            _ if !turn.may_open(self.calls.len()) => return,
-            taken => {
-                if judged {
-                    self.check_opening(turn, piece, taken.is_some());
-                }
-                let [id, name, _] = piece.header.map(|value| turn.owned(value));
-                let owed = piece.header.map(|value| judged && value.is_none());
-                self.calls.push(Call { index, id, name, owed, custom: piece.custom, ..Call::default() });
-                self.calls.len() - 1
+            None if fragment.name.is_none() => return,
+            None => {
+                let Some(place) = self.start(turn, &fragment, Vec::new()) else { return };
+                place
             }
         };
-        let call = &mut self.calls[slot];
-        if let Some(arguments) = piece.arguments {
-            let text = turn.delta(&mut call.joiner, arguments).unwrap_or(arguments.raw().into());
-            if turn.charge(text.len()) {
-                call.arguments.push_str(&text);
-            }
+        self.add_arguments(turn, place, &fragment);
+    }
+
+    /// Takes back what was noted as missing, because the stream ended before it could come.
+    pub(super) fn waive_all(self, turn: &mut Turn) {
+        for (_, debt) in self.calls.into_iter().flat_map(|call| call.owed) {
+            turn.waive(debt);
         }
     }
 
-    fn check_opening(&mut self, turn: &mut Turn, piece: &Piece<'_>, index_taken: bool) {
-        let next = self.calls.len() as u64;
-        match piece.index.and_then(|at| Some((at, at.as_u64()?))) {
-            Some((at, index)) if index_taken => {
-                turn.flag(&INDEX_REUSED, at, format_args!("a new call has index {index}, which another call has"));
-                self.misnumbered = true;
-            }
-            Some((at, index)) if index != next && !self.misnumbered => {
-                turn.flag(&INDEX_GAP, at, format_args!("a new call has index {index}, and the next one is {next}"));
-                self.misnumbered = true;
-            }
-            _ => {}
-        }
-        for ((member, rule), _) in HEADER.iter().zip(piece.header).filter(|(_, value)| value.is_none()) {
-            turn.flag(rule, piece.whole, format_args!("a call starts without `{member}`, and none follows"));
-        }
-        if let Some(id) = piece.header[0].filter(|id| self.calls.iter().flat_map(|call| &call.id).any(|own| id.is(own)))
-            && !index_taken
-        {
-            turn.flag(&calls::ID_REUSED, id, format_args!("an earlier call has this id"));
-        }
+    fn key(&self, place: usize) -> Key<'static> {
+        Key::Call { choice: self.choice, place }
     }
 
-    /// Takes back what was reported as missing, because the stream ended before it could come.
-    pub(super) fn forgive(&mut self, turn: &mut Turn) {
-        for call in &self.calls {
-            HEADER.iter().zip(call.owed).filter(|(_, owed)| *owed).for_each(|((_, rule), _)| turn.retract(rule));
+    /// The latest call at the fragment's index, and among several the one with its id.
+    fn addressed_by(&self, fragment: &Fragment<'_>) -> Option<usize> {
+        let index = fragment.index();
+        let has_index = |call: &StartedCall| index.is_none() || call.index == index;
+        let has_id = |call: &StartedCall| fragment.id.zip(call.id.as_ref()).is_some_and(|(id, own)| id.is(own));
+        let by_both = self.calls.iter().rposition(|call| has_index(call) && has_id(call));
+        by_both.or_else(|| self.calls.iter().rposition(has_index))
+    }
+
+    /// Whether `fragment`, though it is addressed to the call at `place`, starts another.
+    fn is_over_at(&self, turn: &mut Turn, place: usize, fragment: &Fragment<'_>) -> bool {
+        let call = &self.calls[place];
+        if fragment.name.is_none() || call.name.is_none() {
+            return false;
         }
-    }
-
-    pub(super) fn finish(self, turn: &mut Turn) -> Vec<ToolCall> {
-        let assemble = |call: Call| {
-            let mut assembled = ToolCall { id: call.id, name: call.name, ..ToolCall::default() };
-            if call.custom {
-                assembled.input = call.arguments.into();
-            } else {
-                calls::set_arguments(turn, &mut assembled, call.arguments);
-            }
-            assembled
-        };
-        self.calls.into_iter().map(assemble).collect()
-    }
-}
-
-impl Call {
-    /// Whether `piece`, though it is addressed to this call, starts another.
-    fn ends_before(&self, turn: &mut Turn, piece: &Piece<'_>) -> bool {
-        let ([id, Some(_), _], Some(_)) = (piece.header, &self.name) else { return false };
-        if id.zip(self.id.as_ref()).is_some_and(|(id, own)| !id.is(own)) {
+        if fragment.id.zip(call.id.as_ref()).is_some_and(|(id, own)| !id.is(own)) {
             return true;
         }
         // With the same id or none, only arguments that are whole and then begin again tell.
-        let begins = |new: Json<'_>| new.kind() == Kind::Object || new.as_str().is_some_and(|new| new.starts_with('{'));
-        piece.arguments.is_some_and(begins)
-            && self.arguments.ends_with('}')
-            && turn.charge(self.arguments.len())
-            && serde_json::from_str::<serde::de::IgnoredAny>(&self.arguments).is_ok()
+        let begins_again = fragment
+            .arguments
+            .is_some_and(|new| new.kind() == Kind::Object || new.as_str().is_some_and(|new| new.starts_with('{')));
+        let key = self.key(place);
+        begins_again
+            && turn.joined(&key).ends_with('}')
+            && turn.charge(turn.joined(&key).len())
+            && serde_json::from_str::<IgnoredAny>(turn.joined(&key)).is_ok()
     }
 
-    fn add_header(&mut self, turn: &mut Turn, piece: &Piece<'_>, judged: bool) {
-        for (part, at) in piece.header.into_iter().enumerate().filter_map(|(part, at)| Some((part, at?))) {
-            let (member, rule) = HEADER[part];
-            if std::mem::take(&mut self.owed[part]) {
-                turn.retract(rule);
+    /// Checks the index of a new call. `taken_by` is the call that already has it.
+    fn check_index(&mut self, turn: &mut Turn, fragment: &Fragment<'_>, taken_by: Option<usize>) {
+        let (Some(at), Some(index)) = (fragment.index, fragment.index()) else { return };
+        let next = self.calls.len() as u64;
+        if taken_by.is_some() {
+            turn.flag(&INDEX_REUSED, at, format_args!("a new call has index {index}, which another call has"));
+            self.misnumbered = true;
+        } else if index != next {
+            if !self.misnumbered && !turn.follows_loss() {
+                turn.flag(&INDEX_GAP, at, format_args!("a new call has index {index}, and the next one is {next}"));
             }
-            match [&mut self.id, &mut self.name].into_iter().nth(part) {
-                Some(own @ None) => *own = turn.owned(Some(at)),
-                Some(Some(own)) if judged => {
-                    turn.flag(&HEADER_REPEATED, at, format_args!("this call already has its `{member}`"));
-                    if part == 1 && !at.is(own) {
-                        own.push_str(&turn.owned(Some(at)).unwrap_or_default());
-                    }
-                }
-                _ => {}
+            self.misnumbered = true;
+        }
+    }
+
+    /// Gives the new call's place, unless the limits have no room for it.
+    fn start(&mut self, turn: &mut Turn, fragment: &Fragment<'_>, owed: Vec<(Header, Debt)>) -> Option<usize> {
+        let place = self.calls.len();
+        let head = CallHead { choice: self.choice, input: fragment.input, ..CallHead::new(fragment.id, fragment.name) };
+        turn.apply(Op::Open { key: self.key(place), block: Block::Call(head), closing: Closing::Optional, at: None });
+        if turn.exceeded().is_some() {
+            return None;
+        }
+        self.calls.push(StartedCall {
+            index: fragment.index(),
+            id: turn.keep(fragment.id),
+            name: turn.keep(fragment.name),
+            owed,
+        });
+        Some(place)
+    }
+
+    fn check_repeats(&self, turn: &mut Turn, place: usize, fragment: &Fragment<'_>) {
+        let call = &self.calls[place];
+        for (header, own) in [(Header::Id, &call.id), (Header::Name, &call.name)] {
+            if let (Some(at), Some(_)) = (fragment.header(header), own) {
+                turn.flag(&HEADER_REPEATED, at, format_args!("this call already has its `{}`", header.member()));
             }
         }
     }
+
+    /// Takes an id or a name that comes after the first fragment. A name that differs is a further piece of it.
+    fn add_header(&mut self, turn: &mut Turn, place: usize, fragment: &Fragment<'_>) {
+        let key = self.key(place);
+        let call = &mut self.calls[place];
+        for (_, debt) in call.owed.extract_if(.., |(header, _)| fragment.header(*header).is_some()) {
+            turn.waive(debt);
+        }
+        let id = fragment.id.filter(|_| call.id.is_none());
+        let name = fragment.name.filter(|name| call.name.as_ref().is_none_or(|own| !name.is(own)));
+        if id.is_none() && name.is_none() {
+            return;
+        }
+        call.id = call.id.take().or_else(|| turn.keep(id));
+        if let Some(piece) = turn.keep(name) {
+            call.name.get_or_insert_default().push_str(&piece);
+        }
+        turn.apply(Op::Identify { key, id, name });
+    }
+
+    fn add_arguments(&self, turn: &mut Turn, place: usize, fragment: &Fragment<'_>) {
+        if let Some(arguments) = fragment.arguments {
+            turn.apply(Op::Delta { key: self.key(place), kind: Content::Arguments, piece: Piece::lenient(arguments) });
+        }
+    }
+}
+
+/// Notes what a call's first fragment lacks, unless an unreadable event may have been the real first one.
+fn owe_header(turn: &mut Turn, fragment: &Fragment<'_>) -> Vec<(Header, Debt)> {
+    let mut owed = Vec::new();
+    for header in Header::ALL {
+        if fragment.header(header).is_none() && !turn.follows_loss() {
+            let message = format!("a call starts without `{}`, and none follows", header.member());
+            owed.push((header, turn.owe(header.when_missing(), fragment.whole, message)));
+        }
+    }
+    owed
 }

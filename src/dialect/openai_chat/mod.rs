@@ -1,6 +1,7 @@
 //! OpenAI's Chat Completions. `alia` and `workers-ai` build on it.
 
 pub(super) mod api;
+mod choice;
 pub(super) mod faults;
 mod fragments;
 pub(super) mod read;
@@ -30,7 +31,7 @@ pub(super) const SPEC: Spec = Spec {
         ..Grammar::PLAIN
     },
     rules: &[rules::RULES, rules::OPENAI_RULES],
-    legacy_reader: Some(|| Box::<read::Chunks>::default()),
+    reader: Some(&|| Box::new(read::Chunks::new(SPEC.errors).with_product_events())),
     errors: ErrorStyle { string_codes: true, ..ERRORS },
     hint: &hint,
     carries: enum_set!(

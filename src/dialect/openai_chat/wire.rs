@@ -99,6 +99,16 @@ pub(crate) struct Fragment {
     #[schemars(transform = metadata)]
     pub(crate) kind: Option<CallKind>,
     pub(crate) function: Option<Function>,
+    pub(crate) custom: Option<Custom>,
+}
+
+/// A call of a custom tool.
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Custom {
+    name: Option<String>,
+    /// A piece of any text.
+    input: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]

@@ -70,6 +70,10 @@ impl Writer<'_> {
         self.draft.push_as(mark, chunk(self.habits, vec![Choice { index, delta, finish_reason }]));
     }
 
+    fn fragment(&mut self, mark: Mark, fragment: Fragment) {
+        self.delta(mark, 0, Delta { tool_calls: Some(vec![fragment]), ..Delta::default() }, None);
+    }
+
     fn part(&mut self, part: &Part) {
         if let Part::Reasoning(deltas) = part {
             deltas.iter().for_each(|text| self.delta(Mark::Other, 0, (self.habits.reasoning)(text.clone()), None));
@@ -77,20 +81,22 @@ impl Writer<'_> {
             self.draft.frames.push(Frame { name: Some(name.clone()), ..self.draft.frame(data) });
         }
         for (place, call, step) in part.call_steps() {
-            let (mark, id, kind, name, arguments) = match step {
-                CallStep::Start => (
-                    Mark::Other,
-                    Some(call.id.clone()),
-                    Some(CallKind::Function),
-                    Some(call.name.clone()),
-                    String::new(),
-                ),
-                CallStep::Arguments(text) => (Mark::Arguments, None, None, None, text),
-                CallStep::End => continue,
-            };
-            let function = Some(Function { name, arguments: Some(arguments) });
-            let fragment = Fragment { index: (self.calls + place) as u64, id, kind, function };
-            self.delta(mark, 0, Delta { tool_calls: Some(vec![fragment]), ..Delta::default() }, None);
+            let index = (self.calls + place) as u64;
+            match step {
+                CallStep::Start => {
+                    let function = Some(Function { name: Some(call.name.clone()), arguments: Some(String::new()) });
+                    let id = Some(call.id.clone());
+                    self.fragment(
+                        Mark::Other,
+                        Fragment { index, id, kind: Some(CallKind::Function), function, custom: None },
+                    );
+                }
+                CallStep::Arguments(text) => {
+                    let function = Some(Function { name: None, arguments: Some(text) });
+                    self.fragment(Mark::Arguments, Fragment { index, id: None, kind: None, function, custom: None });
+                }
+                CallStep::End => {}
+            }
         }
         self.calls += part.open_calls().len();
     }

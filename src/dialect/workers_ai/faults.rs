@@ -1,18 +1,19 @@
 //! The older format, and numbers as tokens.
 
-use serde_json::json;
-
-use super::wire::{Native, Token};
+use super::wire::{Function, Native, NativeCall, Token};
 use crate::dialect::openai_chat::faults::CONTENT;
 use crate::draft::fault::Fault;
 use crate::draft::{Draft, Mark};
 use crate::turn::rules::envelope;
 use crate::wire::Cut;
 
-pub(super) static FAULTS: &[Fault] = &[
+pub(super) const CONTENT_NUMBER: Fault =
     Fault::legal("content-number", "text", "A token that looks like a number comes as one.", |draft| {
         draft.set("\"17\"", CONTENT, 17)
-    }),
+    });
+
+pub(super) static FAULTS: &[Fault] = &[
+    CONTENT_NUMBER,
     Fault::legal("native", "unicode", "An older model streams `response`, with no finish reason.", native),
     Fault::legal("native-number", "text", "An older model sends a token as a number.", native),
     Fault::legal("native-usage", "usage", "An older model sends usage in its last event.", native),
@@ -31,9 +32,10 @@ fn native(draft: &mut Draft) -> Option<()> {
         let token = delta.parse().map_or(Token::Text(delta), Token::Number);
         draft.push_as(Mark::Text, Native { response: Some(token), tool_calls: None, usage: None });
     }
-    let calls = draft.expected.tool_calls.iter_mut().filter_map(|call| {
+    let calls = draft.expected.tool_calls.iter_mut().map(|call| {
         call.id = None;
-        json!({"name": call.name, "arguments": call.input}).as_object().cloned()
+        let call = Function { name: call.name.clone(), arguments: Some(call.input.clone()) };
+        NativeCall { call, ..NativeCall::default() }
     });
     let tool_calls = Some(calls.collect::<Vec<_>>()).filter(|calls| !calls.is_empty());
     draft.push(Native {

@@ -1,20 +1,19 @@
 //! Cloudflare's Workers AI: chat chunks from current models, `{"response": …}` from older ones.
 
 mod faults;
+mod read;
 mod wire;
 
 use enumset::enum_set;
 use serde_json::{Value, json};
 
 use super::api::{Api, Ask, Role};
-use super::legacy::Reader;
-use super::legacy::{Turn, envelope};
-use super::openai_chat::read::{Chunks, read_usage};
+use super::legacy::envelope;
 use super::openai_chat::write::{self, Habits};
 use super::openai_chat::{self as chat, rules as chat_rules};
 use super::{Dialect, Hint, Spec, schema};
 use crate::draft::errors::ErrorStyle;
-use crate::json::{Joiner, Json, Kind};
+use crate::json::{Json, Kind};
 use crate::model::Severity::Warning;
 use crate::model::scenario::Feature::*;
 use crate::model::{ErrorClass, Transcript};
@@ -50,7 +49,7 @@ pub(super) const SPEC: Spec = Spec {
         },
         ..super::openai_chat::ERRORS
     },
-    legacy_reader: Some(|| Box::<Either>::default()),
+    reader: Some(&|| Box::new(read::Either::new())),
     hint: &hint,
     extends: true,
     carries: enum_set!(Turns | Reasoning | Calls | Usage | Length),
@@ -72,51 +71,6 @@ fn hint(_: Dialect, _: Option<&str>, json: Json<'_>) -> Hint {
     let is_token = response.is_some_and(|response| matches!(response.kind(), Kind::String | Kind::Number));
     let own_model = model.and_then(Json::as_str).is_some_and(|model| model.starts_with("@cf/"));
     if (is_token && tag.is_none()) || own_model { Hint::Mark } else { Hint::No }
-}
-
-/// Reads both formats, which one stream may mix.
-#[derive(Default)]
-struct Either {
-    chunks: Chunks,
-    joiner: Joiner,
-    has_chunks: bool,
-}
-
-fn is_native(json: Json<'_>) -> bool {
-    json.pick(["choices", "error"]).iter().all(Option::is_none)
-        && json.members().any(|(key, _)| ["response", "tool_calls", "usage"].iter().any(|native| key.is(native)))
-}
-
-impl Reader for Either {
-    fn admits(&mut self, turn: &mut Turn, name: &str, json: Json<'_>) -> bool {
-        is_native(json) || self.chunks.admits(turn, name, json)
-    }
-
-    fn event(&mut self, turn: &mut Turn, json: Json<'_>) {
-        if !is_native(json) {
-            self.has_chunks = true;
-            let mut contents = json.list("choices").filter_map(|choice| choice.get("delta")?.get("content"));
-            if contents.any(|content| content.kind() == Kind::Number) {
-                turn.variation = Some("content-number");
-            }
-            return self.chunks.event(turn, json);
-        }
-        if let Some(token) = json.get("response") {
-            let text = turn.delta(&mut self.joiner, token).unwrap_or(token.raw().into());
-            turn.text(&text);
-        }
-        if let Some(fragments) = json.get("tool_calls") {
-            self.chunks.bare_fragments(turn, fragments);
-        }
-        read_usage(turn, json.get("usage"));
-    }
-
-    fn end(&mut self, turn: &mut Turn) {
-        if turn.closed && !turn.failed() && !self.has_chunks {
-            self.chunks.finish_unsaid(turn);
-        }
-        self.chunks.end(turn);
-    }
 }
 
 fn body(ask: &Ask) -> Option<Value> {

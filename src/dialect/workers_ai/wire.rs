@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::{Map, Value};
+use serde_json::Value;
 use serde_with::skip_serializing_none;
 
 use crate::dialect::openai_chat::wire as chat;
@@ -15,7 +15,7 @@ use crate::dialect::schema::{expected, metadata};
 pub(super) enum Event {
     Chunk(chat::Chunk<Token>),
     Native(Native),
-    Calls { tool_calls: Vec<Map<String, Value>> },
+    Calls { tool_calls: Vec<NativeCall> },
     Error(chat::ErrorEvent),
 }
 
@@ -34,8 +34,27 @@ pub(super) struct Native {
     #[serialize_always]
     #[schemars(transform = expected)]
     pub(super) response: Option<Token>,
-    /// Whole calls as `{name, arguments}`, or chat's fragments.
-    pub(super) tool_calls: Option<Vec<Map<String, Value>>>,
+    pub(super) tool_calls: Option<Vec<NativeCall>>,
     #[schemars(transform = metadata)]
     pub(super) usage: Option<chat::Usage>,
+}
+
+/// A whole call as `{name, arguments}`, or one of chat's fragments.
+#[skip_serializing_none]
+#[derive(Default, Serialize, JsonSchema)]
+pub(super) struct NativeCall {
+    #[serde(flatten)]
+    pub(super) call: Function,
+    pub(super) index: Option<u64>,
+    pub(super) id: Option<String>,
+    pub(super) r#type: Option<String>,
+    pub(super) function: Option<Function>,
+}
+
+#[skip_serializing_none]
+#[derive(Default, Serialize, JsonSchema)]
+pub(super) struct Function {
+    pub(super) name: Option<String>,
+    /// A value, or a piece of JSON text.
+    pub(super) arguments: Option<Value>,
 }

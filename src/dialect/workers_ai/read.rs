@@ -1,0 +1,72 @@
+//! Reading both formats of Workers AI, which one stream may mix.
+
+use super::{SPEC, faults};
+use crate::dialect::Reader;
+use crate::dialect::openai_chat::read::{Chunks, read_usage};
+use crate::draft::fault::Fault;
+use crate::json::{Json, Kind};
+use crate::turn::Turn;
+use crate::turn::op::{Op, Piece, Prose};
+
+/// An event of the older format has one of these.
+const NATIVE_MEMBERS: [&str; 3] = ["response", "tool_calls", "usage"];
+
+pub(super) struct Either {
+    chunks: Chunks,
+    has_chunks: bool,
+    has_number_as_content: bool,
+}
+
+impl Either {
+    pub(super) fn new() -> Self {
+        Self { chunks: Chunks::new(SPEC.errors), has_chunks: false, has_number_as_content: false }
+    }
+
+    fn native(&mut self, turn: &mut Turn, event: Json<'_>) {
+        let [token, fragments, usage] = event.pick(NATIVE_MEMBERS);
+        if let Some(token) = token {
+            turn.apply(Op::Say { choice: 0, kind: Prose::Text, piece: Piece::lenient(token) });
+        }
+        if let Some(fragments) = fragments {
+            self.chunks.bare_fragments(turn, fragments);
+        }
+        read_usage(turn, usage);
+    }
+}
+
+fn is_native(event: Json<'_>) -> bool {
+    // A null member counts, which a lookup would pass over.
+    let has_native_member = event.members().any(|(key, _)| NATIVE_MEMBERS.iter().any(|native| key.is(native)));
+    has_native_member && matches!(event.pick(["choices", "error"]), [None, None])
+}
+
+impl Reader for Either {
+    fn admits(&mut self, turn: &mut Turn, name: Option<&str>, event: Json<'_>) -> bool {
+        is_native(event) || self.chunks.admits(turn, name, event)
+    }
+
+    fn read(&mut self, turn: &mut Turn, event: Json<'_>) {
+        if is_native(event) {
+            return self.native(turn, event);
+        }
+        let mut contents = event.list("choices").filter_map(|choice| choice.get("delta")?.get("content"));
+        self.has_number_as_content |= contents.any(|content| content.kind() == Kind::Number);
+        self.has_chunks = true;
+        self.chunks.read(turn, event);
+    }
+
+    /// The older format has no finish reason.
+    fn before_sentinel(&mut self, turn: &mut Turn) {
+        if !self.has_chunks && !turn.has_failed() {
+            turn.apply(Op::Finish { choice: 0, finish: turn.natural_finish(0), raw: None, at: None });
+        }
+    }
+
+    fn end_of_body(&mut self, turn: &mut Turn) {
+        self.chunks.end_of_body(turn);
+    }
+
+    fn variation(&self) -> Option<&'static Fault> {
+        self.has_number_as_content.then_some(&faults::CONTENT_NUMBER)
+    }
+}
