@@ -160,7 +160,8 @@ fn the_final_output_is_held_to_the_stream() {
         let part = |text| json!({"type": "output_text", "text": text, "annotations": []});
         ending("text", |response| response["output"][0]["content"] = texts.iter().map(part).collect())
     };
-    breaks(&with_texts(&["degrees in Oslo.", "It is 17 "]), &[]);
+    breaks(&with_texts(&["It is 17 ", "degrees in Oslo."]), &[]);
+    breaks(&with_texts(&["It is 71 degrees in Oslo.", ""]), &["done-differs"]);
     breaks(&with_texts(&["degrees in Oslo.It is 17 "]), &["done-differs"]);
     let other = with_texts(&["It is 17 ", "metres."]);
     breaks(&other, &["done-differs"]);
@@ -201,4 +202,28 @@ fn arguments_do_not_belong_in_a_message() {
     let stray = json!({"type": "response.function_call_arguments.delta", "output_index": 0, "delta": "{"});
     let checked = changed("openai-responses/text", |all| all.insert(all.len() - 2, stray));
     assert!(checked.findings.iter().any(|finding| finding.rule.ends_with("delta-kind-mismatch")));
+}
+
+#[test]
+fn the_deltas_of_two_messages_may_take_turns() {
+    let checked = changed("openai-responses/text", |all| {
+        let mut last = all.pop().unwrap();
+        let first = all.split_off(2);
+        for event in first {
+            let twin =
+                event.to_string().replace("item_0", "item_1").replace(r#""output_index":0"#, r#""output_index":1"#);
+            all.extend([event, serde_json::from_str(&twin).unwrap()]);
+        }
+        let output = last["response"]["output"].as_array_mut().unwrap();
+        output.push(output[0].clone());
+        output[1]["id"] = "item_1".into();
+        all.push(last);
+    });
+    breaks(&checked, &[]);
+}
+
+#[test]
+fn a_final_refusal_must_be_a_string() {
+    let done = json!({"type": "response.refusal.done", "item_id": "item_0", "output_index": 0, "content_index": 0, "refusal": 17});
+    breaks(&changed("openai-responses/text", |all| all.insert(5, done)), &["member-invalid"]);
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::wire::{Item, Part};
+use super::wire::Part;
 use super::write;
 use crate::dialect::api::{self, Api, Ask, Role, without_nulls};
 use crate::model::scenario::DEFAULT_USAGE;
@@ -44,10 +44,7 @@ fn body(ask: &Ask) -> Option<Value> {
 fn whole(turn: &Transcript) -> Value {
     let mut output = Vec::new();
     if !turn.reasoning.is_empty() {
-        output.push(Item::Reasoning {
-            id: write::item_id(0),
-            summary: vec![Part::SummaryText { text: turn.reasoning.clone() }],
-        });
+        output.push(write::reasoning(0, vec![Part::SummaryText { text: turn.reasoning.clone() }]));
     }
     if !turn.text.is_empty() {
         output.push(write::message(1, "completed", vec![write::output_text(&turn.text, Vec::new())]));

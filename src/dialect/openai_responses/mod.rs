@@ -2,6 +2,8 @@
 
 mod api;
 mod faults;
+mod items;
+mod output;
 mod read;
 mod wire;
 mod write;
@@ -36,7 +38,7 @@ pub(super) const SPEC: Spec = Spec {
         (&envelope::NAME_MISMATCH, Warning),
         (&blocks::ALREADY_ENDED, Warning),
     ],
-    legacy_reader: Some(|| Box::new(read::Response::new())),
+    reader: Some(&|| Box::new(read::Response::default())),
     hint: &|dialect, name, json| {
         if json.tag().starts_with("response.") { Hint::Likely } else { dialect.hint_by_type(name, json) }
     },

@@ -5,16 +5,25 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
+use strum::{EnumDiscriminants, VariantArray};
 
 use crate::dialect::schema::{expected, metadata, open};
+use crate::dialect::tags::Tags;
+
+pub(super) static EVENTS: Tags<Event> = Tags::new();
+pub(super) static ITEMS: Tags<Item> = Tags::new();
+pub(super) static PARTS: Tags<Part> = Tags::new();
 
 /// The data of one event. Its SSE name is its `type`.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, JsonSchema, EnumDiscriminants)]
 #[serde(tag = "type")]
 #[schemars(transform = open)]
+#[strum_discriminants(name(EventTag), derive(VariantArray))]
 pub(super) enum Event {
     #[serde(rename = "response.created")]
     Created(Snapshot),
+    #[serde(rename = "response.queued")]
+    Queued(Snapshot),
     #[serde(rename = "response.in_progress")]
     InProgress(Snapshot),
     #[serde(rename = "response.completed")]
@@ -39,6 +48,15 @@ pub(super) enum Event {
     Annotation(InItem<InContent<Annotation>>),
     #[serde(rename = "response.refusal.delta")]
     RefusalDelta(InItem<InContent<Delta>>),
+    #[serde(rename = "response.refusal.done")]
+    RefusalDone(InItem<InContent<Refusal>>),
+    /// Not OpenAI's: other servers add and end a part of raw reasoning with this and the next.
+    #[serde(rename = "response.reasoning_part.added")]
+    ReasoningPartAdded(InItem<InContent<PartEvent>>),
+    #[serde(rename = "response.reasoning_part.done")]
+    ReasoningPartDone(InItem<InContent<PartEvent>>),
+    #[serde(rename = "response.reasoning_text.done")]
+    ReasoningDone(InItem<InContent<Text>>),
     #[serde(rename = "response.reasoning_text.delta")]
     ReasoningDelta(InItem<InContent<Delta>>),
     #[serde(rename = "response.reasoning_summary_part.added")]
@@ -113,7 +131,20 @@ pub(super) struct Response {
     pub(super) usage: Option<Usage>,
     /// `error`, `incomplete_details`, and the request's settings.
     #[serde(flatten)]
+    #[schemars(with = "Rest")]
     pub(super) rest: Map<String, Value>,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+struct Rest {
+    incomplete_details: Option<IncompleteDetails>,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+struct IncompleteDetails {
+    reason: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -132,9 +163,10 @@ pub(super) struct ItemEvent {
 }
 
 #[skip_serializing_none]
-#[derive(Clone, Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema, EnumDiscriminants)]
 #[serde(tag = "type", rename_all = "snake_case")]
 #[schemars(transform = open)]
+#[strum_discriminants(name(ItemTag), derive(VariantArray))]
 pub(super) enum Item {
     Message {
         #[schemars(transform = metadata)]
@@ -149,6 +181,8 @@ pub(super) enum Item {
         id: String,
         #[schemars(transform = metadata)]
         summary: Vec<Part>,
+        content: Option<Vec<Part>>,
+        encrypted_content: Option<String>,
     },
     FunctionCall {
         id: Option<String>,
@@ -158,11 +192,26 @@ pub(super) enum Item {
         #[schemars(transform = expected)]
         arguments: String,
     },
-    WebSearchCall {
-        id: Option<String>,
-        status: Option<String>,
-        action: Option<Value>,
-    },
+    WebSearchCall(ToolItem),
+    FileSearchCall(ToolItem),
+    CodeInterpreterCall(ToolItem),
+    ImageGenerationCall(ToolItem),
+    McpCall(ToolItem),
+    ToolSearchCall(ToolItem),
+    ComputerCall(ToolItem),
+    LocalShellCall(ToolItem),
+    ShellCall(ToolItem),
+    ApplyPatchCall(ToolItem),
+    CustomToolCall(ToolItem),
+}
+
+/// What the calls of OpenAI's own tools have in common.
+#[skip_serializing_none]
+#[derive(Clone, Serialize, JsonSchema)]
+pub(super) struct ToolItem {
+    pub(super) id: Option<String>,
+    pub(super) status: Option<String>,
+    pub(super) action: Option<Value>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -171,9 +220,10 @@ pub(super) struct PartEvent {
 }
 
 #[skip_serializing_none]
-#[derive(Clone, Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema, EnumDiscriminants)]
 #[serde(tag = "type", rename_all = "snake_case")]
 #[schemars(transform = open)]
+#[strum_discriminants(name(PartTag), derive(VariantArray))]
 pub(super) enum Part {
     OutputText { text: String, annotations: Option<Vec<Value>>, logprobs: Option<Vec<Value>> },
     Refusal { refusal: String },
@@ -199,7 +249,20 @@ pub(super) struct Text {
 pub(super) struct Annotation {
     #[schemars(transform = metadata)]
     pub(super) annotation_index: u64,
+    #[schemars(with = "Option<Source>")]
     pub(super) annotation: Value,
+}
+
+/// Each kind of annotation has members of its own. One that cites a page has this one.
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+struct Source {
+    url: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Refusal {
+    refusal: String,
 }
 
 #[skip_serializing_none]

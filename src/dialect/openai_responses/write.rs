@@ -27,10 +27,12 @@ pub(super) fn response(scenario: &Scenario, draft: &mut Draft) {
             scenario::Part::Reasoning(deltas) => writer.reasoning(deltas),
             scenario::Part::ServerSearch { id, query } => {
                 let action = Some(json!({"type": "search", "query": query}));
-                let item = |status: &str| Item::WebSearchCall {
-                    id: Some(id.clone()),
-                    status: Some(status.to_owned()),
-                    action: action.clone(),
+                let item = |status: &str| {
+                    Item::WebSearchCall(ToolItem {
+                        id: Some(id.clone()),
+                        status: Some(status.to_owned()),
+                        action: action.clone(),
+                    })
                 };
                 let index = writer.add(item("in_progress"));
                 writer.done(index, item("completed"));
@@ -114,7 +116,7 @@ impl Writer<'_> {
         }
         let (index, text) = (self.output.len() as u64, deltas.concat());
         let part = |text: &str| Part::SummaryText { text: text.to_owned() };
-        self.add(Item::Reasoning { id: item_id(index), summary: Vec::new() });
+        self.add(reasoning(index, Vec::new()));
         self.push_in(Mark::Other, index, Event::SummaryAdded, first(PartEvent { part: part("") }));
         for delta in deltas {
             self.push_in(
@@ -126,7 +128,7 @@ impl Writer<'_> {
         }
         self.push_in(Mark::Other, index, Event::SummaryTextDone, first(Text { text: text.clone(), logprobs: None }));
         self.push_in(Mark::Other, index, Event::SummaryDone, first(PartEvent { part: part(&text) }));
-        self.done(index, Item::Reasoning { id: item_id(index), summary: vec![part(&text)] });
+        self.done(index, reasoning(index, vec![part(&text)]));
     }
 
     fn calls(&mut self, part: &scenario::Part) {
@@ -163,6 +165,10 @@ pub(super) fn output_text(text: &str, annotations: Vec<Value>) -> Part {
 
 pub(super) fn message(index: u64, status: &str, content: Vec<Part>) -> Item {
     Item::Message { id: item_id(index), status: Some(status.to_owned()), role: "assistant".to_owned(), content }
+}
+
+pub(super) fn reasoning(index: u64, summary: Vec<Part>) -> Item {
+    Item::Reasoning { id: item_id(index), summary, content: None, encrypted_content: None }
 }
 
 pub(super) fn function_call(index: u64, status: &str, call: &crate::model::ToolCall, arguments: &str) -> Item {

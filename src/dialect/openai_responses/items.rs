@@ -1,0 +1,233 @@
+//! Reading the events about a response's items and their parts.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::wire::{ITEMS, ItemTag, PARTS, PartTag};
+use super::{IDENTITY_CHANGES, ITEM_ID_CHANGES};
+use crate::json::Json;
+use crate::model::{Failure, RuleDef};
+use crate::turn::Turn;
+use crate::turn::op::{Block, CallHead, Closing, Content, Input, Key, Name, Op, PartList, Piece, Prose, Runner};
+use crate::turn::rules::blocks::{INDEX_GAP, KIND_MISMATCH};
+
+/// A kind of text that has events of its own, for its deltas and for its whole value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Channel {
+    list: PartList,
+    kind: Prose,
+}
+
+pub(super) const TEXT: Channel = Channel { list: PartList::Content, kind: Prose::Text };
+pub(super) const REFUSAL: Channel = Channel { list: PartList::Content, kind: Prose::Refusal };
+pub(super) const RAW_REASONING: Channel = Channel { list: PartList::Content, kind: Prose::Reasoning };
+pub(super) const SUMMARY: Channel = Channel { list: PartList::Summary, kind: Prose::Reasoning };
+
+#[derive(Default)]
+pub(super) struct Items {
+    /// The items that were added, by index.
+    added: HashMap<u64, Added>,
+    /// Each item's index by its id, for events that lack the index.
+    indexes: HashMap<String, u64>,
+    /// The parts that have had text.
+    texts: BTreeSet<TextPart>,
+    /// Arguments came for an item that is no known call.
+    has_stray_arguments: bool,
+}
+
+struct Added {
+    id: Option<String>,
+    /// `None` for a type that was added later.
+    tag: Option<ItemTag>,
+    has_parts: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct TextPart {
+    item: u64,
+    index: u64,
+}
+
+impl Items {
+    /// The keys of the parts that have had text, in the order of their indexes.
+    pub(super) fn text_keys(&self) -> impl Iterator<Item = Key<'static>> {
+        self.texts.iter().map(|part| Key::Part { item: part.item, list: PartList::Content, index: part.index })
+    }
+
+    pub(super) fn has_damaged_call(&self, turn: &Turn) -> bool {
+        let mut calls = self.added.iter().filter(|(_, item)| item.tag == Some(ItemTag::FunctionCall));
+        self.has_stray_arguments || calls.any(|(index, _)| turn.is_damaged(&Key::Index(*index)))
+    }
+
+    pub(super) fn add(&mut self, turn: &mut Turn, event: Json<'_>) {
+        let [at, item] = event.pick(["output_index", "item"]);
+        let item = item.unwrap_or(event);
+        let index = at.and_then(Json::as_u64).unwrap_or(turn.next_index());
+        let tag = ITEMS.of(item);
+        let block = match tag {
+            Some(ItemTag::FunctionCall) => Block::Call(CallHead::new(item.get("call_id"), item.get("name"))),
+            _ => Block::Other,
+        };
+        let closing = match tag {
+            Some(ItemTag::Message | ItemTag::FunctionCall | ItemTag::Reasoning) => Closing::Required,
+            // OpenAI itself leaves some items of its own tools without a `done`.
+            _ => Closing::Optional,
+        };
+        turn.apply(Op::Open { key: Key::Index(index), block, closing, at });
+        let id = turn.keep(item.get("id"));
+        self.indexes.extend(id.clone().map(|id| (id, index)));
+        self.added.insert(index, Added { id, tag, has_parts: false });
+    }
+
+    pub(super) fn finish(&mut self, turn: &mut Turn, event: Json<'_>) {
+        let item = event.get("item").unwrap_or(event);
+        let index = self.locate(turn, event, item.get("id"), &IDENTITY_CHANGES);
+        let tag = ITEMS.of(item);
+        if self.added.get(&index).is_some_and(|added| added.tag != tag) {
+            turn.flag(&IDENTITY_CHANGES, item, format_args!("item {index} was added with another type"));
+        }
+        match tag {
+            Some(ItemTag::Message) => confirm_parts(turn, index, PartList::Content, item.get("content")),
+            Some(ItemTag::Reasoning) => {
+                confirm_parts(turn, index, PartList::Content, item.get("content"));
+                confirm_parts(turn, index, PartList::Summary, item.get("summary"));
+                turn.apply(Op::Signature(item.get("encrypted_content")));
+            }
+            Some(ItemTag::FunctionCall) => {
+                turn.apply(Op::Final { key: Key::Index(index), value: item.get("arguments") })
+            }
+            Some(_) => vendor_call(turn, item, item.get("action")),
+            None => vendor_call(turn, item, None),
+        }
+        turn.apply(Op::Release(Key::Index(index)));
+    }
+
+    pub(super) fn add_part(&mut self, turn: &mut Turn, event: Json<'_>, list: PartList) {
+        let key = self.part_key(turn, event, list);
+        let block = event.get("part").and_then(kind_of).map_or(Block::Other, Block::Prose);
+        turn.apply(Op::Open { key, block, closing: Closing::Required, at: None });
+    }
+
+    pub(super) fn finish_part(&mut self, turn: &mut Turn, event: Json<'_>, list: PartList) {
+        let key = self.part_key(turn, event, list);
+        let part = event.get("part");
+        if let Some(kind) = part.and_then(kind_of) {
+            self.prepare(turn, &key, Channel { list, kind });
+        }
+        turn.apply(Op::Final { key: key.clone(), value: part.and_then(text_of) });
+        turn.apply(Op::Close(key));
+    }
+
+    pub(super) fn delta(&mut self, turn: &mut Turn, event: Json<'_>, channel: Channel) {
+        let key = self.part_key(turn, event, channel.list);
+        self.prepare(turn, &key, channel);
+        turn.apply(Op::Delta { key, kind: Content::Prose(channel.kind), piece: Piece::Member(event.get("delta")) });
+    }
+
+    pub(super) fn whole(&mut self, turn: &mut Turn, event: Json<'_>, channel: Channel) {
+        let key = self.part_key(turn, event, channel.list);
+        self.prepare(turn, &key, channel);
+        // In a part that is known, the deltas have shown whether it is of the right kind.
+        let kind = Some(channel.kind).filter(|_| !turn.knows(&key));
+        turn.apply(Op::Touch { key: key.clone(), kind });
+        turn.apply(Op::Final { key, value: event.get(if channel == REFUSAL { "refusal" } else { "text" }) });
+    }
+
+    pub(super) fn arguments_delta(&mut self, turn: &mut Turn, event: Json<'_>) {
+        let index = self.locate(turn, event, event.get("item_id"), &ITEM_ID_CHANGES);
+        match self.added.get(&index) {
+            Some(item) if item.tag == Some(ItemTag::FunctionCall) => {}
+            Some(_) => {
+                turn.flag_event(&KIND_MISMATCH, format_args!("this item is not a function call"));
+                turn.apply(Op::GiveUp(Failure::UnexpectedChunk));
+                self.has_stray_arguments = true;
+            }
+            None => self.has_stray_arguments = true,
+        }
+        turn.apply(Op::Delta {
+            key: Key::Index(index),
+            kind: Content::Arguments,
+            piece: Piece::Member(event.get("delta")),
+        });
+    }
+
+    pub(super) fn whole_arguments(&mut self, turn: &mut Turn, event: Json<'_>) {
+        let index = self.locate(turn, event, event.get("item_id"), &ITEM_ID_CHANGES);
+        turn.apply(Op::Final { key: Key::Index(index), value: event.get("arguments") });
+    }
+
+    /// The index of the item that an event belongs to, which must be open. Another `id` than its own breaks `rule`.
+    fn locate(&self, turn: &mut Turn, event: Json<'_>, id: Option<Json<'_>>, rule: &'static RuleDef) -> u64 {
+        let by_id = || self.indexes.get(&*id?.as_str()?).copied();
+        let index = event.count("output_index").or_else(by_id).unwrap_or(turn.latest_index());
+        turn.apply(Op::Touch { key: Key::Index(index), kind: None });
+        if let Some(at) = id
+            && let Some(Added { id: Some(own), .. }) = self.added.get(&index)
+            && !at.is(own)
+        {
+            turn.flag(rule, at, format_args!("item {index} was added under another id"));
+        }
+        index
+    }
+
+    fn part_key(&mut self, turn: &mut Turn, event: Json<'_>, list: PartList) -> Key<'static> {
+        let item = self.locate(turn, event, event.get("item_id"), &ITEM_ID_CHANGES);
+        let member = match list {
+            PartList::Content => "content_index",
+            PartList::Summary => "summary_index",
+        };
+        let index = event.count(member).unwrap_or(0);
+        if let Some(added) = self.added.get_mut(&item).filter(|added| !added.has_parts) {
+            added.has_parts = true;
+            // Readers keep a message's parts in a list, and look them up by this number.
+            if added.tag == Some(ItemTag::Message) && index > 0 && !turn.follows_loss() {
+                turn.flag_event(&INDEX_GAP, format_args!("the first part of item {item} has index {index}"));
+            }
+        }
+        Key::Part { item, list, index }
+    }
+
+    /// Notes a part of text, and opens a part that needs no event to add it: one of raw reasoning, for which none is
+    /// agreed, or one in an item that was never added, which has been reported.
+    fn prepare(&mut self, turn: &mut Turn, key: &Key<'static>, channel: Channel) {
+        let Key::Part { item, index, .. } = *key else { return };
+        if channel == TEXT {
+            self.texts.insert(TextPart { item, index });
+        }
+        if (channel == RAW_REASONING || !self.added.contains_key(&item)) && !turn.knows(key) {
+            let block = Block::Prose(channel.kind);
+            turn.apply(Op::Open { key: key.clone(), block, closing: Closing::Optional, at: None });
+        }
+    }
+}
+
+fn kind_of(part: Json<'_>) -> Option<Prose> {
+    Some(match PARTS.of(part)? {
+        PartTag::OutputText => Prose::Text,
+        PartTag::Refusal => Prose::Refusal,
+        PartTag::SummaryText | PartTag::ReasoningText => Prose::Reasoning,
+    })
+}
+
+fn text_of(part: Json<'_>) -> Option<Json<'_>> {
+    part.get(if kind_of(part)? == Prose::Refusal { "refusal" } else { "text" })
+}
+
+/// Holds the parts of a finished item to their deltas.
+fn confirm_parts(turn: &mut Turn, item: u64, list: PartList, parts: Option<Json<'_>>) {
+    for (part, index) in parts.into_iter().flat_map(Json::items).zip(0..) {
+        turn.apply(Op::Final { key: Key::Part { item, list, index }, value: text_of(part) });
+    }
+}
+
+/// An item whose type ends in `_call` is a call of the tool that the rest names.
+fn vendor_call(turn: &mut Turn, item: Json<'_>, action: Option<Json<'_>>) {
+    let tag = item.tag();
+    let Some(tool) = tag.strip_suffix("_call") else { return };
+    turn.apply(Op::Call(CallHead {
+        choice: 0,
+        id: item.get("id"),
+        name: Name::Implied(tool),
+        input: action.map_or(Input::Absent, Input::Action),
+        runner: Runner::Vendor,
+    }));
+}
