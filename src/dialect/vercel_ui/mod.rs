@@ -38,9 +38,9 @@ pub(super) const SPEC: Spec = Spec {
         body: |error| json!({"error": error.message}),
         ..super::openai_chat::ERRORS
     },
-    legacy_reader: Some(|| Box::<read::Parts>::default()),
+    reader: Some(&|| Box::new(read::Parts::default())),
     hint: &|dialect, name, json| {
-        if json.tag().starts_with("data-") { Hint::Likely } else { dialect.hint_by_type(name, json) }
+        if json.tag().starts_with(wire::DATA_PREFIX) { Hint::Likely } else { dialect.hint_by_type(name, json) }
     },
     carries: enum_set!(
         Turns | Reasoning | Calls | Interleaved | Runs | FailedRuns | Citations | Length | Filtered | Confirm | Errors

@@ -1,126 +1,147 @@
 //! Reading a UI message stream.
 
-use crate::dialect::legacy::blocks::{Blocks, Content, Delta};
-use crate::dialect::legacy::calls::Calls;
-use crate::dialect::legacy::{Reader, errors};
-use crate::dialect::legacy::{Turn, envelope};
+use super::SPEC;
+use super::wire::{CHUNKS, ChunkTag, DATA_PREFIX};
+use crate::dialect::{Reader, errors};
 use crate::json::Json;
-use crate::model::{Failure, Finish, NamedEvent, Pause, PauseKind};
+use crate::model::{Finish, PauseKind};
+use crate::turn::Turn;
+use crate::turn::op::{Block, CallHead, Closing, Content, IdSpace, Key, Op, Origin, Piece, Prose, Scope, ToolOutcome};
 
 #[derive(Default)]
 pub(super) struct Parts {
     message_id: Option<String>,
-    /// Text and reasoning, which the end of a step ends.
-    texts: Blocks,
-    inputs: Blocks,
-    calls: Calls,
+    /// Before the first step or call, a result may answer a call of an earlier request.
+    is_under_way: bool,
 }
 
 impl Reader for Parts {
-    fn event(&mut self, turn: &mut Turn, json: Json<'_>) {
-        let tag = json.tag();
-        let [id, name] = json.pick(["toolCallId", "toolName"]);
-        let call = json.string("toolCallId").unwrap_or_default();
-        match tag.split_once('-').unwrap_or((&tag, "")) {
-            ("start", "") => self.start(turn, json),
-            ("start", "step") => self.calls.under_way = true,
-            ("text", step) => self.text(turn, json, Delta::Text, step),
-            ("reasoning", step) => self.text(turn, json, Delta::Reasoning, step),
-            ("tool", "input-start") => {
-                let slot = self.calls.find_or_add(turn, id, name);
-                self.inputs.start(turn, &call, Content::Call(slot), json);
+    fn read(&mut self, turn: &mut Turn, event: Json<'_>) {
+        let Some(tag) = CHUNKS.of(event) else { return data(turn, event) };
+        match tag {
+            ChunkTag::Start => self.start(turn, event),
+            ChunkTag::StartStep => self.is_under_way = true,
+            ChunkTag::FinishStep => turn.apply(Op::CloseAll(Scope::Prose)),
+            ChunkTag::ResetStep => turn.apply(Op::Abandon(Scope::Prose)),
+
+            ChunkTag::TextStart => open(turn, event, Prose::Text),
+            ChunkTag::TextDelta => delta(turn, event, Prose::Text),
+            ChunkTag::TextEnd => turn.apply(Op::Close(prose_key(event, Prose::Text))),
+            ChunkTag::ReasoningStart => open(turn, event, Prose::Reasoning),
+            ChunkTag::ReasoningDelta => delta(turn, event, Prose::Reasoning),
+            ChunkTag::ReasoningEnd => turn.apply(Op::Close(prose_key(event, Prose::Reasoning))),
+
+            ChunkTag::ToolInputStart => {
+                let block = Block::Call(call_head(event));
+                turn.apply(Op::Open { key: call_key(event), block, closing: Closing::Required, at: None });
             }
-            ("tool", "input-delta") => {
-                self.inputs.append(turn, &call, Delta::Arguments, json, json.get("inputTextDelta"))
+            ChunkTag::ToolInputDelta => {
+                let piece = Piece::Member(event.get("inputTextDelta"));
+                turn.apply(Op::Delta { key: call_key(event), kind: Content::Arguments, piece });
             }
-            ("tool", step @ ("input-available" | "input-error")) => {
-                self.inputs.shut(turn, &call);
-                let slot = self.calls.find_or_add(turn, id, name);
-                // The tool's schema may have added defaults, so this need not equal the deltas.
-                let input = turn.value(json.get("input"));
-                let call = &mut turn.transcript.tool_calls[slot];
-                (call.input, call.arguments) = (input, None);
-                if step == "input-error" {
-                    self.calls.answer(turn, id, true, None);
-                }
+            ChunkTag::ToolInputAvailable => whole_input(turn, event),
+            ChunkTag::ToolInputError => {
+                whole_input(turn, event);
+                self.result(turn, event, ToolOutcome::Failed);
             }
-            ("tool", "approval-request") => {
-                let call = self.calls.waiting_call(turn, json, id);
-                turn.transcript.pause = call.map(|call| Pause { kind: PauseKind::Confirm, call });
+            ChunkTag::ToolApprovalRequest => {
+                turn.apply(Op::Pause { kind: PauseKind::Confirm, id: event.get("toolCallId") })
             }
-            ("tool", "approval-response") => turn.transcript.pause = None,
-            ("tool", "output-available") if !json.flag("preliminary") => {
-                self.calls.answer(turn, id, false, json.get("output"))
+            ChunkTag::ToolApprovalResponse => turn.apply(Op::Resume),
+            ChunkTag::ToolOutputAvailable if event.flag("preliminary") => {}
+            ChunkTag::ToolOutputAvailable => self.result(turn, event, ToolOutcome::Output(event.get("output"))),
+            ChunkTag::ToolOutputError | ChunkTag::ToolOutputDenied => self.result(turn, event, ToolOutcome::Failed),
+
+            ChunkTag::SourceUrl => turn.apply(Op::Citation(event.get("url"))),
+            ChunkTag::Finish => finish(turn, event.string("finishReason").as_deref()),
+            ChunkTag::Abort => {
+                turn.apply(Op::Finish { choice: 0, finish: Finish::Other, raw: Some("abort"), at: None })
             }
-            ("tool", "output-error" | "output-denied") => self.calls.answer(turn, id, true, None),
-            ("source", "url") => turn.citation(json.get("url")),
-            ("data", _) => turn.event(json.weight(), || {
-                NamedEvent::new(&*tag, json.get("data").map(Json::to_value).unwrap_or_default())
-            }),
-            ("finish", "step") => self.texts.end_all(turn, Some(json).filter(|_| !turn.failed())),
-            ("reset", "step") => self.texts.end_all(turn, None),
-            ("finish", "") => self.finish(turn, json.string("finishReason").as_deref()),
-            ("abort", "") => turn.finish(Finish::Other, Some("abort")),
-            ("error", "") => errors::report(turn, json),
-            _ => {}
+            ChunkTag::Error => errors::report(turn, &SPEC.errors, event),
+            ChunkTag::SourceDocument
+            | ChunkTag::File
+            | ChunkTag::MessageMetadata
+            | ChunkTag::Custom
+            | ChunkTag::ReasoningFile
+            | ChunkTag::SteeringMessage => {}
         }
     }
 
-    fn end(&mut self, turn: &mut Turn) {
-        let open = self.texts.any_open() || self.inputs.any_open();
-        if turn.closed && !turn.failed() && !turn.finished {
-            // A hand-written stream needs no `finish`, but then nothing may be left half done.
-            if open {
-                turn.flag_event(
-                    &envelope::FINISH_MISSING,
-                    format_args!("`[DONE]` comes with a part open and no `finish`"),
-                );
-            } else {
-                self.finish(turn, None);
-            }
-        } else if turn.closed && turn.ran_its_course() {
-            self.texts.report_open(turn, None);
-            self.inputs.report_open(turn, None);
+    /// A hand-written stream needs no `finish`, but then nothing may be left half done.
+    fn before_sentinel(&mut self, turn: &mut Turn) {
+        if !turn.has_answered() && !turn.has_failed() && !turn.has_open_blocks() {
+            finish(turn, None);
         }
-        self.inputs.end_all(turn, None);
     }
 }
 
 impl Parts {
     /// Merged streams each send a `start`. One for another message, in mid-part, is a retry.
-    fn start(&mut self, turn: &mut Turn, json: Json<'_>) {
-        let Some(at) = json.get("messageId") else { return };
-        if self.message_id.as_ref().is_some_and(|own| !at.is(own)) && (self.texts.any_open() || self.inputs.any_open())
-        {
-            turn.flag(&envelope::RESTARTED, at, format_args!("another message starts while a part is open"));
-            turn.give_up(Failure::UnexpectedChunk);
-            self.texts.end_all(turn, None);
-            self.inputs.end_all(turn, None);
+    fn start(&mut self, turn: &mut Turn, event: Json<'_>) {
+        let Some(at) = event.get("messageId") else { return };
+        if self.message_id.as_ref().is_some_and(|own| !at.is(own)) && turn.has_open_blocks() {
+            turn.apply(Op::Restart { at, how: "another message starts while a part is open" });
         }
         self.message_id = at.as_str().map(String::from);
     }
 
-    fn text(&mut self, turn: &mut Turn, json: Json<'_>, kind: Delta, step: &str) {
-        let key = format!("{kind:?} {}", json.string("id").unwrap_or_default());
-        match step {
-            "start" => self.texts.start(turn, &key, kind.content(), json),
-            "delta" => self.texts.append(turn, &key, kind, json, json.get("delta")),
-            "end" => self.texts.end(turn, &key, json),
-            _ => {}
-        }
+    fn result(&self, turn: &mut Turn, event: Json<'_>, outcome: ToolOutcome<'_>) {
+        let origin =
+            if self.is_under_way || !turn.calls(0).is_empty() { Origin::ThisStream } else { Origin::AnyStream };
+        turn.apply(Op::Result { id: event.get("toolCallId"), outcome, origin });
     }
+}
 
-    fn finish(&self, turn: &mut Turn, raw: Option<&str>) {
-        let finish = match raw {
-            _ if turn.transcript.pause.is_some() => Finish::Paused,
-            None if self.calls.waiting() > 0 => Finish::ToolCalls,
-            None | Some("stop") => Finish::Stop,
-            Some("length") => Finish::Length,
-            Some("tool-calls") => Finish::ToolCalls,
-            Some("content-filter") => Finish::Filtered,
-            Some("error") => return turn.fail_without_code(),
-            Some(_) => Finish::Other,
-        };
-        turn.finish(finish, raw);
+fn data(turn: &mut Turn, event: Json<'_>) {
+    let name = event.tag();
+    if name.starts_with(DATA_PREFIX) {
+        turn.apply(Op::Event { name: &name, data: event.get("data") });
     }
+}
+
+fn prose_key(event: Json<'_>, kind: Prose) -> Key<'_> {
+    let space = if kind == Prose::Text { IdSpace::Text } else { IdSpace::Reasoning };
+    Key::Id(space, event.string("id").unwrap_or_default())
+}
+
+fn open(turn: &mut Turn, event: Json<'_>, kind: Prose) {
+    turn.apply(Op::Open {
+        key: prose_key(event, kind),
+        block: Block::Prose(kind),
+        closing: Closing::Required,
+        at: None,
+    });
+}
+
+fn delta(turn: &mut Turn, event: Json<'_>, kind: Prose) {
+    let piece = Piece::Member(event.get("delta"));
+    turn.apply(Op::Delta { key: prose_key(event, kind), kind: Content::Prose(kind), piece });
+}
+
+fn call_key(event: Json<'_>) -> Key<'_> {
+    Key::Id(IdSpace::Call, event.string("toolCallId").unwrap_or_default())
+}
+
+fn call_head(event: Json<'_>) -> CallHead<'_> {
+    CallHead::new(event.get("toolCallId"), event.get("toolName"))
+}
+
+/// The tool's schema may have added defaults, so this need not equal the deltas.
+fn whole_input(turn: &mut Turn, event: Json<'_>) {
+    turn.apply(Op::Release(call_key(event)));
+    turn.apply(Op::Input(call_head(event).with_input(event.get("input"))));
+}
+
+fn finish(turn: &mut Turn, raw: Option<&str>) {
+    let finish = match raw {
+        _ if turn.transcript().pause.is_some() => Finish::Paused,
+        None => turn.natural_finish(0),
+        Some("stop") => Finish::Stop,
+        Some("length") => Finish::Length,
+        Some("tool-calls") => Finish::ToolCalls,
+        Some("content-filter") => Finish::Filtered,
+        Some("error") => return errors::report_without_code(turn),
+        Some(_) => Finish::Other,
+    };
+    turn.apply(Op::Finish { choice: 0, finish, raw, at: None });
 }

@@ -5,8 +5,15 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 use serde_with::skip_serializing_none;
+use strum::{EnumDiscriminants, VariantArray};
 
 use crate::dialect::schema::optional_is_not_null;
+use crate::dialect::tags::Tags;
+
+/// How the `type` of the application's own data begins.
+pub(super) const DATA_PREFIX: &str = "data-";
+
+pub(super) static CHUNKS: Tags<Chunk> = Tags::new();
 
 /// The data of one event, other than the closing `[DONE]`. The reader throws on any other `type`.
 #[skip_serializing_none]
@@ -17,7 +24,7 @@ pub(super) enum Event {
     Chunk(Chunk),
     /// The application's own data.
     Data {
-        #[schemars(regex(pattern = "^data-"))]
+        #[schemars(extend("pattern" = format!("^{DATA_PREFIX}")))]
         r#type: String,
         id: Option<String>,
         data: Option<Value>,
@@ -25,8 +32,9 @@ pub(super) enum Event {
 }
 
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, JsonSchema, EnumDiscriminants)]
 #[serde(tag = "type", rename_all = "kebab-case", rename_all_fields = "camelCase")]
+#[strum_discriminants(name(ChunkTag), derive(VariantArray))]
 pub(super) enum Chunk {
     Start { message_id: Option<String> },
     StartStep,
@@ -39,7 +47,7 @@ pub(super) enum Chunk {
     ToolInputStart { tool_call_id: String, tool_name: String },
     ToolInputDelta { tool_call_id: String, input_text_delta: String },
     ToolInputAvailable { tool_call_id: String, tool_name: String, input: Option<Value> },
-    ToolInputError { tool_call_id: String, tool_name: String, error_text: String },
+    ToolInputError { tool_call_id: String, tool_name: String, input: Option<Value>, error_text: String },
     ToolApprovalRequest { approval_id: String, tool_call_id: String },
     ToolOutputAvailable { tool_call_id: String, output: Option<Value>, preliminary: Option<bool> },
     ToolOutputError { tool_call_id: String, error_text: String },
