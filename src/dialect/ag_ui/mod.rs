@@ -35,7 +35,7 @@ pub(super) const SPEC: Spec = Spec {
         (&envelope::END_REPEATED, Error),
         (&calls::RESULT_UNMATCHED, Warning),
     ],
-    legacy_reader: Some(|| Box::<read::Runs>::default()),
+    reader: Some(&|| Box::new(read::Runs::default())),
     carries: enum_set!(Turns | Reasoning | Calls | Interleaved | Runs | Usage | Confirm | Errors),
     write: &write::run,
     faults: &[faults::FAULTS],

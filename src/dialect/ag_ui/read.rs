@@ -2,133 +2,192 @@
 
 use std::collections::HashMap;
 
-use crate::dialect::legacy::Turn;
-use crate::dialect::legacy::blocks::{self, Blocks, Content, Delta};
-use crate::dialect::legacy::calls::{self, Calls};
-use crate::dialect::legacy::envelope::{self, Opening};
-use crate::dialect::legacy::{Reader, errors};
+use super::SPEC;
+use super::wire::{EVENTS, EventTag, OUTCOMES, OutcomeTag};
+use crate::dialect::{AfterEnd, Reader, errors};
 use crate::json::Json;
-use crate::model::{Finish, NamedEvent, Pause, PauseKind, Usage};
+use crate::model::{Finish, PauseKind, Usage};
+use crate::turn::Turn;
+use crate::turn::op::{Block, CallHead, Closing, Content, IdSpace, Key, Op, Origin, Piece, Prose, Scope, ToolOutcome};
+use crate::turn::rules::blocks::NOT_STARTED;
 
 #[derive(Default)]
 pub(super) struct Runs {
-    opening: Opening,
-    /// The run has finished or failed. Only another may follow.
-    over: bool,
-    blocks: Blocks,
-    calls: Calls,
-    /// The keys of blocks that `…_CHUNK` events opened, the latest for each subject and subagent.
-    chunked: HashMap<String, String>,
+    /// The latest block that a `…_CHUNK` event opened in each lane.
+    chunked: HashMap<Lane, Key<'static>>,
+    /// The assistant has begun a message. Before that or a call, a result may answer a call of an earlier run.
+    has_answer: bool,
+}
+
+/// Each subagent has chunks of its own, of each kind.
+#[derive(PartialEq, Eq, Hash)]
+struct Lane {
+    space: IdSpace,
+    subagent: String,
 }
 
 impl Reader for Runs {
-    fn event(&mut self, turn: &mut Turn, json: Json<'_>) {
-        let tag = json.tag();
-        if !turn.dialect.shape().knows(&tag) {
-            return;
+    fn read(&mut self, turn: &mut Turn, event: Json<'_>) {
+        let Some(tag) = EVENTS.of(event) else { return };
+        if !matches!(tag, EventTag::RunStarted | EventTag::RunError) {
+            turn.apply(Op::Proceed);
         }
-        match &*tag {
-            "RUN_STARTED" => {
-                if std::mem::take(&mut self.over) {
-                    self.opening = Opening::default();
-                }
-                self.opening.start(turn, json);
-                self.blocks.end_all(turn, None);
+        match tag {
+            EventTag::RunStarted => {
+                turn.apply(Op::Start);
                 self.chunked.clear();
-                turn.finished = false;
             }
-            "RUN_ERROR" if !(self.over && turn.failed()) => {
-                errors::report(turn, json);
-                self.over = true;
+            EventTag::RunFinished => finished(turn, event),
+            EventTag::RunError => {
+                errors::report(turn, &SPEC.errors, event);
+                turn.apply(Op::End);
             }
-            "RUN_FINISHED" if self.over && !turn.failed() => {
-                turn.flag(&envelope::END_REPEATED, json, format_args!("the run has already finished"));
+            EventTag::StepStarted => {
+                turn.apply(Op::Open {
+                    key: step_key(event),
+                    block: Block::Other,
+                    closing: Closing::Required,
+                    at: None,
+                });
             }
-            _ if self.over => {
-                turn.flag(&envelope::EVENT_AFTER_END, json, format_args!("`{tag}` follows the end of the run"))
+            EventTag::StepFinished => turn.apply(Op::Close(step_key(event))),
+
+            EventTag::TextMessageStart => self.start(turn, event, IdSpace::Text),
+            EventTag::TextMessageContent => delta(turn, event, IdSpace::Text),
+            EventTag::TextMessageEnd => turn.apply(Op::Close(key(event, IdSpace::Text))),
+            EventTag::TextMessageChunk => self.chunk(turn, event, IdSpace::Text),
+
+            EventTag::ToolCallStart => self.start(turn, event, IdSpace::Call),
+            EventTag::ToolCallArgs => delta(turn, event, IdSpace::Call),
+            EventTag::ToolCallEnd => turn.apply(Op::Close(key(event, IdSpace::Call))),
+            EventTag::ToolCallChunk => self.chunk(turn, event, IdSpace::Call),
+            EventTag::ToolCallResult => self.result(turn, event),
+
+            EventTag::ReasoningStart => self.start(turn, event, IdSpace::ReasoningSpan),
+            EventTag::ReasoningEnd => turn.apply(Op::Close(key(event, IdSpace::ReasoningSpan))),
+            EventTag::ReasoningMessageStart => self.start(turn, event, IdSpace::Reasoning),
+            EventTag::ReasoningMessageContent => delta(turn, event, IdSpace::Reasoning),
+            EventTag::ReasoningMessageEnd => turn.apply(Op::Close(key(event, IdSpace::Reasoning))),
+            EventTag::ReasoningMessageChunk => self.chunk(turn, event, IdSpace::Reasoning),
+
+            EventTag::Custom => {
+                turn.apply(Op::Event { name: &event.string("name").unwrap_or_default(), data: event.get("value") });
             }
-            _ => {
-                self.opening.content(turn, json, "RUN_STARTED");
-                self.in_run(turn, json, &tag);
-            }
+            EventTag::StateSnapshot | EventTag::StateDelta | EventTag::MessagesSnapshot | EventTag::Raw => {}
         }
     }
 
-    fn end(&mut self, turn: &mut Turn) {
-        self.blocks.end_all(turn, None);
-        calls::check_arguments(turn);
+    /// Another run may follow, and so may one error after a run that finished.
+    fn after_end(&self, turn: &Turn, event: Json<'_>) -> Option<AfterEnd> {
+        Some(match EVENTS.of(event) {
+            None => AfterEnd::Harmless,
+            Some(EventTag::RunStarted) => AfterEnd::InPlace,
+            Some(EventTag::RunError) if !turn.has_failed() => AfterEnd::InPlace,
+            Some(EventTag::RunFinished) if !turn.has_failed() => AfterEnd::Repeat,
+            Some(_) => AfterEnd::Late,
+        })
     }
 }
 
 impl Runs {
-    fn in_run(&mut self, turn: &mut Turn, json: Json<'_>, tag: &str) {
-        let (subject, step) = tag.rsplit_once('_').unwrap_or((tag, ""));
-        let (member, kind) = match (subject, step) {
-            ("RUN", _) => return self.finished(turn, json),
-            ("TOOL_CALL", "RESULT") => {
-                return self.calls.answer(turn, json.get("toolCallId"), false, json.get("content"));
+    fn start(&mut self, turn: &mut Turn, event: Json<'_>, space: IdSpace) {
+        let block = self.block(event, space);
+        turn.apply(Op::Open { key: key(event, space), block, closing: Closing::Required, at: None });
+    }
+
+    /// What a block holds that starts with `event`. Only the assistant's messages are the answer.
+    fn block<'a>(&mut self, event: Json<'a>, space: IdSpace) -> Block<'a> {
+        match space {
+            IdSpace::Text if event.string("role").is_some_and(|role| role != "assistant") => Block::Other,
+            IdSpace::Text => {
+                self.has_answer = true;
+                Block::Prose(Prose::Text)
             }
-            ("CUSTOM", _) => {
-                let value = || json.get("value").map(Json::to_value).unwrap_or_default();
-                return turn.event(json.weight(), || NamedEvent::new(json.string("name").unwrap_or_default(), value()));
-            }
-            ("TEXT_MESSAGE", _) => ("messageId", Delta::Text),
-            ("REASONING_MESSAGE" | "REASONING", _) => ("messageId", Delta::Reasoning),
-            ("TOOL_CALL", _) => ("toolCallId", Delta::Arguments),
-            ("STEP", _) => ("stepName", Delta::Arguments),
-            _ => return,
-        };
-        // Each subagent has steps of its own, and chunks of its own.
-        let lane = format!("{subject} {}", json.string("subagentRunId").unwrap_or_default());
-        let scope = if subject == "STEP" { &lane } else { subject };
-        let given = json.string(member).map(|id| format!("{scope} {id}"));
-        let key = given.or_else(|| self.chunked.get(&lane).cloned()).unwrap_or_else(|| scope.to_owned());
-        let starts = matches!(step, "START" | "STARTED") || (step == "CHUNK" && !self.blocks.is_open(&key));
-        if starts {
-            let content = match subject {
-                "TOOL_CALL" => Content::Call(self.calls.find_or_add(turn, json.get(member), json.get("toolCallName"))),
-                "TEXT_MESSAGE" if json.string("role").is_some_and(|role| role != "assistant") => Content::Other,
-                _ => kind.content(),
-            };
-            self.calls.under_way |= content == Content::Text;
-            self.blocks.start(turn, &key, content, json);
-        }
-        if starts && step == "CHUNK" {
-            if json.get(member).is_none() {
-                turn.flag(&blocks::NOT_STARTED, json, format_args!("the first chunk has no `{member}`"));
-            }
-            self.blocks.excuse(&key);
-            if let Some(before) = self.chunked.insert(lane, key.clone()).filter(|before| *before != key) {
-                self.blocks.shut(turn, &before);
-            }
-        }
-        match step {
-            "CONTENT" | "ARGS" | "CHUNK" => self.blocks.append(turn, &key, kind, json, json.get("delta")),
-            "END" | "FINISHED" => self.blocks.end(turn, &key, json),
-            _ => {}
+            IdSpace::Reasoning => Block::Prose(Prose::Reasoning),
+            IdSpace::ReasoningSpan => Block::Other,
+            IdSpace::Call => Block::Call(CallHead::new(event.get("toolCallId"), event.get("toolCallName"))),
         }
     }
 
-    fn finished(&mut self, turn: &mut Turn, json: Json<'_>) {
-        self.blocks.end_all(turn, Some(json));
-        self.over = true;
-        for usage in json.list("usage") {
-            let total = turn.transcript.usage.get_or_insert(Usage::default());
-            total.input_tokens = total.input_tokens.saturating_add(usage.count("inputTokens").unwrap_or(0));
-            total.output_tokens = total.output_tokens.saturating_add(usage.count("outputTokens").unwrap_or(0));
-        }
-        let outcome = json.get("outcome");
-        let raw = outcome.map(Json::tag);
-        let finish = match raw.as_deref() {
-            None | Some("success") if self.calls.waiting() > 0 => Finish::ToolCalls,
-            None | Some("success") => Finish::Stop,
-            Some("interrupt") => Finish::Paused,
-            Some(_) => Finish::Other,
+    /// A chunk is a start, a delta and an end in one: a new id ends the block before it, and none continues it.
+    fn chunk(&mut self, turn: &mut Turn, event: Json<'_>, space: IdSpace) {
+        let lane = Lane { space, subagent: event.string("subagentRunId").unwrap_or_default().into_owned() };
+        let has_id = event.get(id_member(space)).is_some();
+        let key = match self.chunked.get(&lane) {
+            Some(latest) if !has_id => latest.clone(),
+            _ => key(event, space).into_owned(),
         };
-        let pending =
-            outcome.and_then(|outcome| outcome.list("interrupts").find_map(|interrupt| interrupt.get("toolCallId")));
-        turn.transcript.pause =
-            self.calls.waiting_call(turn, json, pending).map(|call| Pause { kind: PauseKind::Confirm, call });
-        turn.finish(finish, raw.as_deref());
+        if !turn.is_open(&key) && turn.charge(lane.subagent.len()) {
+            if !has_id && !turn.follows_loss() {
+                turn.flag_event(&NOT_STARTED, format_args!("the first chunk has no `{}`", id_member(space)));
+            }
+            if let Some(before) = self.chunked.insert(lane, key.clone()) {
+                turn.apply(Op::Release(before));
+            }
+            let block = self.block(event, space);
+            turn.apply(Op::Open { key: key.clone(), block, closing: Closing::Optional, at: None });
+        }
+        if let Some(text) = event.get("delta") {
+            turn.apply(Op::Delta { key, kind: content(space), piece: Piece::Member(Some(text)) });
+        }
     }
+
+    fn result(&self, turn: &mut Turn, event: Json<'_>) {
+        let origin = if self.has_answer || !turn.calls(0).is_empty() { Origin::ThisStream } else { Origin::AnyStream };
+        turn.apply(Op::Result {
+            id: event.get("toolCallId"),
+            outcome: ToolOutcome::Output(event.get("content")),
+            origin,
+        });
+    }
+}
+
+fn id_member(space: IdSpace) -> &'static str {
+    if space == IdSpace::Call { "toolCallId" } else { "messageId" }
+}
+
+fn key(event: Json<'_>, space: IdSpace) -> Key<'_> {
+    Key::Id(space, event.string(id_member(space)).unwrap_or_default())
+}
+
+fn step_key(event: Json<'_>) -> Key<'_> {
+    Key::Step {
+        agent: event.string("subagentRunId").unwrap_or_default(),
+        name: event.string("stepName").unwrap_or_default(),
+    }
+}
+
+fn content(space: IdSpace) -> Content {
+    match space {
+        IdSpace::Text => Content::Prose(Prose::Text),
+        IdSpace::Reasoning | IdSpace::ReasoningSpan => Content::Prose(Prose::Reasoning),
+        IdSpace::Call => Content::Arguments,
+    }
+}
+
+fn delta(turn: &mut Turn, event: Json<'_>, space: IdSpace) {
+    turn.apply(Op::Delta { key: key(event, space), kind: content(space), piece: Piece::Member(event.get("delta")) });
+}
+
+fn finished(turn: &mut Turn, event: Json<'_>) {
+    turn.apply(Op::CloseAll(Scope::All));
+    for spent in event.list("usage") {
+        let before = turn.transcript().usage.unwrap_or_default();
+        let input = before.input_tokens.saturating_add(spent.count("inputTokens").unwrap_or(0));
+        let output = before.output_tokens.saturating_add(spent.count("outputTokens").unwrap_or(0));
+        turn.apply(Op::Usage(Usage::new(input, output)));
+    }
+    turn.apply(Op::Resume);
+    let outcome = event.get("outcome");
+    let finish = match outcome.map(|outcome| (outcome, OUTCOMES.of(outcome))) {
+        None | Some((_, Some(OutcomeTag::Success))) => turn.natural_finish(0),
+        Some((outcome, Some(OutcomeTag::Interrupt))) => {
+            let id = outcome.list("interrupts").find_map(|interrupt| interrupt.get("toolCallId"));
+            turn.apply(Op::Pause { kind: PauseKind::Confirm, id });
+            Finish::Paused
+        }
+        Some((_, Some(OutcomeTag::Cancelled) | None)) => Finish::Other,
+    };
+    turn.apply(Op::Finish { choice: 0, finish, raw: outcome.map(Json::tag).as_deref(), at: None });
+    turn.apply(Op::End);
 }
