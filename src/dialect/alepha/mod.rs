@@ -38,7 +38,7 @@ pub(super) const SPEC: Spec = Spec {
         body: |error| json!({"error": error.code, "status": error.status, "message": error.message}),
         ..super::openai_chat::ERRORS
     },
-    legacy_reader: Some(|| Box::<read::Chat>::default()),
+    reader: Some(&|| Box::new(read::Chat::default())),
     carries: enum_set!(Turns | Runs | FailedRuns | Length | Confirm | ClientTool | Errors),
     write: &write::chat,
     faults: &[faults::FAULTS],

@@ -1,81 +1,98 @@
 //! Reading an Alepha turn.
 
-use super::rules::*;
-use crate::dialect::legacy::calls::Calls;
-use crate::dialect::legacy::{Reader, errors};
-use crate::dialect::legacy::{Turn, envelope};
-use crate::json::{Joiner, Json};
-use crate::model::{Failure, Finish, Pause, PauseKind};
+use super::SPEC;
+use super::rules::{CONVERSATION_LATE, EVENT_UNKNOWN, PAUSE_MISSING, PAUSE_WITHOUT_CALL};
+use super::wire::{EVENTS, EventTag, ONLY_IN_GUIDE};
+use crate::dialect::{Reader, errors};
+use crate::json::Json;
+use crate::model::{Finish, PauseKind};
+use crate::turn::Turn;
+use crate::turn::op::{CallHead, Op, Origin, Piece, Prose, ToolOutcome};
 
 #[derive(Default)]
 pub(super) struct Chat {
-    started: bool,
-    calls: Calls,
-    joiner: Joiner,
+    has_begun: bool,
 }
 
 impl Reader for Chat {
-    fn event(&mut self, turn: &mut Turn, json: Json<'_>) {
-        let tag = json.tag();
-        // The guide has a `message` event that the wire schema lacks.
-        if tag == "message" || tag.is_empty() {
-            return;
-        }
-        if !turn.dialect.shape().knows(&tag) {
-            return turn.flag(&EVENT_UNKNOWN, json, format_args!("this `type` is none of the eight"));
-        }
-        let pauses = tag == "end" && json.string("reason").is_some_and(|reason| reason == "paused");
-        if !pauses && turn.transcript.pause.take().is_some() && tag != "error" {
-            turn.flag(&PAUSE_MISSING, json, format_args!("a pending call is followed by this `{tag}`"));
-            turn.damaged = true;
-        }
-        let [id, name] = json.pick(["callId", "name"]);
-        match &*tag {
-            "conversation" => self.conversation(turn, json),
-            "text" => {
-                self.calls.under_way = true;
-                if let Some(text) = json.get("text").and_then(|text| turn.delta(&mut self.joiner, text)) {
-                    turn.text(&text);
-                }
+    fn read(&mut self, turn: &mut Turn, event: Json<'_>) {
+        let Some(tag) = EVENTS.of(event) else { return unknown(turn, event) };
+        check_pending_call(turn, tag, event);
+        match tag {
+            EventTag::Conversation => self.conversation(turn, event),
+            EventTag::Text => {
+                turn.apply(Op::Say { choice: 0, kind: Prose::Text, piece: Piece::Member(event.get("text")) })
             }
-            "tool_call" => drop(self.calls.add(turn, id, name)),
-            "tool_result" => self.calls.answer(turn, id, json.flag("isError"), None),
-            "confirm" | "client_tool" => {
-                let slot = self.calls.find_or_add(turn, id, name);
-                turn.transcript.tool_calls[slot].input = turn.value(json.get("input"));
-                let kind = if tag == "confirm" { PauseKind::Confirm } else { PauseKind::ClientTool };
-                turn.transcript.pause = Some(Pause { kind, call: turn.transcript.tool_calls[slot].clone() });
-            }
-            "error" => errors::report(turn, json),
-            _ => end(turn, json),
+            EventTag::ToolCall => turn.apply(Op::Call(call_head(event))),
+            EventTag::ToolResult => result(turn, event),
+            EventTag::Confirm => pause(turn, event, PauseKind::Confirm),
+            EventTag::ClientTool => pause(turn, event, PauseKind::ClientTool),
+            EventTag::Error => errors::report(turn, &SPEC.errors, event),
+            EventTag::End => end(turn, event),
         }
-        self.started = true;
+        self.has_begun = true;
     }
 }
 
 impl Chat {
-    fn conversation(&self, turn: &mut Turn, json: Json<'_>) {
-        if turn.transcript.conversation.is_some() && self.calls.under_way {
-            turn.flag(&envelope::RESTARTED, json, format_args!("a second `conversation` comes in mid-answer"));
-            turn.give_up(Failure::UnexpectedChunk);
-        } else if self.started {
-            turn.flag(&CONVERSATION_LATE, json, format_args!("other events come before this one"));
+    fn conversation(&self, turn: &mut Turn, event: Json<'_>) {
+        if turn.transcript().conversation.is_some() && turn.has_spoken() {
+            turn.apply(Op::Restart { at: event, how: "a second `conversation` comes in mid-answer" });
+        } else if self.has_begun {
+            turn.flag_event(&CONVERSATION_LATE, format_args!("other events come before this one"));
         }
-        turn.transcript.conversation = turn.owned(json.get("conversationId"));
+        turn.apply(Op::Conversation(event.get("conversationId")));
     }
 }
 
-fn end(turn: &mut Turn, json: Json<'_>) {
-    let reason = json.string("reason");
-    let finish = match reason.as_deref() {
+fn unknown(turn: &mut Turn, event: Json<'_>) {
+    let tag = event.tag();
+    if !tag.is_empty() && tag != ONLY_IN_GUIDE {
+        turn.flag_event(&EVENT_UNKNOWN, format_args!("this `type` is none of the eight"));
+    }
+}
+
+/// Only an `end` that pauses, or an error, may follow a pending call.
+fn check_pending_call(turn: &mut Turn, tag: EventTag, event: Json<'_>) {
+    if turn.transcript().pause.is_none() || (tag == EventTag::End && finish_of(event) == Finish::Paused) {
+        return;
+    }
+    turn.apply(Op::Resume);
+    if tag != EventTag::Error {
+        turn.flag_event(&PAUSE_MISSING, format_args!("a pending call is followed by this `{}`", event.tag()));
+    }
+}
+
+fn call_head(event: Json<'_>) -> CallHead<'_> {
+    CallHead::new(event.get("callId"), event.get("name"))
+}
+
+/// A resumed turn opens with the results of an earlier stream's calls.
+fn result(turn: &mut Turn, event: Json<'_>) {
+    let outcome = if event.flag("isError") { ToolOutcome::Failed } else { ToolOutcome::Output(None) };
+    let origin = if turn.has_spoken() { Origin::ThisStream } else { Origin::AnyStream };
+    turn.apply(Op::Result { id: event.get("callId"), outcome, origin });
+}
+
+fn pause(turn: &mut Turn, event: Json<'_>, kind: PauseKind) {
+    turn.apply(Op::Input(call_head(event).with_input(event.get("input"))));
+    turn.apply(Op::Pause { kind, id: event.get("callId") });
+}
+
+fn finish_of(end: Json<'_>) -> Finish {
+    match end.string("reason").as_deref() {
         Some("stop") => Finish::Stop,
         Some("length") => Finish::Length,
         Some("paused") => Finish::Paused,
         _ => Finish::Other,
-    };
-    if finish == Finish::Paused && turn.transcript.pause.is_none() {
-        turn.flag(&PAUSE_WITHOUT_CALL, json, format_args!("no pending call comes directly before this `end`"));
     }
-    turn.finish(finish, reason.as_deref());
-    turn.closed = true;
+}
+
+fn end(turn: &mut Turn, event: Json<'_>) {
+    let finish = finish_of(event);
+    if finish == Finish::Paused && turn.transcript().pause.is_none() && !turn.follows_loss() {
+        turn.flag_event(&PAUSE_WITHOUT_CALL, format_args!("no pending call comes directly before this `end`"));
+    }
+    turn.apply(Op::Finish { choice: 0, finish, raw: event.string("reason").as_deref(), at: None });
+    turn.apply(Op::End);
 }

@@ -3,13 +3,21 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
+use strum::{EnumDiscriminants, VariantArray};
 
 use crate::dialect::schema::open;
+use crate::dialect::tags::Tags;
+
+pub(super) static EVENTS: Tags<Event> = Tags::new();
+
+/// The `type` of an event that the guide has and the wire schema lacks. Nothing in it is read.
+pub(super) const ONLY_IN_GUIDE: &str = "message";
 
 /// The data of one event.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, JsonSchema, EnumDiscriminants)]
 #[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
 #[schemars(transform = open)]
+#[strum_discriminants(name(EventTag), derive(VariantArray))]
 pub(super) enum Event {
     Conversation {
         #[schemars(regex(pattern = "^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$"))]
