@@ -3,6 +3,7 @@
 mod faults;
 mod read;
 pub(crate) mod rules;
+mod step;
 mod wire;
 mod write;
 
@@ -42,7 +43,7 @@ pub(super) const SPEC: Spec = Spec {
         codes_only: true,
         string_codes: false,
     },
-    legacy_reader: Some(|| Box::<read::Run>::default()),
+    reader: Some(&|| Box::new(read::RunReader::default())),
     carries: enum_set!(
         Turns
             | Reasoning

@@ -1,11 +1,17 @@
-//! Reading an nxgt run.
+//! Reading an nxgt run, step by step.
 
-use super::rules::*;
-use crate::dialect::legacy::calls::Calls;
-use crate::dialect::legacy::{Reader, errors};
-use crate::dialect::legacy::{Turn, envelope};
-use crate::json::{Joiner, Json, same};
-use crate::model::{Failure, Finish, ToolCall, Usage};
+use super::SPEC;
+use super::rules::{
+    ENDING_MISMATCH, ERROR_TEXT, MESSAGE_DIFFERS, RESULT_MISSING, RUN_ID_CHANGES, STEP_NUMBER, STEP_ORDER, USAGE_SUM,
+};
+use super::step::{StepRecord, result_parts};
+use super::wire::{EVENTS, EventTag};
+use crate::dialect::{Reader, errors};
+use crate::json::{Json, Kind};
+use crate::model::{Failure, Finish, Usage};
+use crate::turn::Turn;
+use crate::turn::op::{CallHead, Op, Origin, Piece, Prose, ToolOutcome};
+use crate::turn::rules::envelope::EVENT_AFTER_END;
 
 const COUNTS: [&str; 4] = ["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"];
 
@@ -21,243 +27,224 @@ enum Phase {
 }
 
 #[derive(Default)]
-pub(super) struct Run {
+pub(super) struct RunReader {
     phase: Phase,
     number: Option<u64>,
     run_id: Option<String>,
-    sum: [u64; 4],
-    calls: Calls,
-    step: Step,
+    /// The sum over the steps of each of [`COUNTS`].
+    spent: [u64; 4],
+    /// A step may have gone without its `usage`, which has been reported, so the sum is not known.
+    lacks_usage: bool,
+    step: StepRecord,
+    /// A finding is about this step's events, which explains what else is out of place in it or differs from them.
+    is_step_damaged: bool,
+    /// The calls without a result that have been reported.
+    missed_results: usize,
 }
 
-/// What the events of one step said, to hold its messages to.
-#[derive(Default)]
-struct Step {
-    text: String,
-    thinking: String,
-    text_joiner: Joiner,
-    thinking_joiner: Joiner,
-    /// How long the transcript's lists were when it began.
-    signatures: usize,
-    calls: usize,
-    results: usize,
-    actions: usize,
-}
-
-impl Reader for Run {
-    fn event(&mut self, turn: &mut Turn, json: Json<'_>) {
-        let tag = json.tag();
-        if turn.failed() && !matches!(&*tag, "done" | "error") && turn.dialect.shape().knows(&tag) {
-            return turn.flag(&envelope::EVENT_AFTER_END, json, format_args!("`{tag}` follows `error`"));
+impl Reader for RunReader {
+    fn read(&mut self, turn: &mut Turn, event: Json<'_>) {
+        let Some(tag) = EVENTS.of(event) else { return };
+        if turn.has_failed() && !matches!(tag, EventTag::Done | EventTag::Error) {
+            return turn.flag_event(&EVENT_AFTER_END, format_args!("`{}` follows `error`", event.tag()));
         }
-        match &*tag {
-            "step-start" => self.step_start(turn, json),
-            "text-delta" | "thinking-delta" => self.delta(turn, json, tag == "text-delta"),
-            "tool-call" => {
-                self.enter(turn, json, Phase::Deltas, Phase::Deltas);
-                let slot = self.calls.add(turn, json.get("id"), json.get("name"));
-                turn.transcript.tool_calls[slot].input = turn.value(json.get("input"));
+        self.is_step_damaged |= turn.follows_loss();
+        match tag {
+            EventTag::StepStart => self.step_start(turn, event),
+            EventTag::TextDelta => self.delta(turn, event, Prose::Text),
+            EventTag::ThinkingDelta => {
+                self.delta(turn, event, Prose::Reasoning);
+                turn.apply(Op::Signature(event.get("signature")));
+                turn.apply(Op::Signature(event.get("redacted")));
             }
-            "usage" => {
-                self.enter(turn, json, Phase::Deltas, Phase::AssistantMessage);
-                self.sum.iter_mut().zip(counts(json)).for_each(|(sum, count)| *sum = sum.saturating_add(count));
+            EventTag::ToolCall => {
+                self.advance(turn, event, Phase::Deltas, Phase::Deltas);
+                turn.apply(Op::Call(CallHead::new(event.get("id"), event.get("name")).with_input(event.get("input"))));
             }
-            "tool-result" => {
-                self.enter(turn, json, Phase::Results, Phase::Results);
-                let Some(result) = json.get("result") else { return };
-                codes_only(turn, result);
-                self.calls.under_way = true;
-                self.calls.answer(turn, result.get("callId"), result.flag("isError"), result.get("output"));
+            EventTag::Usage => {
+                self.advance(turn, event, Phase::Deltas, Phase::AssistantMessage);
+                for (sum, count) in self.spent.iter_mut().zip(counts(event)) {
+                    *sum = sum.saturating_add(count);
+                }
             }
-            "proposed-action" => {
-                self.enter(turn, json, Phase::Results, Phase::Results);
-                let Some([id, tool, input]) = json.get("action").map(|action| action.pick(["id", "tool", "input"]))
-                else {
-                    return;
-                };
-                let action =
-                    ToolCall { id: turn.owned(id), name: turn.owned(tool), input: turn.value(input), arguments: None };
-                turn.charge(size_of::<ToolCall>());
-                turn.transcript.proposed_actions.push(action);
+            EventTag::ToolResult => self.result(turn, event),
+            EventTag::ProposedAction => {
+                self.advance(turn, event, Phase::Results, Phase::Results);
+                if let Some([id, tool, input]) = event.get("action").map(|action| action.pick(["id", "tool", "input"]))
+                {
+                    turn.apply(Op::Proposal(CallHead::new(id, tool).with_input(input)));
+                }
             }
-            "message" => json.get("message").into_iter().for_each(|message| self.message(turn, json, message)),
-            "error" => {
-                codes_only(turn, json);
-                errors::report(turn, json);
+            EventTag::Message => self.message(turn, event),
+            EventTag::Error => {
+                check_codes_only(turn, event);
+                errors::report(turn, &SPEC.errors, event);
             }
-            "done" => self.done(turn, json),
-            _ => {}
+            EventTag::Done => self.done(turn, event),
         }
     }
 }
 
-impl Run {
+impl RunReader {
     /// Checks that the step is in phase `from`, and moves it on.
-    fn enter(&mut self, turn: &mut Turn, at: Json<'_>, from: Phase, to: Phase) {
+    fn advance(&mut self, turn: &mut Turn, event: Json<'_>, from: Phase, to: Phase) {
         if self.phase != from {
-            self.out_of_place(turn, at);
+            self.out_of_place(turn, event);
         }
         self.phase = to;
     }
 
-    fn out_of_place(&self, turn: &mut Turn, at: Json<'_>) {
-        let (rule, due) = match self.phase {
-            Phase::FirstStep => (&envelope::START_MISSING, "the first `step-start`"),
-            Phase::Deltas => (&STEP_ORDER, "a delta, a call or the step's `usage`"),
-            Phase::AssistantMessage => (&STEP_ORDER, "the assistant's `message`"),
-            Phase::Results => (&STEP_ORDER, "a result or the tool `message`"),
-            Phase::NextStep => (&STEP_ORDER, "`step-start` or `done`"),
+    fn out_of_place(&mut self, turn: &mut Turn, event: Json<'_>) {
+        let was_damaged = std::mem::replace(&mut self.is_step_damaged, true);
+        self.lacks_usage |= self.phase == Phase::Deltas;
+        let due = match self.phase {
+            Phase::FirstStep => return turn.apply(Op::Proceed),
+            Phase::Deltas => "a delta, a call or the step's `usage`",
+            Phase::AssistantMessage => "the assistant's `message`",
+            Phase::Results => "a result or the tool `message`",
+            Phase::NextStep => "`step-start` or `done`",
         };
-        turn.flag(rule, at, format_args!("`{}` comes where {due} is due", at.tag()));
-        turn.damaged = true;
+        if !was_damaged {
+            turn.flag_event(&STEP_ORDER, format_args!("`{}` comes where {due} is due", event.tag()));
+        }
     }
 
-    fn step_start(&mut self, turn: &mut Turn, json: Json<'_>) {
-        let number = json.count("step");
-        let (mid_answer, at) = (self.phase == Phase::Deltas && !self.step.text.is_empty(), json.get("runId"));
-        if mid_answer && number <= self.number {
-            turn.flag(&envelope::RESTARTED, json, format_args!("the step starts again after part of its answer"));
-            turn.give_up(Failure::UnexpectedChunk);
-        } else if let Some((at, _)) = at.zip(self.run_id.as_ref()).filter(|(at, own)| !at.is(own)) {
+    fn step_start(&mut self, turn: &mut Turn, event: Json<'_>) {
+        let number = event.count("step");
+        if self.phase == Phase::Deltas && self.step.has_text() && number <= self.number {
+            turn.apply(Op::Restart { at: event, how: "the step starts again after part of its answer" });
+        } else {
+            self.check_succession(turn, event, number);
+        }
+        self.phase = Phase::Deltas;
+        self.number = number;
+        self.run_id = event.string("runId").map(String::from);
+        self.step = StepRecord::begin(turn);
+        self.is_step_damaged = false;
+    }
+
+    /// Checks that a new step follows from the one before it.
+    fn check_succession(&mut self, turn: &mut Turn, event: Json<'_>, number: Option<u64>) {
+        if let (Some(at), Some(own)) = (event.get("runId"), &self.run_id)
+            && !at.is(own)
+        {
             turn.flag(&RUN_ID_CHANGES, at, format_args!("this `runId` is not that of the step before"));
         }
         if self.phase == Phase::Results {
-            self.require_results(turn, json);
+            self.require_results(turn);
         }
         if self.phase != Phase::FirstStep {
-            self.enter(turn, json, Phase::NextStep, Phase::Deltas);
+            self.advance(turn, event, Phase::NextStep, Phase::Deltas);
         }
-        if let Some((before, now)) = self.number.zip(number).filter(|(before, now)| before.checked_add(1) != Some(*now))
+        if let (Some(before), Some(now)) = (self.number, number)
+            && before.checked_add(1) != Some(now)
+            && !self.is_step_damaged
         {
-            turn.flag(&STEP_NUMBER, json, format_args!("step {now} follows step {before}"));
+            turn.flag_event(&STEP_NUMBER, format_args!("step {now} follows step {before}"));
         }
-        (self.phase, self.number, self.run_id) = (Phase::Deltas, number, json.string("runId").map(String::from));
-        let so_far = &turn.transcript;
-        self.step = Step {
-            signatures: so_far.signatures.len(),
-            calls: so_far.tool_calls.len(),
-            results: so_far.tool_results.len(),
-            actions: so_far.proposed_actions.len(),
-            ..Step::default()
-        };
     }
 
-    fn delta(&mut self, turn: &mut Turn, json: Json<'_>, is_text: bool) {
-        self.enter(turn, json, Phase::Deltas, Phase::Deltas);
-        let step = &mut self.step;
-        let (joined, joiner) = if is_text {
-            (&mut step.text, &mut step.text_joiner)
-        } else {
-            (&mut step.thinking, &mut step.thinking_joiner)
-        };
-        if let Some(text) = json.get("text").and_then(|text| turn.delta(joiner, text))
-            && turn.charge(text.len())
-        {
-            joined.push_str(&text);
-            if is_text { turn.text(&text) } else { turn.reasoning(&text) }
-        }
-        json.pick(["signature", "redacted"]).into_iter().for_each(|opaque| turn.signature(opaque));
+    fn delta(&mut self, turn: &mut Turn, event: Json<'_>, kind: Prose) {
+        self.advance(turn, event, Phase::Deltas, Phase::Deltas);
+        let text = event.get("text");
+        self.is_step_damaged |= text.and_then(Json::as_str).is_none();
+        self.step.add(turn, kind, text);
+        turn.apply(Op::Say { choice: 0, kind, piece: Piece::Member(text) });
     }
 
-    fn message(&mut self, turn: &mut Turn, event: Json<'_>, message: Json<'_>) {
-        let parts = |tag: &'static str| message.list("parts").filter(move |part| part.tag() == tag);
-        parts("tool-result").for_each(|result| codes_only(turn, result));
-        let (step, value) = (&self.step, |json: Option<Json<'_>>| json.map(Json::to_value).unwrap_or_default());
-        let is_call = |part: Json<'_>, name: &str, call: &ToolCall| {
-            [("id", &call.id), (name, &call.name)]
-                .iter()
-                .all(|(key, own)| part.string(key).unwrap_or_default() == own.as_deref().unwrap_or(""))
-                && same(&value(part.get("input")), &call.input)
-        };
+    fn result(&mut self, turn: &mut Turn, event: Json<'_>) {
+        self.advance(turn, event, Phase::Results, Phase::Results);
+        let Some(result) = event.get("result") else { return };
+        check_codes_only(turn, result);
+        let outcome =
+            if result.flag("isError") { ToolOutcome::Failed } else { ToolOutcome::Output(result.get("output")) };
+        let (waiting, results) = (turn.waiting_calls(0), turn.transcript().tool_results.len());
+        turn.apply(Op::Result { id: result.get("callId"), outcome, origin: Origin::ThisStream });
+        // A result for no call was meant for one that now seems to lack its own.
+        if turn.waiting_calls(0) == waiting && turn.transcript().tool_results.len() > results {
+            self.missed_results += 1;
+        }
+    }
+
+    fn message(&mut self, turn: &mut Turn, event: Json<'_>) {
+        let Some(message) = event.get("message") else { return };
+        for result in result_parts(message) {
+            check_codes_only(turn, result);
+        }
         if !turn.charge(message.weight()) {
             return;
         }
-        let so_far = &turn.transcript;
-        let (calls, results) = (&so_far.tool_calls[step.calls..], &so_far.tool_results[step.results..]);
-        let (agreements, from, to) = match message.string("role").as_deref() {
+        let difference = match message.string("role").as_deref() {
             Some("assistant") => {
-                let joined = |tag| parts(tag).filter_map(|part| part.string("text")).collect::<String>();
-                let sent = &so_far.signatures[step.signatures..];
-                let kept: Vec<_> =
-                    parts("thinking").flat_map(|part| part.pick(["signature", "redacted"])).flatten().collect();
-                let kept: Vec<_> = kept.into_iter().filter(|opaque| !opaque.is("")).collect();
-                // Neighbouring thinking is merged into one part, which keeps only the last signature.
-                let signed = sent.last().is_none_or(|last| kept.iter().any(|opaque| opaque.is(last)))
-                    && kept.iter().all(|opaque| sent.iter().any(|own| opaque.is(own)));
-                let called = agree(parts("tool-call"), calls, |part, call| is_call(part, "name", call));
-                let agreements = vec![
-                    ("text", joined("text") == step.text),
-                    ("thinking", joined("thinking") == step.thinking),
-                    ("signatures", signed),
-                    ("tool calls", called),
-                ];
-                (agreements, Phase::AssistantMessage, if calls.is_empty() { Phase::NextStep } else { Phase::Results })
+                let next = if self.step.calls(turn).is_empty() { Phase::NextStep } else { Phase::Results };
+                self.advance(turn, event, Phase::AssistantMessage, next);
+                self.step.assistant_difference(turn, message)
             }
             Some("tool") => {
-                let answered = agree(parts("tool-result"), results, |part, result| {
-                    part.string("callId").is_some_and(|id| id == result.id)
-                        && part.flag("isError") == result.is_error
-                        && same(&value(part.get("output")), &result.output)
-                });
-                let actions = &so_far.proposed_actions[step.actions..];
-                let proposed = agree(parts("proposed-action"), actions, |part, action| is_call(part, "tool", action));
-                (vec![("results", answered), ("proposed actions", proposed)], Phase::Results, Phase::NextStep)
+                self.advance(turn, event, Phase::Results, Phase::NextStep);
+                self.require_results(turn);
+                self.step.tool_difference(turn, message)
             }
-            _ => return,
+            _ => None,
         };
-        self.enter(turn, event, from, to);
-        if from == Phase::Results {
-            self.require_results(turn, event);
-        }
-        if let Some((what, _)) = agreements.iter().find(|(_, agrees)| !agrees) {
+        let Some(what) = difference else { return };
+        if !std::mem::replace(&mut self.is_step_damaged, true) {
             turn.flag(
                 &MESSAGE_DIFFERS,
                 message,
                 format_args!("the message differs from the step's events in its {what}"),
             );
-            turn.give_up(Failure::UnexpectedChunk);
         }
+        turn.apply(Op::GiveUp(Failure::UnexpectedChunk));
     }
 
-    fn require_results(&self, turn: &mut Turn, at: Json<'_>) {
-        if self.calls.waiting() > 0 {
-            turn.flag(&RESULT_MISSING, at, format_args!("{} call(s) have no `tool-result`", self.calls.waiting()));
-            turn.damaged = true;
+    fn require_results(&mut self, turn: &mut Turn) {
+        let missing = turn.waiting_calls(0).saturating_sub(self.missed_results);
+        if missing > 0 && !std::mem::replace(&mut self.is_step_damaged, true) {
+            turn.flag_event(&RESULT_MISSING, format_args!("{missing} call(s) have no `tool-result`"));
         }
+        self.missed_results += missing;
     }
 
-    fn done(&mut self, turn: &mut Turn, json: Json<'_>) {
-        let reason = json.string("reason").unwrap_or_default();
-        let (finish, fails) = match &*reason {
-            "end" => (Finish::Stop, Some(false)),
-            "max-tokens" => (Finish::Length, Some(false)),
-            "refusal" => (Finish::Filtered, Some(false)),
-            "error" | "max-steps" | "budget" => (Finish::Other, Some(true)),
-            _ => (Finish::Other, None),
+    fn done(&mut self, turn: &mut Turn, event: Json<'_>) {
+        let reason = event.string("reason").unwrap_or_default();
+        let finish = match &*reason {
+            "end" => Finish::Stop,
+            "max-tokens" => Finish::Length,
+            "refusal" => Finish::Filtered,
+            _ => Finish::Other,
         };
-        if fails.is_some_and(|fails| fails != turn.failed()) {
-            let before = if turn.failed() { "an" } else { "no" };
-            turn.flag(
-                &ENDING_MISMATCH,
-                json,
-                format_args!("the reason is `{reason}`, and {before} `error` came before"),
-            );
-            turn.fail_without_code();
+        let says_success = finish != Finish::Other;
+        let says_failure = matches!(&*reason, "error" | "max-steps" | "budget");
+        let is_mismatch = if turn.has_failed() { says_success } else { says_failure };
+        if is_mismatch {
+            let before = if turn.has_failed() { "an" } else { "no" };
+            if !turn.follows_loss() {
+                turn.flag_event(
+                    &ENDING_MISMATCH,
+                    format_args!("the reason is `{reason}`, and {before} `error` came before"),
+                );
+            }
+            errors::report_without_code(turn);
         }
         // A model that is cut off may leave calls that never run, but tools that began must be accounted for.
-        let no_tool_ran = self.phase == Phase::Results && turn.transcript.tool_results.len() == self.step.results;
-        if fails == Some(false) && !turn.failed() && !no_tool_ran {
-            self.enter(turn, json, Phase::NextStep, Phase::NextStep);
+        let no_tool_ran = self.phase == Phase::Results && self.step.results(turn).is_empty();
+        if says_success && !turn.has_failed() && !no_tool_ran {
+            self.advance(turn, event, Phase::NextStep, Phase::NextStep);
         }
-        let total = counts(json);
-        if let Some(wrong) = (0..COUNTS.len()).find(|count| total[*count] != self.sum[*count]) {
-            let (name, said, sum) = (COUNTS[wrong], total[wrong], self.sum[wrong]);
-            let at = json.get("usage").unwrap_or(json);
+        self.total_usage(turn, event);
+        turn.apply(Op::Finish { choice: 0, finish, raw: Some(&reason), at: None });
+        turn.apply(Op::End);
+    }
+
+    fn total_usage(&self, turn: &mut Turn, done: Json<'_>) {
+        let total @ [input, output, ..] = counts(done);
+        turn.apply(Op::Usage(Usage::new(input, output)));
+        let Some(at) = done.get("usage").filter(|_| !self.lacks_usage) else { return };
+        let mut sums = COUNTS.iter().zip(total).zip(self.spent);
+        if let Some(((name, said), sum)) = sums.find(|((_, said), sum)| said != sum) {
             turn.flag(&USAGE_SUM, at, format_args!("`{name}` is {said}, and the steps add up to {sum}"));
         }
-        turn.transcript.usage = Some(Usage::new(total[0], total[1]));
-        turn.finish(finish, Some(&reason));
-        turn.closed = true;
     }
 }
 
@@ -265,23 +252,14 @@ fn counts(event: Json<'_>) -> [u64; 4] {
     COUNTS.map(|name| event.get("usage").and_then(|usage| usage.count(name)).unwrap_or(0))
 }
 
-/// Whether the parts and what was sent pair up, in any order.
-fn agree<'a, T>(parts: impl Iterator<Item = Json<'a>>, sent: &[T], matches: impl Fn(Json<'a>, &T) -> bool) -> bool {
-    let mut unmatched: Vec<_> = sent.iter().rev().collect();
-    for part in parts {
-        let Some(found) = unmatched.iter().rposition(|own| matches(part, own)) else { return false };
-        unmatched.remove(found);
-    }
-    unmatched.is_empty()
-}
-
 /// Checks an `error` event or a tool result for text that should have stayed on the server.
-fn codes_only(turn: &mut Turn, holder: Json<'_>) {
+fn check_codes_only(turn: &mut Turn, holder: Json<'_>) {
+    /// The wire types have none of these, which is the point.
     const TEXT: [&str; 4] = ["message", "issues", "stack", "cause"];
     let Some(error) = holder.get("error") else { return };
-    let mut found = [error, holder].into_iter().flat_map(|place| TEXT.into_iter().zip(place.pick(TEXT)));
-    if let Some((key, at)) = found.find_map(|(key, at)| Some((key, at?))) {
-        turn.flag(&ERROR_TEXT, at, format_args!("an error has `{key}`"));
+    let mut members = error.members().chain(holder.members()).filter(|(_, value)| value.kind() != Kind::Null);
+    if let Some((key, at)) = members.find(|(key, _)| TEXT.iter().any(|text| key.is(text))) {
+        turn.flag(&ERROR_TEXT, at, format_args!("an error has `{}`", key.as_str().unwrap_or_default()));
     } else if let Some(code) = error.get("code").filter(|code| code.as_str().is_some_and(|code| code.contains(' '))) {
         turn.flag(&ERROR_TEXT, code, format_args!("an error's `code` is a sentence"));
     }

@@ -4,14 +4,21 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 use serde_with::skip_serializing_none;
+use strum::{AsRefStr, EnumDiscriminants, VariantArray};
 
 use crate::dialect::schema::{open, optional_is_not_null};
+use crate::dialect::tags::Tags;
+
+pub(super) static EVENTS: Tags<Event> = Tags::new();
+pub(super) static SAID_PARTS: Tags<SaidPart> = Tags::new();
+pub(super) static ACTION_PARTS: Tags<ActionPart> = Tags::new();
 
 /// The data of one event. Its SSE name is its `type`.
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, JsonSchema, EnumDiscriminants)]
 #[serde(tag = "type", rename_all = "kebab-case", rename_all_fields = "camelCase")]
 #[schemars(transform = open, transform = optional_is_not_null)]
+#[strum_discriminants(name(EventTag), derive(VariantArray))]
 pub(super) enum Event {
     StepStart { step: u64, run_id: String },
     TextDelta { text: String, start: Option<True> },
@@ -65,8 +72,9 @@ pub(super) enum Part {
 }
 
 #[skip_serializing_none]
-#[derive(Clone, Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema, EnumDiscriminants)]
 #[serde(tag = "type", rename_all = "kebab-case")]
+#[strum_discriminants(name(SaidPartTag), derive(VariantArray))]
 pub(super) enum SaidPart {
     Text { text: String },
     Thinking { text: String, signature: Option<String>, redacted: Option<String> },
@@ -81,15 +89,17 @@ pub(super) enum ResultPart {
     Failed { r#type: ResultTag, call_id: String, name: String, is_error: True, error: Code },
 }
 
-#[derive(Clone, Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema, AsRefStr)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub(super) enum ResultTag {
     ToolResult,
 }
 
 #[skip_serializing_none]
-#[derive(Clone, Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema, EnumDiscriminants)]
 #[serde(tag = "type", rename_all = "kebab-case", rename_all_fields = "camelCase")]
+#[strum_discriminants(name(ActionPartTag), derive(VariantArray))]
 pub(super) enum ActionPart {
     ProposedAction {
         id: String,
