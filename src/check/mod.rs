@@ -3,8 +3,6 @@
 pub(crate) mod catalogue;
 mod detect;
 mod head;
-mod legacy;
-mod legacy_events;
 mod messages;
 
 use crate::dialect::Dialect;
@@ -25,7 +23,6 @@ pub struct Checker {
     /// The body's first bytes, until a message shows that it is a stream.
     opening: Vec<u8>,
     head: Option<Head>,
-    legacy: Option<legacy::Checker>,
 }
 
 /// What a [`Checker`] found.
@@ -102,31 +99,21 @@ impl Checker {
             messages: Messages::new(dialect, limits),
             opening: Vec::new(),
             head: None,
-            legacy: dialect.spec().legacy_reader.map(|_| legacy::Checker::with_limits(dialect, limits)),
         }
     }
 
     /// Leaves text, reasoning and events out of the transcript, so that memory does not grow with them.
     pub(crate) fn discard_content(&mut self) {
-        if let Some(legacy) = &mut self.legacy {
-            return legacy.discard_content();
-        }
         self.messages.turn.discard_content();
     }
 
     /// Gives the status and headers, before the body. Without them no rule about HTTP is checked.
     pub fn head(&mut self, head: Head) {
-        if let Some(legacy) = &mut self.legacy {
-            return legacy.head(head);
-        }
         self.head = Some(head);
     }
 
     /// Reads the next piece of the body.
     pub fn feed(&mut self, bytes: &[u8]) {
-        if let Some(legacy) = &mut self.legacy {
-            return legacy.feed(bytes);
-        }
         if self.messages.is_empty() {
             let room = OPENING - self.opening.len();
             self.opening.extend_from_slice(&bytes[..bytes.len().min(room)]);
@@ -140,16 +127,10 @@ impl Checker {
 
     /// The limit that was passed, if any. There is no use in feeding more after it.
     pub fn exceeded(&self) -> Option<LimitExceeded> {
-        if let Some(legacy) = &self.legacy {
-            return legacy.exceeded();
-        }
         self.messages.turn.exceeded()
     }
 
     pub(crate) fn progress(&self) -> Progress<'_> {
-        if let Some(legacy) = &self.legacy {
-            return legacy.progress();
-        }
         self.messages.progress()
     }
 
@@ -166,16 +147,10 @@ impl Checker {
 
     /// Ends a body that the client stopped reading, so that only what had arrived is judged.
     pub(crate) fn leave(self) -> Checked {
-        if let Some(legacy) = self.legacy {
-            return legacy.leave();
-        }
         Checked::new(self.into_stream(Cause::Known), Vec::new())
     }
 
     pub(crate) fn end(mut self, interruption: Option<Interruption<'_>>) -> Checked {
-        if let Some(legacy) = self.legacy {
-            return legacy.end(interruption.map(|it| (it.rule, it.message)));
-        }
         if let Some(refusal) = self.head.as_ref().filter(|head| !head.is_success()) {
             let mut turn = self.fresh_turn();
             head::read_refusal(refusal, &self.opening, self.dialect, &mut turn);

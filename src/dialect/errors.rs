@@ -40,7 +40,7 @@ pub(crate) fn read(turn: &mut Turn, style: &ErrorStyle, body: Option<Json<'_>>, 
     interpret(style, &body, status)
 }
 
-pub(super) fn interpret(style: &ErrorStyle, body: &Value, status: Option<u16>) -> TurnError {
+fn interpret(style: &ErrorStyle, body: &Value, status: Option<u16>) -> TurnError {
     let body = body.get(0).unwrap_or(body);
     let error = [&body["error"], &body["errors"][0]].into_iter().find(|nested| nested.is_object()).unwrap_or(body);
     let code = match style.keys.iter().map(|key| &error[key]).find(|code| !code.is_null()) {

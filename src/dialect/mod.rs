@@ -2,7 +2,6 @@
 
 pub(crate) mod api;
 pub(crate) mod errors;
-pub(crate) mod legacy;
 mod reader;
 mod reading;
 mod registry;

@@ -29,7 +29,7 @@ impl Dialect {
         self.0.rulebook.get_or_init(|| {
             let spec = self.spec();
             let mut all = Vec::new();
-            if spec.reader.is_some() || spec.legacy_reader.is_some() {
+            if spec.reader.is_some() {
                 all.extend(spec.grammar.rules());
                 all.extend(self.shape().rules());
             }

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::api::Api;
 use super::reader::Reader;
-use super::{Dialect, legacy, openai_chat, schema};
+use super::{Dialect, openai_chat, schema};
 use crate::draft::Draft;
 use crate::draft::errors::ErrorStyle;
 use crate::draft::fault::Fault;
@@ -34,7 +34,6 @@ pub(crate) struct Spec {
     pub(crate) grammar: Grammar,
     /// `None` if its data is any text, and means nothing more.
     pub(crate) reader: Option<MakeReader>,
-    pub(crate) legacy_reader: Option<fn() -> Box<dyn legacy::Reader>>,
     /// Its own rules, beyond those that its schema and its grammar bring.
     pub(crate) rules: &'static [&'static [&'static RuleDef]],
     /// Rules that this dialect's own readers make more or less severe.
@@ -96,7 +95,6 @@ impl Spec {
         schema: &schema::of::<Value>,
         grammar: Grammar::PLAIN,
         reader: None,
-        legacy_reader: None,
         rules: &[],
         severities: &[],
         fatal: &[],

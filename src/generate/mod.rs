@@ -22,6 +22,7 @@ pub use case::{Case, FixtureError};
 pub use corpus::corpus;
 #[cfg(feature = "proptest")]
 pub use random::strategy;
+#[cfg(feature = "cli")]
 pub(crate) use scenarios::builtin;
 
 pub use crate::model::scenario::Scenario;

@@ -16,7 +16,7 @@ use serde_json::Value;
 use strum::IntoStaticStr;
 
 pub(crate) use parse::{ParseError, Tape};
-pub(crate) use string::{Joined, Joiner};
+pub(crate) use string::Joiner;
 
 #[derive(Debug, EnumSetType, IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]

@@ -34,8 +34,6 @@ pub(crate) struct RuleDef {
     pub(crate) name: &'static str,
     pub(crate) severity: Severity,
     pub(crate) evidence: Evidence,
-    /// An unreadable event earlier on would explain it, so it is not reported after one.
-    pub(crate) derived: bool,
     pub(crate) summary: &'static str,
     pub(crate) why: &'static str,
     pub(crate) fix: &'static str,
@@ -43,18 +41,17 @@ pub(crate) struct RuleDef {
 
 /// Declares rules, each as `NAME "id" Severity { summary, why, fix }`, and on request a list of them.
 macro_rules! rules {
-    ($list:ident from $evidence:ident: $($constant:ident $name:literal $severity:ident $([$derived:ident])? { $($texts:tt)+ })+) => {
-        $crate::model::rules! { from $evidence: $($constant $name $severity $([$derived])? { $($texts)+ })+ }
+    ($list:ident from $evidence:ident: $($constant:ident $name:literal $severity:ident { $($texts:tt)+ })+) => {
+        $crate::model::rules! { from $evidence: $($constant $name $severity { $($texts)+ })+ }
         pub(crate) static $list: &[&$crate::model::RuleDef] = &[$(&$constant),+];
     };
     (from $evidence:ident: $(
-        $constant:ident $name:literal $severity:ident $([$derived:ident])? { $summary:literal, $why:literal, $fix:literal }
+        $constant:ident $name:literal $severity:ident { $summary:literal, $why:literal, $fix:literal }
     )+) => {
         $(pub(crate) static $constant: $crate::model::RuleDef = $crate::model::RuleDef {
             name: $name,
             severity: $crate::model::Severity::$severity,
             evidence: $crate::model::Evidence::$evidence,
-            derived: !stringify!($($derived)?).is_empty(),
             summary: $summary,
             why: $why,
             fix: $fix,

@@ -31,7 +31,6 @@ use course::Course;
 pub(crate) use findings::Debt;
 use findings::Findings;
 use grammar::Grammar;
-#[allow(unused_imports)]
 pub(crate) use identity::{Identity, IdentityChange};
 use op::Op;
 pub(crate) use rulebook::Rulebook;

@@ -3,12 +3,12 @@
 use crate::model::rules;
 
 rules! { RULES from Capture:
-    CONVERSATION_LATE "conversation-late" Error [derived] {
+    CONVERSATION_LATE "conversation-late" Error {
         "`conversation` is not the first event.",
         "A client that loses the stream before it comes cannot find the turn again.",
         "Open the stream with `conversation`."
     }
-    PAUSE_WITHOUT_CALL "pause-without-call" Error [derived] {
+    PAUSE_WITHOUT_CALL "pause-without-call" Error {
         "The turn ends as `paused`, and no `confirm` or `client_tool` comes just before.",
         "The client has nothing to show or to answer, so the conversation is stuck.",
         "Send the pending call directly before `end`."

@@ -11,7 +11,6 @@ use enumset::enum_set;
 use serde_json::json;
 
 use super::api::{Api, Ask};
-use super::legacy::envelope;
 use super::openai_chat::wire::Delta;
 use super::openai_chat::write::{self, Habits};
 use super::openai_chat::{self as chat, rules as chat_rules};
@@ -23,6 +22,7 @@ use crate::model::scenario::Feature::*;
 use crate::model::scenario::Scenario;
 use crate::model::{Failure, Severity, rules};
 use crate::turn::grammar::{Grammar, Naming, Terminator};
+use crate::turn::rules::envelope;
 use crate::wire::http;
 
 const CEILINGS: Ceilings = Ceilings { event: 4 << 20, stream: 32 << 20, rule: &OVERSIZED };

@@ -3,12 +3,12 @@
 use crate::model::rules;
 
 rules! { RULES from Capture:
-    STEP_ORDER "step-order" Error [derived] {
+    STEP_ORDER "step-order" Error {
         "An event is out of place in its step.",
         "Clients store and show a step by this order: `step-start`, deltas and calls, `usage`, `message`, results, `message`.",
         "Write the run's events in the order that the agent loop emits them, and drop none."
     }
-    STEP_NUMBER "step-number" Warning [derived] {
+    STEP_NUMBER "step-number" Warning {
         "Steps are not numbered one after the other.",
         "A client that shows or stores steps by number leaves a gap or overwrites one.",
         "Add one to `step` for each model call."
@@ -18,17 +18,17 @@ rules! { RULES from Capture:
         "Observers and clients key a run by it, so one run reads as two.",
         "Make one id for the run and send it on every `step-start`."
     }
-    MESSAGE_DIFFERS "message-differs" Error [derived] {
+    MESSAGE_DIFFERS "message-differs" Error {
         "A `message` does not agree with the events before it.",
         "What is stored is not what the person saw.",
         "Build the message from the very deltas, calls and results that were sent."
     }
-    RESULT_MISSING "result-missing" Error [derived] {
+    RESULT_MISSING "result-missing" Error {
         "The run goes on while a call has no result.",
         "The client shows the tool as running for ever, and models refuse the stored turn.",
         "Send a `tool-result` for every call, a failed one if need be."
     }
-    USAGE_SUM "usage-sum" Error [derived] {
+    USAGE_SUM "usage-sum" Error {
         "The `usage` of `done` is not the sum over the steps.",
         "Budgets and bills are computed from it.",
         "Add up all four counts of every step's `usage`."
@@ -38,7 +38,7 @@ rules! { RULES from Capture:
         "Messages and issues can hold what a provider, a tool or an exception said. They must stay on the server.",
         "Reduce every error to `{\"code\": …}`: in `error`, in a failed `tool-result`, and in a `message`."
     }
-    ENDING_MISMATCH "ending-mismatch" Error [derived] {
+    ENDING_MISMATCH "ending-mismatch" Error {
         "`error` and the reason of `done` disagree.",
         "A client that reads only one of them takes a failed run for a good one, or has no code to show.",
         "Send `error` before `done` exactly when the reason is `error`, `max-steps` or `budget`."

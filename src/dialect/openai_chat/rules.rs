@@ -13,12 +13,12 @@ rules! { RULES from Capture:
         "Readers drop it, throw, or print it as `[object Object]`.",
         "Send text as a JSON string, also when it looks like a number."
     }
-    ROLE_MISSING "role-missing" Error [derived] {
+    ROLE_MISSING "role-missing" Error {
         "No delta of a choice has a `role`.",
         "The Node helper throws, and the Python helper gives a message that cannot be sent back.",
         "Put `\"role\": \"assistant\"` in each choice's first delta."
     }
-    ROLE_LATE "role-late" Warning [derived] {
+    ROLE_LATE "role-late" Warning {
         "The `role` comes after a choice's first content.",
         "Readers that open the message on the role miss what came before it.",
         "Put `\"role\": \"assistant\"` in each choice's first delta."
@@ -68,7 +68,7 @@ rules! { RULES from Capture:
         "SDK helpers merge them into one call whose arguments do not parse.",
         "Give each call the next index."
     }
-    INDEX_GAP "tool-call-index-gap" Error [derived] {
+    INDEX_GAP "tool-call-index-gap" Error {
         "Tool calls are not numbered 0, 1, 2 and so on.",
         "SDK helpers use the index as a place in a list, and throw or leave a hole.",
         "Count tool calls only: do not reuse an upstream's block numbers."
@@ -78,17 +78,17 @@ rules! { RULES from Capture:
         "The Python helper appends it, so the name or the id comes out doubled.",
         "Send `id` and `name` in a call's first fragment only."
     }
-    ID_MISSING "tool-call-id-missing" Error [derived] {
+    ID_MISSING "tool-call-id-missing" Error {
         "A tool call has no `id`.",
         "Its result cannot be sent back.",
         "Put an id in the call's first fragment."
     }
-    NAME_MISSING "tool-call-name-missing" Error [derived] {
+    NAME_MISSING "tool-call-name-missing" Error {
         "A tool call has no `function.name`.",
         "The client cannot tell which tool to run, and the Node helper throws.",
         "Put the name in the call's first fragment."
     }
-    TYPE_MISSING "tool-call-type-missing" Error [derived] {
+    TYPE_MISSING "tool-call-type-missing" Error {
         "A tool call has no `type`.",
         "The Node helper throws.",
         "Put `\"type\": \"function\"` in the call's first fragment."

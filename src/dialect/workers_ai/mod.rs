@@ -8,7 +8,6 @@ use enumset::enum_set;
 use serde_json::{Value, json};
 
 use super::api::{Api, Ask, Role};
-use super::legacy::envelope;
 use super::openai_chat::write::{self, Habits};
 use super::openai_chat::{self as chat, rules as chat_rules};
 use super::{Dialect, Hint, Spec, schema};
@@ -17,6 +16,7 @@ use crate::json::{Json, Kind};
 use crate::model::Severity::Warning;
 use crate::model::scenario::Feature::*;
 use crate::model::{ErrorClass, Transcript};
+use crate::turn::rules::envelope;
 
 pub(super) const SPEC: Spec = Spec {
     id: "workers-ai",

@@ -3,7 +3,7 @@
 use crate::model::rules;
 
 rules! { from Capture:
-    NOT_STARTED "block-not-started" Error [derived] {
+    NOT_STARTED "block-not-started" Error {
         "A delta or an end names a block that was never started.",
         "Readers have nowhere to put it, and throw.",
         "Send the block's start first, and use the same index or id throughout."
@@ -18,7 +18,7 @@ rules! { from Capture:
         "Readers have handed the block on, or throw.",
         "End a block once, after its last delta."
     }
-    NOT_ENDED "block-not-ended" Warning [derived] {
+    NOT_ENDED "block-not-ended" Warning {
         "The turn ends while a block is open.",
         "Readers that act when a block ends, to run a tool for one, never do.",
         "End every block before the turn."
@@ -28,12 +28,12 @@ rules! { from Capture:
         "Readers drop it, so its content is lost.",
         "End the block, and start one of the right kind."
     }
-    DONE_DIFFERS "done-differs" Error [derived] {
+    DONE_DIFFERS "done-differs" Error {
         "A final value is not what the deltas before it add up to.",
         "Readers that show deltas and readers that keep the final value end up with different content.",
         "Build the final value from the very deltas that were sent."
     }
-    INDEX_GAP "block-index-gap" Error [derived] {
+    INDEX_GAP "block-index-gap" Error {
         "Blocks are not numbered 0, 1, 2 and so on.",
         "SDKs append each block to a list and then look it up by its index, so they throw or fill the wrong one.",
         "Count the blocks that are sent, not the ones that might have been."

@@ -78,7 +78,7 @@ rules! { from Capture:
         "`EventSource` and readers that take only `message` events skip it.",
         "Leave out the `event:` line."
     }
-    START_MISSING "start-missing" Error [derived] {
+    START_MISSING "start-missing" Error {
         "Content comes before the event that opens the turn.",
         "Readers have nothing to add it to, and throw.",
         "Send the opening event first."
@@ -88,12 +88,12 @@ rules! { from Capture:
         "A second answer is joined to part of the first: readers throw or return both.",
         "Retry only while nothing has been sent. After that, end the stream with an error."
     }
-    FINISH_MISSING "finish-reason-missing" Error [derived] {
+    FINISH_MISSING "finish-reason-missing" Error {
         "The stream ends without saying why the answer did.",
         "A cut answer cannot be told from a whole one, and some SDKs throw.",
         "Send the finish reason before the terminator."
     }
-    FINISH_MISMATCH "finish-reason-mismatch" Warning [derived] {
+    FINISH_MISMATCH "finish-reason-mismatch" Warning {
         "The finish reason does not fit the tool calls that were made.",
         "Agent loops that go by the reason never run the tool, or wait for a call that did not come.",
         "Give the dialect's reason for tool use exactly when the turn ends on calls. One exception, which a capture \
