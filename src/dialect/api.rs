@@ -1,5 +1,6 @@
 //! The HTTP API around a dialect: how to ask for a stream, and how to play the model that answers.
 
+use std::panic::RefUnwindSafe;
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -7,7 +8,7 @@ use serde_json::{Value, json};
 use crate::model::{ToolCall, Transcript};
 
 /// Makes a request body. `None` when the API cannot ask for that.
-pub(crate) type BuildBody = &'static (dyn Fn(&Ask) -> Option<Value> + Sync);
+pub(crate) type BuildBody = &'static (dyn Fn(&Ask) -> Option<Value> + Sync + RefUnwindSafe);
 
 #[derive(Clone, Copy)]
 pub(crate) struct Api {

@@ -1,5 +1,7 @@
 //! What a dialect declares.
 
+use std::panic::RefUnwindSafe;
+
 use enumset::EnumSet;
 use schemars::Schema;
 use serde_json::Value;
@@ -17,10 +19,10 @@ use crate::turn::grammar::Grammar;
 use crate::wire::Wire;
 
 // These are closures, and not function pointers, so that a dialect that is made at run time can carry data in them.
-type MakeSchema = &'static (dyn Fn() -> Schema + Sync);
-type MakeReader = &'static (dyn Fn() -> Box<dyn Reader> + Sync);
-type GiveHint = &'static (dyn Fn(Dialect, Option<&str>, Json<'_>) -> Hint + Sync);
-type Write = &'static (dyn Fn(&Scenario, &mut Draft) + Sync);
+type MakeSchema = &'static (dyn Fn() -> Schema + Sync + RefUnwindSafe);
+type MakeReader = &'static (dyn Fn() -> Box<dyn Reader> + Sync + RefUnwindSafe);
+type GiveHint = &'static (dyn Fn(Dialect, Option<&str>, Json<'_>) -> Hint + Sync + RefUnwindSafe);
+type Write = &'static (dyn Fn(&Scenario, &mut Draft) + Sync + RefUnwindSafe);
 
 /// Everything that the kit knows of one dialect.
 #[derive(Clone, Copy)]
