@@ -15,11 +15,13 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
+use strum::VariantArray;
 
 use crate::generate::{Case, Group};
 use crate::json::same;
 use crate::model::{Failure, NamedEvent, Outcome, ToolCall, Transcript, Verdict, word};
+use crate::wire::sse::DEFAULT_NAME;
 
 /// The members of a transcript that a reader may say that it reports.
 pub const MEMBERS: &[&str] = &[
@@ -86,11 +88,22 @@ impl Judgement {
 pub fn unreported<'a>(case: &'a Case, reports: &[impl AsRef<str>]) -> Option<&'a str> {
     let about = case.extras.about.as_deref().unwrap_or("text");
     let given = |member: &str| member == about || (about, member) == ("finish", "finish_raw");
-    (case.group != Group::Failing && !reports.iter().any(|member| given(member.as_ref()))).then_some(about)
+    let can_be_judged = case.group == Group::Failing || reports.iter().any(|member| given(member.as_ref()));
+    // With a mistyped member no case is passed over, so that `judge` gets to say so.
+    (!can_be_judged && unknown_member(reports).is_none()).then_some(about)
+}
+
+fn unknown_member(reports: &[impl AsRef<str>]) -> Option<&str> {
+    reports.iter().map(AsRef::as_ref).find(|member| !MEMBERS.contains(member))
 }
 
 /// Compares the outcome and the members in `reports` with what `case` expects.
+///
+/// A name that is not among [`MEMBERS`] fails every case, as a [`Reading::Crash`].
 pub fn judge(case: &Case, reports: &[impl AsRef<str>], actual: &Transcript) -> Judgement {
+    if let Some(unknown) = unknown_member(reports) {
+        return Judgement::fail(Reading::Crash, format!("reports `{unknown}`, which is no member of a transcript"));
+    }
     let reports: Vec<&str> = reports.iter().map(AsRef::as_ref).collect();
     match (case.group, actual.outcome) {
         (Group::Failing, Outcome::Complete) => Judgement::fail(Reading::Silent, "reports success"),
@@ -116,7 +129,7 @@ fn judge_failure(case: &Case, reports: &[&str], actual: &Transcript) -> Judgemen
     let given = actual.error.clone().unwrap_or_default();
     let fits =
         |expected: &str, given: &str| given == expected || case.extras.accepts.iter().any(|other| other == given);
-    let known = |failure: &&String| Failure::ALL.iter().any(|known| known.as_str() == *failure);
+    let known = |failure: &&String| Failure::VARIANTS.iter().any(|known| known.as_str() == *failure);
     let reason = if let Some(code) = &expected.code
         && !given.code.as_ref().is_some_and(|given| fits(code, given))
     {
@@ -199,12 +212,16 @@ pub(crate) fn calls_difference(expected: &[ToolCall], actual: &[ToolCall], with_
         _ => {}
     }
     expected.iter().zip(actual).find_map(|(expected, actual)| {
-        let wrong = [
-            ("id", with_ids && expected.id.is_some() && expected.id != actual.id),
-            ("name", expected.name.is_some() && expected.name != actual.name),
-            ("input", !expected.input.is_null() && !same(&expected.input, &actual.input)),
-        ];
-        let wrong: Vec<_> = wrong.into_iter().filter(|(_, wrong)| *wrong).map(|(member, _)| member).collect();
+        let mut wrong = Vec::new();
+        if with_ids && expected.id.is_some() && expected.id != actual.id {
+            wrong.push("id");
+        }
+        if expected.name.is_some() && expected.name != actual.name {
+            wrong.push("name");
+        }
+        if !expected.input.is_null() && !same(&expected.input, &actual.input) {
+            wrong.push("input");
+        }
         (!wrong.is_empty()).then(|| format!("gives a tool call the wrong {}", wrong.join(" and ")))
     })
 }
@@ -214,14 +231,21 @@ fn events_difference(expected: &[NamedEvent], actual: &[NamedEvent]) -> Option<S
         return Some(format!("gives {} event(s) for {}", actual.len(), expected.len()));
     }
     let with_ids = actual.iter().any(|event| event.id.is_some());
-    let view = |event: &NamedEvent| -> [Value; 3] {
-        let name = if event.event.is_empty() { crate::wire::sse::DEFAULT_NAME } else { &event.event };
-        [name.into(), event.data.clone(), event.id.as_deref().filter(|_| with_ids).unwrap_or("").into()]
-    };
     expected.iter().zip(actual).find_map(|(expected, actual)| {
-        let mut members = ["name", "data", "id"].into_iter().zip(view(expected).into_iter().zip(view(actual)));
-        members
-            .find(|(_, (left, right))| !same(left, right))
-            .map(|(member, _)| format!("gives an event the wrong {member}"))
+        let wrong = if name_of(expected) != name_of(actual) {
+            "name"
+        } else if !same(&expected.data, &actual.data) {
+            "data"
+        } else if with_ids && expected.id.as_deref().unwrap_or("") != actual.id.as_deref().unwrap_or("") {
+            "id"
+        } else {
+            return None;
+        };
+        Some(format!("gives an event the wrong {wrong}"))
     })
+}
+
+/// Some readers give an unnamed event no name, and some the default one.
+fn name_of(event: &NamedEvent) -> &str {
+    if event.event.is_empty() { DEFAULT_NAME } else { &event.event }
 }

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_with::{DefaultOnNull, serde_as};
+use strum::{IntoStaticStr, VariantArray};
 
 /// What a turn meant: the same for every dialect, framing and delivery.
 #[serde_as]
@@ -259,7 +260,8 @@ pub enum ErrorClass {
 }
 
 /// Why a reader gave up.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum Failure {
     /// A 2xx response that is not `text/event-stream`.
@@ -281,29 +283,9 @@ pub enum Failure {
 }
 
 impl Failure {
-    pub(crate) const ALL: [Self; 8] = [
-        Self::NotEventStream,
-        Self::NoBody,
-        Self::MalformedJson,
-        Self::UnexpectedChunk,
-        Self::ChoiceWithoutDelta,
-        Self::ContentNotString,
-        Self::Truncated,
-        Self::Oversized,
-    ];
-
     /// Its name in a transcript.
     pub fn as_str(self) -> &'static str {
-        match self {
-            Self::NotEventStream => "not_event_stream",
-            Self::NoBody => "no_body",
-            Self::MalformedJson => "malformed_json",
-            Self::UnexpectedChunk => "unexpected_chunk",
-            Self::ChoiceWithoutDelta => "choice_without_delta",
-            Self::ContentNotString => "content_not_string",
-            Self::Truncated => "truncated",
-            Self::Oversized => "oversized",
-        }
+        self.into()
     }
 }
 
