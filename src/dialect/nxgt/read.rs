@@ -33,13 +33,22 @@ pub(super) struct RunReader {
     run_id: Option<String>,
     /// The sum over the steps of each of [`COUNTS`].
     spent: [u64; 4],
-    /// A step may have gone without its `usage`, which has been reported, so the sum is not known.
+    /// A step went without its `usage`, which has been reported, so the sum is not known.
     lacks_usage: bool,
     step: StepRecord,
-    /// A finding is about this step's events, which explains what else is out of place in it or differs from them.
-    is_step_damaged: bool,
+    state: StepState,
     /// The calls without a result that have been reported.
     missed_results: usize,
+}
+
+/// What has come of one step, and what findings about it explain.
+#[derive(Default)]
+struct StepState {
+    has_usage: bool,
+    /// One event out of place puts the next out of place too.
+    is_out_of_order: bool,
+    /// Some of its events are known to be lost, so its messages will differ from the rest.
+    is_incomplete: bool,
 }
 
 impl Reader for RunReader {
@@ -48,7 +57,10 @@ impl Reader for RunReader {
         if turn.has_failed() && !matches!(tag, EventTag::Done | EventTag::Error) {
             return turn.flag_event(&EVENT_AFTER_END, format_args!("`{}` follows `error`", event.tag()));
         }
-        self.is_step_damaged |= turn.follows_loss();
+        if turn.follows_loss() {
+            self.state.is_out_of_order = true;
+            self.state.is_incomplete = true;
+        }
         match tag {
             EventTag::StepStart => self.step_start(turn, event),
             EventTag::TextDelta => self.delta(turn, event, Prose::Text),
@@ -63,6 +75,7 @@ impl Reader for RunReader {
             }
             EventTag::Usage => {
                 self.advance(turn, event, Phase::Deltas, Phase::AssistantMessage);
+                self.state.has_usage = true;
                 for (sum, count) in self.spent.iter_mut().zip(counts(event)) {
                     *sum = sum.saturating_add(count);
                 }
@@ -95,8 +108,7 @@ impl RunReader {
     }
 
     fn out_of_place(&mut self, turn: &mut Turn, event: Json<'_>) {
-        let was_damaged = std::mem::replace(&mut self.is_step_damaged, true);
-        self.lacks_usage |= self.phase == Phase::Deltas;
+        let is_explained = std::mem::replace(&mut self.state.is_out_of_order, true);
         let due = match self.phase {
             Phase::FirstStep => return turn.apply(Op::Proceed),
             Phase::Deltas => "a delta, a call or the step's `usage`",
@@ -104,7 +116,7 @@ impl RunReader {
             Phase::Results => "a result or the tool `message`",
             Phase::NextStep => "`step-start` or `done`",
         };
-        if !was_damaged {
+        if !is_explained {
             turn.flag_event(&STEP_ORDER, format_args!("`{}` comes where {due} is due", event.tag()));
         }
     }
@@ -120,7 +132,7 @@ impl RunReader {
         self.number = number;
         self.run_id = event.string("runId").map(String::from);
         self.step = StepRecord::begin(turn);
-        self.is_step_damaged = false;
+        self.state = StepState::default();
     }
 
     /// Checks that a new step follows from the one before it.
@@ -138,7 +150,7 @@ impl RunReader {
         }
         if let (Some(before), Some(now)) = (self.number, number)
             && before.checked_add(1) != Some(now)
-            && !self.is_step_damaged
+            && !turn.has_lost_any()
         {
             turn.flag_event(&STEP_NUMBER, format_args!("step {now} follows step {before}"));
         }
@@ -147,7 +159,7 @@ impl RunReader {
     fn delta(&mut self, turn: &mut Turn, event: Json<'_>, kind: Prose) {
         self.advance(turn, event, Phase::Deltas, Phase::Deltas);
         let text = event.get("text");
-        self.is_step_damaged |= text.and_then(Json::as_str).is_none();
+        self.state.is_incomplete |= text.and_then(Json::as_str).is_none();
         self.step.add(turn, kind, text);
         turn.apply(Op::Say { choice: 0, kind, piece: Piece::Member(text) });
     }
@@ -178,6 +190,7 @@ impl RunReader {
             Some("assistant") => {
                 let next = if self.step.calls(turn).is_empty() { Phase::NextStep } else { Phase::Results };
                 self.advance(turn, event, Phase::AssistantMessage, next);
+                self.lacks_usage |= !self.state.has_usage;
                 self.step.assistant_difference(turn, message)
             }
             Some("tool") => {
@@ -188,7 +201,7 @@ impl RunReader {
             _ => None,
         };
         let Some(what) = difference else { return };
-        if !std::mem::replace(&mut self.is_step_damaged, true) {
+        if !self.state.is_incomplete {
             turn.flag(
                 &MESSAGE_DIFFERS,
                 message,
@@ -200,10 +213,12 @@ impl RunReader {
 
     fn require_results(&mut self, turn: &mut Turn) {
         let missing = turn.waiting_calls(0).saturating_sub(self.missed_results);
-        if missing > 0 && !std::mem::replace(&mut self.is_step_damaged, true) {
+        if missing > 0 && !self.state.is_incomplete {
             turn.flag_event(&RESULT_MISSING, format_args!("{missing} call(s) have no `tool-result`"));
         }
         self.missed_results += missing;
+        self.state.is_incomplete |= missing > 0;
+        self.state.is_out_of_order |= missing > 0;
     }
 
     fn done(&mut self, turn: &mut Turn, event: Json<'_>) {
