@@ -2,6 +2,8 @@
 
 pub(crate) mod api;
 pub(crate) mod errors;
+#[cfg(test)]
+mod members_test;
 mod reader;
 mod reading;
 mod registry;

@@ -4,6 +4,8 @@
 //! serde would be simpler, but it stops at the first wrong member, refuses half a surrogate pair, and
 //! forgets where a value stood. The checker needs the opposite of all three.
 
+#[cfg(test)]
+pub(crate) mod lookups;
 mod parse;
 pub(crate) mod shape;
 mod string;
@@ -120,6 +122,8 @@ impl<'a> Json<'a> {
     /// Several members in one pass. Null counts as absent, and of two equal keys the last wins.
     #[inline(always)]
     pub(crate) fn pick<const N: usize>(self, keys: [&str; N]) -> [Option<Self>; N] {
+        #[cfg(test)]
+        lookups::note(self, &keys);
         let mut found = [None; N];
         for (key, value) in self.members() {
             if let Some(slot) = key.position(keys.iter().copied()) {
