@@ -80,7 +80,7 @@ fn scenario(dice: &mut Dice<'_>, dialect: Dialect) -> Scenario {
     }
     scenario.parts.push(Part::Text(dice.some(5, text)));
     if chance(dice, Feature::Events) {
-        scenario.parts.push(Part::Event { name: "alia.title".to_owned(), data: json!({"title": text(dice)}) });
+        scenario.parts.push(Part::Event { name: "product.title".to_owned(), data: json!({"title": text(dice)}) });
     }
     if chance(dice, Feature::Runs) {
         let runs = dice.some(3, |dice| Run { call: call(dice), result: RunResult::Output(text(dice)) });

@@ -281,17 +281,27 @@ impl Part {
         }
     }
 
-    /// The order in which its open calls start, get their arguments and end, each with its place among them.
-    pub(crate) fn call_steps(&self) -> Vec<(usize, &Call, CallStep)> {
-        let calls = self.open_calls().iter().enumerate();
-        let mut steps: Vec<_> = calls
-            .flat_map(|(place, call)| call.steps().enumerate().map(move |(turn, step)| (turn, (place, call, step))))
-            .collect();
-        if matches!(self, Self::InterleavedToolCalls(_)) {
-            steps.sort_by_key(|(turn, _)| *turn);
+    /// The order in which its open calls start, get their arguments and end.
+    pub(crate) fn call_steps(&self) -> Vec<PlacedStep<'_>> {
+        let mut steps = Vec::new();
+        for (place, call) in self.open_calls().iter().enumerate() {
+            steps.extend(call.steps().enumerate().map(|(round, step)| PlacedStep { place, call, step, round }));
         }
-        steps.into_iter().map(|(_, step)| step).collect()
+        if matches!(self, Self::InterleavedToolCalls(_)) {
+            steps.sort_by_key(|step| step.round);
+        }
+        steps
     }
+}
+
+/// One step of one of a part's calls.
+pub(crate) struct PlacedStep<'a> {
+    /// The call's place among those of the part.
+    pub(crate) place: usize,
+    pub(crate) call: &'a Call,
+    pub(crate) step: CallStep,
+    /// How many steps of the same call come before it.
+    round: usize,
 }
 
 /// One step in the writing of a call.

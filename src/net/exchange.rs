@@ -195,14 +195,14 @@ impl OpenResponse {
     /// Closes the connection now.
     pub(crate) fn hang_up(mut self) -> Exchange {
         let end = self.end.unwrap_or(BodyEnd::Left);
-        let own_limit = self.dialect.spec().ceilings.map(|own| own.rule.id(self.dialect.id()));
+        let own_limit = self.dialect.spec().ceilings.map(|own| own.rule);
         let mut checked = match &end {
             BodyEnd::Clean => self.checker.finish(),
             BodyEnd::Reset => self.checker.finish_reset(),
             BodyEnd::Broke(rule, message) => self.checker.end(Some(Interruption { rule, message })),
             BodyEnd::Left | BodyEnd::OutOfTime => self.checker.leave(),
         };
-        if checked.findings.iter().any(|finding| Some(&finding.rule) == own_limit.as_ref()) {
+        if checked.findings.iter().any(|finding| own_limit.is_some_and(|rule| finding.is(rule))) {
             checked.findings.retain(|finding| !finding.is(&http::LIMIT_EXCEEDED));
         }
         // What ran past a limit is not worth its memory.

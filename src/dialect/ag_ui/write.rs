@@ -2,7 +2,7 @@
 
 use super::wire::{Content, Event, Interrupt, Outcome, Role, Usage};
 use crate::draft::{Draft, Mark};
-use crate::model::scenario::{Call, CallStep, End, Part, Scenario};
+use crate::model::scenario::{Call, CallStep, End, Part, PlacedStep, Scenario};
 
 pub(super) fn run(scenario: &Scenario, draft: &mut Draft) {
     let [thread_id, run_id] = ["thread_1", "run_1"].map(str::to_owned);
@@ -11,23 +11,26 @@ pub(super) fn run(scenario: &Scenario, draft: &mut Draft) {
         let id = || format!("msg_{place}");
         if let Some(deltas) = part.text() {
             draft.push(Event::TextMessageStart { message_id: id(), role: Some(Role::Assistant) });
-            deltas
-                .into_iter()
-                .for_each(|delta| draft.push_as(Mark::Text, Event::TextMessageContent { message_id: id(), delta }));
+            for delta in deltas {
+                draft.push_as(Mark::Text, Event::TextMessageContent { message_id: id(), delta });
+            }
             draft.push(Event::TextMessageEnd { message_id: id() });
         }
-        part.call_steps().into_iter().for_each(|(_, call, step)| call_step(draft, call, step));
+        for PlacedStep { call, step, .. } in part.call_steps() {
+            call_step(draft, call, step);
+        }
         if let Part::Reasoning(deltas) = part {
             draft.push(Event::ReasoningStart { message_id: id() });
             draft.push(Event::ReasoningMessageStart { message_id: id(), role: Some("reasoning".to_owned()) });
-            deltas
-                .iter()
-                .cloned()
-                .for_each(|delta| draft.push(Event::ReasoningMessageContent { message_id: id(), delta }));
+            for delta in deltas.iter().cloned() {
+                draft.push(Event::ReasoningMessageContent { message_id: id(), delta });
+            }
             draft.push(Event::ReasoningMessageEnd { message_id: id() });
             draft.push(Event::ReasoningEnd { message_id: id() });
         } else if let Part::ToolRuns(runs) = part {
-            runs.iter().for_each(|run| run.call.steps().for_each(|step| call_step(draft, &run.call, step)));
+            for run in runs {
+                whole_call(draft, &run.call);
+            }
             for run in runs {
                 let (message_id, tool_call_id) = (format!("result_{}", run.call.id), run.call.id.clone());
                 let content = Content::Text(run.output().as_str().unwrap_or_default().to_owned());
@@ -40,7 +43,7 @@ pub(super) fn run(scenario: &Scenario, draft: &mut Draft) {
     }
     let mut outcome = None;
     if let End::Pause { call, .. } = &scenario.end {
-        call.steps().for_each(|step| call_step(draft, call, step));
+        whole_call(draft, call);
         let interrupt = Interrupt {
             id: "interrupt_1".to_owned(),
             reason: "tool_call".to_owned(),
@@ -53,6 +56,12 @@ pub(super) fn run(scenario: &Scenario, draft: &mut Draft) {
         .usage
         .map(|usage| vec![Usage { input_tokens: Some(usage.input_tokens), output_tokens: Some(usage.output_tokens) }]);
     draft.push_as(Mark::Finish, Event::RunFinished { thread_id, run_id, outcome, usage });
+}
+
+fn whole_call(draft: &mut Draft, call: &Call) {
+    for step in call.steps() {
+        call_step(draft, call, step);
+    }
 }
 
 fn call_step(draft: &mut Draft, call: &Call, step: CallStep) {

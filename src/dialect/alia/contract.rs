@@ -278,14 +278,16 @@ fn short(name: &str) -> String {
 }
 
 fn outline(json: Json<'_>) -> Shape {
-    let (array, other) =
-        json.get("choices").into_iter().partition::<Vec<_>, _>(|choices| choices.kind() == Kind::Array);
-    Shape {
+    let mut shape = Shape {
         keys: json.members().take(MAX_KEYS).filter_map(|(key, _)| Some(short(&key.as_str()?))).collect(),
-        choices_length: array.first().map(|choices| choices.items().count()),
-        choices_type: other.first().map(|choices| choices.kind().name()),
-        value_type: Some(json.kind()).filter(|kind| *kind != Kind::Object).map(|kind| kind.name()),
+        value_type: (json.kind() != Kind::Object).then(|| json.kind().name()),
         error_code: json.get("error").and_then(|error| Some(short(&error.string("code")?))),
-        event: None,
+        ..Shape::default()
+    };
+    match json.get("choices") {
+        Some(choices) if choices.kind() == Kind::Array => shape.choices_length = Some(choices.items().count()),
+        Some(other) => shape.choices_type = Some(other.kind().name()),
+        None => {}
     }
+    shape
 }

@@ -1,9 +1,11 @@
 //! Writing chat chunks.
 
+use std::slice;
+
 use super::wire::{self, CallKind, Choice, Chunk, Delta, FinishReason, Fragment, Function, Object, Role};
 use crate::draft::errors::Reported;
 use crate::draft::{Draft, Frame, Mark};
-use crate::model::scenario::{CallStep, Part, Scenario};
+use crate::model::scenario::{CallStep, Part, PlacedStep, Scenario};
 use crate::model::{Finish, word};
 
 /// Where the dialects that write chat chunks differ.
@@ -29,20 +31,16 @@ struct Writer<'a> {
 
 pub(crate) fn chunks(scenario: &Scenario, draft: &mut Draft, habits: Habits) {
     let mut writer = Writer { draft, habits, opened: Vec::new(), calls: 0 };
-    let mut further: Vec<_> = scenario.choices.iter().map(|deltas| deltas.iter()).zip(1..).collect();
-    let mut further_turn = |writer: &mut Writer<'_>, most: usize| {
-        for (deltas, index) in &mut further {
-            deltas.take(most).for_each(|text| writer.delta(Mark::Other, *index, content(text.clone()), None));
-        }
-    };
+    // The further choices take turns with the first, one delta each, and then send what they have left.
+    let mut further: Vec<_> = scenario.choices.iter().map(|deltas| deltas.iter()).collect();
     for part in &scenario.parts {
-        for text in part.text().into_iter().flatten() {
+        for text in part.text().unwrap_or_default() {
             writer.delta(Mark::Text, 0, content(text), None);
-            further_turn(&mut writer, 1);
+            writer.further_choices(&mut further, 1);
         }
         writer.part(part);
     }
-    further_turn(&mut writer, usize::MAX);
+    writer.further_choices(&mut further, usize::MAX);
 
     if let Some(finish) = scenario.finish() {
         let reason = reason(finish);
@@ -70,6 +68,15 @@ impl Writer<'_> {
         self.draft.push_as(mark, chunk(self.habits, vec![Choice { index, delta, finish_reason }]));
     }
 
+    /// Sends at most `most` of the deltas that each further choice has left.
+    fn further_choices(&mut self, further: &mut [slice::Iter<'_, String>], most: usize) {
+        for (deltas, index) in further.iter_mut().zip(1..) {
+            for text in deltas.take(most) {
+                self.delta(Mark::Other, index, content(text.clone()), None);
+            }
+        }
+    }
+
     fn fragment(&mut self, mark: Mark, fragment: Fragment) {
         self.delta(mark, 0, Delta { tool_calls: Some(vec![fragment]), ..Delta::default() }, None);
     }
@@ -80,7 +87,7 @@ impl Writer<'_> {
         } else if let Part::Event { name, data } = part {
             self.draft.frames.push(Frame { name: Some(name.clone()), ..self.draft.frame(data) });
         }
-        for (place, call, step) in part.call_steps() {
+        for PlacedStep { place, call, step, .. } in part.call_steps() {
             let index = (self.calls + place) as u64;
             match step {
                 CallStep::Start => {

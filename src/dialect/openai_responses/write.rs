@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use super::wire::*;
 use crate::draft::{Draft, Mark};
 use crate::model::Finish;
-use crate::model::scenario::{self, CallStep, DEFAULT_USAGE, Scenario};
+use crate::model::scenario::{self, CallStep, DEFAULT_USAGE, PlacedStep, Scenario};
 
 struct Writer<'a> {
     draft: &'a mut Draft,
@@ -133,7 +133,7 @@ impl Writer<'_> {
 
     fn calls(&mut self, part: &scenario::Part) {
         let base = self.output.len();
-        for (place, call, step) in part.call_steps() {
+        for PlacedStep { place, call, step, .. } in part.call_steps() {
             let (index, arguments) = ((base + place) as u64, call.value().to_string());
             match step {
                 CallStep::Start => drop(self.add(function_call(index, "in_progress", &call.meant(), ""))),

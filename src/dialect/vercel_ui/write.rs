@@ -2,7 +2,7 @@
 
 use super::wire::{Chunk, FinishReason};
 use crate::draft::{Draft, Mark};
-use crate::model::scenario::{Call, CallStep, End, Part, RunResult, Scenario};
+use crate::model::scenario::{Call, CallStep, End, Part, PlacedStep, RunResult, Scenario};
 use crate::model::{Finish, word};
 
 pub(super) fn parts(scenario: &Scenario, draft: &mut Draft) {
@@ -12,18 +12,26 @@ pub(super) fn parts(scenario: &Scenario, draft: &mut Draft) {
         let id = || format!("part_{place}");
         if let Some(deltas) = part.text() {
             draft.push(Chunk::TextStart { id: id() });
-            deltas.into_iter().for_each(|delta| draft.push_as(Mark::Text, Chunk::TextDelta { id: id(), delta }));
+            for delta in deltas {
+                draft.push_as(Mark::Text, Chunk::TextDelta { id: id(), delta });
+            }
             draft.push(Chunk::TextEnd { id: id() });
         }
-        part.call_steps().into_iter().for_each(|(_, call, step)| call_step(draft, call, step));
+        for PlacedStep { call, step, .. } in part.call_steps() {
+            call_step(draft, call, step);
+        }
         match part {
             Part::Reasoning(deltas) => {
                 draft.push(Chunk::ReasoningStart { id: id() });
-                deltas.iter().cloned().for_each(|delta| draft.push(Chunk::ReasoningDelta { id: id(), delta }));
+                for delta in deltas.iter().cloned() {
+                    draft.push(Chunk::ReasoningDelta { id: id(), delta });
+                }
                 draft.push(Chunk::ReasoningEnd { id: id() });
             }
             Part::ToolRuns(runs) => {
-                runs.iter().for_each(|run| run.call.steps().for_each(|step| call_step(draft, &run.call, step)));
+                for run in runs {
+                    whole_call(draft, &run.call);
+                }
                 for run in runs {
                     let tool_call_id = run.call.id.clone();
                     draft.push(match &run.result {
@@ -39,7 +47,7 @@ pub(super) fn parts(scenario: &Scenario, draft: &mut Draft) {
         }
     }
     if let End::Pause { call, .. } = &scenario.end {
-        call.steps().for_each(|step| call_step(draft, call, step));
+        whole_call(draft, call);
         draft.push(Chunk::ToolApprovalRequest { approval_id: "approval_1".to_owned(), tool_call_id: call.id.clone() });
     }
     if let Some(error) = draft.error(scenario) {
@@ -56,6 +64,12 @@ pub(super) fn parts(scenario: &Scenario, draft: &mut Draft) {
         draft.push_as(Mark::Finish, Chunk::Finish { finish_reason: Some(reason) });
     }
     draft.push_done();
+}
+
+fn whole_call(draft: &mut Draft, call: &Call) {
+    for step in call.steps() {
+        call_step(draft, call, step);
+    }
 }
 
 fn call_step(draft: &mut Draft, call: &Call, step: CallStep) {

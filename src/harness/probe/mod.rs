@@ -75,11 +75,7 @@ impl Probe {
 
     /// Adds an exchange to the probe's record, and its findings to the probe's.
     pub(crate) fn record(&mut self, mut exchange: Exchange) -> ProbeResult<&Exchange> {
-        let dialect = self.rig.client.dialect;
-        exchange
-            .checked
-            .findings
-            .retain(|finding| !self.ignored.iter().any(|rule| rule.id(dialect.id()) == finding.rule));
+        exchange.checked.findings.retain(|finding| !self.ignored.iter().any(|rule| finding.is(rule)));
         let out_of_time = exchange.out_of_time;
         self.exchanges.push(exchange);
         if out_of_time {
@@ -97,8 +93,7 @@ impl Probe {
 
     /// Whether the last exchange breaks `rule`.
     pub(crate) fn last_breaks(&self, rule: &RuleDef) -> bool {
-        let id = rule.id(self.rig.client.dialect.id());
-        self.last().checked.findings.iter().any(|finding| finding.rule == id)
+        self.last().checked.findings.iter().any(|finding| finding.is(rule))
     }
 
     /// Takes over the record of a probe that ran beside this one.
