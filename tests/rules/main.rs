@@ -3,9 +3,11 @@
 mod agents;
 mod blocks;
 mod chat;
+mod damage;
 
 use serde_json::{Value, json};
 use streamcert::generate::Case;
+use streamcert::judge::{judge, unreported};
 use streamcert::{Checked, Checker, Dialect, ErrorClass, Finding, Finish, Head, Limit, Limits, Outcome, Verdict};
 
 fn check_within(limits: Limits, dialect: &str, body: &str) -> Checked {
@@ -248,4 +250,15 @@ fn a_caret_marks_just_the_bad_bytes() {
 #[test]
 fn an_unspecified_finish_reason_ends_nothing() {
     breaks(&edited("gemini/text", &[("\"STOP\"", "\"FINISH_REASON_UNSPECIFIED\"")]), &["truncated"]);
+}
+
+#[test]
+fn a_mistyped_member_fails_a_reader_and_skips_no_case() {
+    let case = Case::named("openai-chat".parse().unwrap(), "text").unwrap();
+    assert_eq!(judge(&case, &["text"], &case.transcript).verdict, Verdict::Pass);
+    let judgement = judge(&case, &["text", "tool_call"], &case.transcript);
+    assert_eq!(judgement.verdict, Verdict::Fail);
+    assert!(judgement.reason.unwrap().contains("`tool_call`"));
+    assert_eq!(unreported(&case, &["usage"]), Some("text"));
+    assert_eq!(unreported(&case, &["txet"]), None);
 }

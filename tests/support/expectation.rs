@@ -1,8 +1,11 @@
 //! What the checker must make of a case.
 
 use streamcert::generate::{Case, Group};
-use streamcert::judge::{MEMBERS, judge};
+use streamcert::judge::{MEMBERS, Reading, judge};
 use streamcert::{Rule, Severity, Verdict};
+
+/// The quirks from which the checker cannot recover the transcript. It must recover it from all the others.
+const GIVES_UP_ON: &str = include_str!("gives-up-on.txt");
 
 pub(crate) fn checker_agrees(case: &Case) {
     let checked = case.check();
@@ -13,6 +16,10 @@ pub(crate) fn checker_agrees(case: &Case) {
     }
     let judgement = judge(case, MEMBERS, &checked.transcript);
     assert_eq!(judgement.verdict, Verdict::Pass, "{judgement:?}\n{:?}\n{:?}", checked.transcript, case.transcript);
+    if case.group == Group::Quirk {
+        let expected = if GIVES_UP_ON.lines().any(|id| id == case.id()) { Reading::Loud } else { Reading::Correct };
+        assert_eq!(judgement.reading, expected, "see tests/support/gives-up-on.txt");
+    }
     if case.group == Group::Legal {
         assert_eq!(checked.transcript, case.transcript);
         assert!(checked.findings.iter().all(|finding| finding.severity < Severity::Error));

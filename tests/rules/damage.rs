@@ -1,0 +1,77 @@
+//! Adding an unrelated fault never removes a finding.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+use streamcert::Dialect;
+use streamcert::generate::{Group, corpus};
+
+use crate::check;
+
+/// Events that break a rule and have nothing to do with any other event of a built-in case.
+fn unrelated_faults(dialect: &str) -> Vec<String> {
+    let unnamed = |events: &[Value]| events.iter().map(|event| format!("data: {event}\n\n")).collect::<String>();
+    let named = |event: Value| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap());
+    let own = match dialect {
+        "anthropic" => vec![named(json!({"type": "content_block_stop", "index": 77}))],
+        "openai-responses" => vec![named(json!({"type": "response.output_text.annotation.added", "output_index": 0}))],
+        "gemini" => vec![unnamed(&[json!({"modelVersion": 17})])],
+        "openai-chat" | "alia" | "workers-ai" => vec![unnamed(&[json!({"choices": [], "usage": 17})])],
+        "vercel-ui" => {
+            let [start, end] = ["text-start", "text-end"].map(|tag| json!({"type": tag, "id": "other"}));
+            vec![unnamed(&[start.clone(), start, end]), unnamed(&[json!({"type": "file"})])]
+        }
+        "ag-ui" => vec![
+            unnamed(&[json!({"type": "TEXT_MESSAGE_END", "messageId": "other"})]),
+            unnamed(&[json!({"type": "CUSTOM"})]),
+        ],
+        "alepha" => vec![unnamed(&[json!({"type": "novel"})])],
+        "nxgt" => vec![named(json!({"type": "thinking-delta", "text": "", "start": false}))],
+        _ => Vec::new(),
+    };
+    own.into_iter().chain(["a stray line\n\n".to_owned()]).collect()
+}
+
+fn rules(dialect: &str, body: &str) -> BTreeSet<String> {
+    check(dialect, body).findings.into_iter().map(|finding| finding.rule).collect()
+}
+
+#[test]
+fn an_unrelated_fault_in_any_place_removes_no_finding() {
+    let mut with_both = 0;
+    for dialect in Dialect::all() {
+        let faulty = corpus(dialect).into_iter().filter(|case| case.group != Group::Legal && case.body.len() < 20_000);
+        for case in faulty {
+            let Ok(body) = std::str::from_utf8(&case.body) else { continue };
+            let alone = rules(dialect.id(), body);
+            // Between whole events, and after the first.
+            let places = body.match_indices("\n\n").map(|(at, _)| at + 2).filter(|at| body[*at..].contains("\n\n"));
+            for place in places {
+                for fault in unrelated_faults(dialect.id()) {
+                    let both = rules(dialect.id(), &[&body[..place], &fault, &body[place..]].concat());
+                    assert!(both.is_superset(&alone), "{} with {fault} at {place}: {both:?}", case.id());
+                    with_both += usize::from(!alone.is_empty() && both.len() > alone.len());
+                }
+            }
+        }
+    }
+    assert!(with_both > 2000, "{with_both}");
+}
+
+#[test]
+fn an_unreadable_event_explains_only_what_it_could_have_held() {
+    let stream = |events: &[&str]| {
+        let event = |words: &&str| match words.split_once(' ') {
+            Some((tag, id)) => format!("data: {}\n\n", json!({"type": tag, "id": id, "delta": "x"})),
+            None => format!("data: {words}\n\n"),
+        };
+        rules("vercel-ui", &events.iter().map(event).collect::<String>()).into_iter().collect::<Vec<_>>()
+    };
+    let lost = "{";
+    assert_eq!(stream(&[lost, "text-delta a", "text-end a", "[DONE]"]), ["vercel-ui/data-not-json"]);
+    assert_eq!(stream(&["text-start a", lost, "finish -", "[DONE]"]), ["vercel-ui/data-not-json"]);
+    assert_eq!(
+        stream(&[lost, "text-start a", "text-delta b", "finish -", "[DONE]"]),
+        ["vercel-ui/block-not-ended", "vercel-ui/block-not-started", "vercel-ui/data-not-json"]
+    );
+}
