@@ -2,7 +2,7 @@ import js from "@eslint/js";
 import globals from "globals";
 
 export default [
-  { ignores: ["rust/target"] },
+  { ignores: ["rust/target", "clients/.venv"] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
   // Part of this adapter runs in the page.
