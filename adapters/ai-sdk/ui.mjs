@@ -1,7 +1,11 @@
 // The AI SDK's UI message stream, as `useChat` reads it: `DefaultChatTransport`, then `readUIMessageStream`.
+// With `7` it runs that major version, which is installed under an alias.
 import { createRequire } from "node:module";
 import { createInterface } from "node:readline";
-import { DefaultChatTransport, getToolName, isToolUIPart, readUIMessageStream } from "ai";
+
+const sdk = process.argv.includes("7") ? "ai-7" : "ai";
+/** @type {typeof import("ai")} */
+const { DefaultChatTransport, getToolName, isToolUIPart, readUIMessageStream } = await import(sdk);
 
 /** @param {string} api */
 async function read(api) {
@@ -21,7 +25,7 @@ async function read(api) {
   };
 }
 
-const { version } = createRequire(import.meta.url)("ai/package.json");
+const { version } = createRequire(import.meta.url)(`${sdk}/package.json`);
 const reports = ["text", "reasoning", "tool_calls", "citations"];
 console.log(JSON.stringify({ protocol: 1, name: "ai-sdk ui", version, input: "url", dialects: ["vercel-ui"], reports }));
 for await (const line of createInterface({ input: process.stdin })) {

@@ -1,4 +1,4 @@
-"""The `anthropic` SDK, through `messages.stream()`."""
+"""The `anthropic` SDK, through `messages.stream()` or, with `beta`, `beta.messages.stream()`."""
 
 import json
 import sys
@@ -6,9 +6,16 @@ from typing import Any
 
 import anthropic
 
+BETA = "beta" in sys.argv
+
+
+def signature_of(block: Any) -> Any:
+    return block.data if block.type == "redacted_thinking" else getattr(block, "signature", None)
+
 
 def read(client: anthropic.Anthropic, leave_early: bool) -> dict[str, Any]:
-    with client.messages.stream(model="demo", max_tokens=64, messages=[{"role": "user", "content": "Hello"}]) as stream:
+    messages = client.beta.messages if BETA else client.messages
+    with messages.stream(model="demo", max_tokens=64, messages=[{"role": "user", "content": "Hello"}]) as stream:
         if leave_early:
             return {"text": next(stream.text_stream)}
         message = stream.get_final_message()
@@ -18,13 +25,15 @@ def read(client: anthropic.Anthropic, leave_early: bool) -> dict[str, Any]:
         "text": "".join(block.text for block in blocks if block.type == "text"),
         "reasoning": "".join(block.thinking for block in blocks if block.type == "thinking"),
         "tool_calls": [{"id": b.id, "name": b.name, "input": b.input} for b in blocks if b.type == "tool_use"],
+        "signatures": [signature for signature in map(signature_of, blocks) if signature],
         "finish_raw": message.stop_reason,
         "usage": {"input_tokens": usage.input_tokens + cached, "output_tokens": usage.output_tokens},
     }
 
 
-hello = {"protocol": 1, "name": "anthropic-python", "version": anthropic.__version__, "input": "url"}
-reports = ["text", "reasoning", "tool_calls", "finish", "usage", "error"]
+name = "anthropic-python beta" if BETA else "anthropic-python"
+hello = {"protocol": 1, "name": name, "version": anthropic.__version__, "input": "url"}
+reports = ["text", "reasoning", "tool_calls", "signatures", "finish", "usage", "error"]
 print(json.dumps({**hello, "dialects": ["anthropic"], "reports": reports, "leaves_early": True}), flush=True)
 base = anthropic.Anthropic(base_url="http://127.0.0.1", api_key="none", max_retries=0)
 for request in map(json.loads, sys.stdin):

@@ -1,5 +1,6 @@
 """The `google-genai` SDK, through `generate_content_stream()`."""
 
+import base64
 import json
 import sys
 from typing import Any
@@ -19,15 +20,17 @@ def read(url: str, turn: dict[str, Any]) -> None:
             turn["finish_raw"] = candidate.finish_reason or turn.get("finish_raw")
             for part in (candidate.content and candidate.content.parts) or []:
                 turn["reasoning" if part.thought else "text"] += part.text or ""
+                if part.thought_signature:
+                    turn["signatures"].append(base64.b64encode(part.thought_signature).decode())
                 if call := part.function_call:
                     turn["tool_calls"].append({"id": call.id, "name": call.name, "input": call.args or {}})
 
 
 hello = {"protocol": 1, "name": "google-genai-python", "version": genai.__version__, "input": "url"}
-reports = ["text", "reasoning", "tool_calls", "finish", "error"]
+reports = ["text", "reasoning", "tool_calls", "signatures", "finish", "error"]
 print(json.dumps({**hello, "dialects": ["gemini"], "reports": reports}), flush=True)
 for request in map(json.loads, sys.stdin):
-    turn: dict[str, Any] = {"outcome": "complete", "text": "", "reasoning": "", "tool_calls": []}
+    turn: dict[str, Any] = {"outcome": "complete", "text": "", "reasoning": "", "tool_calls": [], "signatures": []}
     try:
         read(request["url"], turn)
     except errors.APIError as error:

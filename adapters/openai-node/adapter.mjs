@@ -1,13 +1,17 @@
 // The `openai` SDK on chat streams: `adapter.mjs` iterates, and `adapter.mjs helper` uses `stream()`.
+// With `7` it runs that major version, which is installed under an alias.
 import { createInterface } from "node:readline";
-import OpenAI from "openai";
-import { VERSION } from "openai/version";
+
+const sdk = process.argv.includes("7") ? "openai-7" : "openai";
+/** @type {typeof import("openai")} */
+const { OpenAI } = await import(sdk);
+const { VERSION } = await import(`${sdk}/version`);
 
 const useHelper = process.argv.includes("helper");
 const ask = { model: "demo", messages: [{ role: /** @type {const} */ ("user"), content: "Hello" }] };
 
-/** @typedef {(client: OpenAI, turn: Record<string, any>, leaveEarly: boolean) => Promise<void>} Read */
-/** @param {OpenAI.CompletionUsage | null | undefined} usage */
+/** @typedef {(client: import("openai").OpenAI, turn: Record<string, any>, leaveEarly: boolean) => Promise<void>} Read */
+/** @param {import("openai").OpenAI.CompletionUsage | null | undefined} usage */
 const tokens = (usage) => usage && { input_tokens: usage.prompt_tokens, output_tokens: usage.completion_tokens };
 
 /** @type {Read} */

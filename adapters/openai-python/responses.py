@@ -21,17 +21,22 @@ def read(client: openai.OpenAI, turn: dict[str, Any]) -> None:
         final = final or events.get_final_response()
     if final.error:
         turn.update(outcome="error", error={"code": final.error.code})
-    calls = (item for item in final.output if item.type == "function_call")
-    turn["tool_calls"] = [{"id": call.call_id, "name": call.name, "arguments": call.arguments} for call in calls]
+    for item in final.output:
+        if item.type == "function_call":
+            turn["tool_calls"].append({"id": item.call_id, "name": item.name, "arguments": item.arguments})
+        elif item.type == "custom_tool_call":
+            turn["tool_calls"].append({"id": item.call_id, "name": item.name, "input": item.input})
+    reasoning = (item for item in final.output if item.type == "reasoning")
+    turn["signatures"] = [item.encrypted_content for item in reasoning if item.encrypted_content]
     turn["usage"] = final.usage and final.usage.model_dump(include={"input_tokens", "output_tokens"})
 
 
 hello = {"protocol": 1, "name": "openai-python responses", "version": openai.__version__, "input": "url"}
-reports = ["text", "tool_calls", "usage", "error"]
+reports = ["text", "tool_calls", "signatures", "usage", "error"]
 print(json.dumps({**hello, "dialects": ["openai-responses"], "reports": reports}), flush=True)
 base = openai.OpenAI(base_url="http://127.0.0.1", api_key="none", max_retries=0)
 for request in map(json.loads, sys.stdin):
-    turn: dict[str, Any] = {"outcome": "complete", "text": ""}
+    turn: dict[str, Any] = {"outcome": "complete", "text": "", "tool_calls": []}
     try:
         read(base.copy(base_url=request["url"]), turn)
     except openai.APIError as error:

@@ -1,7 +1,12 @@
 // Cloudflare's `workers-ai-provider`, with a binding that gives it the case's body as Workers AI would.
+// With `4` it runs that major version, from its workspace.
 import { readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
-import { createWorkersAI } from "workers-ai-provider";
+
+const folder = process.argv.includes("4") ? "../workers-ai-provider-4" : "..";
+const installed = new URL(`${folder}/node_modules/workers-ai-provider/`, import.meta.url);
+/** @type {typeof import("workers-ai-provider")} */
+const { createWorkersAI } = await import(new URL("dist/index.mjs", installed).href);
 
 /** @param {string[]} chunks @param {Record<string, any>} turn */
 async function read(chunks, turn) {
@@ -22,7 +27,7 @@ async function read(chunks, turn) {
   }
 }
 
-const { version } = JSON.parse(readFileSync(new URL("../package.json", import.meta.resolve("workers-ai-provider")), "utf8"));
+const { version } = JSON.parse(readFileSync(new URL("package.json", installed), "utf8"));
 const hello = { protocol: 1, name: "workers-ai-provider", version, input: "chunks" };
 console.log(JSON.stringify({ ...hello, dialects: ["workers-ai"], reports: ["text", "reasoning", "tool_calls"] }));
 for await (const line of createInterface({ input: process.stdin })) {

@@ -47,10 +47,18 @@ ASSEMBLERS = {
     "gemini": adapter("google-genai-python/adapter.py"),
 }
 OTHER_READERS = [
-    "anthropic-node/adapter.mjs",
-    "ai-sdk/ui.mjs",
-    "ag-ui-client/adapter.mjs",
-    "workers-ai-provider/adapter.mjs",
+    adapter("openai-node/adapter.mjs", "helper", "7"),
+    adapter("openai-node/responses.mjs"),
+    adapter("openai-node/responses.mjs", "7"),
+    adapter("anthropic-python/adapter.py", "beta"),
+    adapter("anthropic-node/adapter.mjs"),
+    adapter("anthropic-node/adapter.mjs", "beta"),
+    adapter("google-genai-node/adapter.mjs"),
+    adapter("ai-sdk/ui.mjs"),
+    adapter("ai-sdk/ui.mjs", "7"),
+    adapter("ag-ui-client/adapter.mjs"),
+    adapter("workers-ai-provider/adapter.mjs"),
+    adapter("workers-ai-provider/adapter.mjs", "4"),
 ]
 # The recordings that the kit reads otherwise than the SDK does, and why.
 KNOWN_DISAGREEMENTS = {
@@ -89,7 +97,7 @@ def test_ten_runs_give_the_same_verdicts():
     assert others == [first] * 9
 
 
-@pytest.mark.parametrize("reader", [*ASSEMBLERS.values(), *map(adapter, OTHER_READERS)], ids=lambda r: r[2].parent.name)
+@pytest.mark.parametrize("reader", [*ASSEMBLERS.values(), *OTHER_READERS], ids=lambda r: r[2].parent.name)
 def test_an_official_reader_accepts_every_canonical_fixture(reader):
     run = Run("reader", "--exclude", "*.*", *reader)
     legal = [case["verdict"] for case in run.cases.values() if case["group"] == "legal"]
