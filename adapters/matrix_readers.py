@@ -1,0 +1,76 @@
+"""The readers of the matrix, and the command of each one's adapter, run from this folder."""
+
+import sys
+from dataclasses import dataclass
+from enum import Enum
+
+RUST_PROGRAMS = "rust/target/debug"
+CLIENTS_PYTHON = "clients/.venv/bin/python"
+MODEL_DIALECTS = ["openai-chat", "openai-responses", "anthropic", "gemini"]
+
+
+class Kind(Enum):
+    SDK = "SDKs and parsers"
+    FRAMEWORK = "Frameworks"
+    AGENT = "Coding agents"
+    # The only kind whose versions are not pinned.
+    PLATFORM = "The browser and the templates"
+
+
+@dataclass(frozen=True)
+class Reader:
+    name: str
+    kind: Kind
+    command: tuple[str, ...]
+
+
+def sdk(name: str, script: str, *words: str) -> Reader:
+    interpreter = sys.executable if script.endswith(".py") else "node"
+    return Reader(name, Kind.SDK, (interpreter, script, *words))
+
+
+def crate(name: str) -> Reader:
+    return Reader(name, Kind.SDK, (f"{RUST_PROGRAMS}/{name}",))
+
+
+def framework(name: str, script: str, dialects: list[str]) -> list[Reader]:
+    return [Reader(f"{name}-{each}", Kind.FRAMEWORK, (CLIENTS_PYTHON, script, each)) for each in dialects]
+
+
+READERS = [
+    sdk("openai-python", "openai-python/adapter.py"),
+    sdk("openai-python-helper", "openai-python/adapter.py", "helper"),
+    sdk("openai-node-6", "openai-node/adapter.mjs"),
+    sdk("openai-node-6-helper", "openai-node/adapter.mjs", "helper"),
+    sdk("openai-node-7", "openai-node/adapter.mjs", "7"),
+    sdk("openai-node-7-helper", "openai-node/adapter.mjs", "helper", "7"),
+    sdk("ai-sdk-6-provider", "ai-sdk/provider.mjs"),
+    crate("async-openai"),
+    sdk("openai-python-responses", "openai-python/responses.py"),
+    sdk("openai-node-6-responses", "openai-node/responses.mjs"),
+    sdk("openai-node-7-responses", "openai-node/responses.mjs", "7"),
+    sdk("anthropic-python", "anthropic-python/adapter.py"),
+    sdk("anthropic-python-beta", "anthropic-python/adapter.py", "beta"),
+    sdk("anthropic-node", "anthropic-node/adapter.mjs"),
+    sdk("anthropic-node-beta", "anthropic-node/adapter.mjs", "beta"),
+    sdk("google-genai-python", "google-genai-python/adapter.py"),
+    sdk("google-genai-node", "google-genai-node/adapter.mjs"),
+    sdk("workers-ai-provider-3", "workers-ai-provider/adapter.mjs"),
+    sdk("workers-ai-provider-4", "workers-ai-provider/adapter.mjs", "4"),
+    sdk("ai-sdk-6-ui", "ai-sdk/ui.mjs"),
+    sdk("ai-sdk-7-ui", "ai-sdk/ui.mjs", "7"),
+    sdk("ag-ui-client", "ag-ui-client/adapter.mjs"),
+    sdk("httpx-sse", "httpx-sse/adapter.py"),
+    sdk("eventsource-parser", "eventsource-parser/adapter.mjs"),
+    crate("eventsource-stream"),
+    crate("sse-core"),
+    *framework("langchain", "clients/langchain_models.py", MODEL_DIALECTS),
+    *framework("litellm", "clients/litellm_sdk.py", ["openai-chat", "anthropic", "gemini"]),
+    *framework("pydantic-ai", "clients/pydantic_models.py", MODEL_DIALECTS),
+    Reader("codex-cli", Kind.AGENT, (sys.executable, "clients/codex.py")),
+    Reader("gemini-cli", Kind.AGENT, (sys.executable, "clients/gemini_cli.py")),
+    Reader("opencode", Kind.AGENT, (sys.executable, "clients/opencode.py")),
+    Reader("chromium", Kind.PLATFORM, ("node", "chromium/adapter.mjs")),
+    Reader("go", Kind.PLATFORM, ("go", "run", "go/adapter.go")),
+    Reader("java", Kind.PLATFORM, ("java", "java/Adapter.java")),
+]
