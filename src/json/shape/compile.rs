@@ -9,8 +9,9 @@ use crate::json::Kind;
 use crate::model::RuleDef;
 
 /// The keywords that narrow a value down within its type.
-const BOUNDS: [&str; 6] = ["const", "enum", "not", "minimum", "maxLength", "pattern"];
-const STRUCTURE: [&str; 4] = ["type", "properties", "required", "items"];
+const BOUNDS: [&str; 9] =
+    ["const", "enum", "not", "minimum", "maximum", "minItems", "minLength", "maxLength", "pattern"];
+const STRUCTURE: [&str; 5] = ["type", "properties", "required", "additionalProperties", "items"];
 const UNIONS: [&str; 2] = ["oneOf", "anyOf"];
 /// The keywords that say nothing of whether a value fits.
 const ANNOTATIONS: [&str; 5] = ["$schema", "title", "description", "x-missing", "x-invalid"];
@@ -43,6 +44,10 @@ impl Shape {
             known: outer.known,
         };
         let pattern = schema["pattern"].as_str().map(Regex::new).transpose();
+        let inner = |keyword: &str| match schema.get(keyword) {
+            None | Some(Value::Bool(true)) => Ok(None),
+            Some(inner) => Self::compile(inner, rules).map(|shape| Some(Box::new(shape))),
+        };
         let mut shape = Self {
             kinds: kinds(schema),
             whole: has_type(schema, "integer"),
@@ -50,11 +55,15 @@ impl Shape {
             values: schema.get("const").map(|value| vec![value.clone()]).or(schema["enum"].as_array().cloned()),
             excluded: list(&schema["not"]["enum"]).to_vec(),
             minimum: schema["minimum"].as_f64(),
+            maximum: schema["maximum"].as_f64(),
+            min_items: schema["minItems"].as_u64(),
+            min_length: schema["minLength"].as_u64(),
             max_length: schema["maxLength"].as_u64(),
             pattern: pattern.map_err(|_| SchemaError::Unsupported("pattern".to_owned()))?,
             members: Vec::new(),
             required: 0,
-            items: schema.get("items").map(|items| Self::compile(items, rules)).transpose()?.map(Box::new),
+            others: inner("additionalProperties")?,
+            items: inner("items")?,
             variants: Vec::new(),
             tagged: false,
             when_missing: rules.missing,
@@ -96,6 +105,9 @@ fn has_type(schema: &Value, name: &str) -> bool {
 }
 
 fn kinds(schema: &Value) -> EnumSet<Kind> {
+    if *schema == false {
+        return EnumSet::new();
+    }
     let allows = |kind: &Kind| has_type(schema, kind.name()) || (*kind == Kind::Number && has_type(schema, "integer"));
     if schema.get("type").is_none() { EnumSet::all() } else { EnumSet::all().iter().filter(allows).collect() }
 }
@@ -108,11 +120,10 @@ fn named_rule(schema: &Value, keyword: &str, rules: ShapeRules<'_>) -> Result<Op
 
 /// The first keyword of `schema` itself that a shape would not judge as a validator does.
 fn unsupported(schema: &Value) -> Option<&str> {
-    let Some(keywords) = schema.as_object() else { return (*schema != true).then_some("false") };
+    let keywords = schema.as_object()?;
     let is_union = UNIONS.iter().any(|union| keywords.contains_key(*union));
     let is_supported = |keyword: &str, value: &Value| match keyword {
-        "additionalProperties" => *value == true,
-        "minimum" => *value == 0,
+        "additionalProperties" | "items" => !is_union,
         "const" => !value.is_number() && !value.is_array() && !value.is_object(),
         "enum" => list(value).iter().all(|item| item.is_string() || item.is_boolean() || item.is_null()),
         "not" => value.as_object().is_some_and(|not| not.keys().eq(["enum"])),
@@ -142,16 +153,37 @@ mod tests {
     fn a_keyword_that_would_be_ignored_is_refused() {
         assert_eq!(error(json!({"type": "integer", "minimum": 0})), None);
         let schemas = [
-            json!({"maximum": 3}),
-            json!({"minimum": 1}),
+            json!({"multipleOf": 3}),
             json!({"$ref": "#"}),
-            json!({"additionalProperties": {"type": "string"}}),
+            json!({"const": 1}),
             json!({"required": ["undeclared"]}),
             json!({"pattern": "("}),
             json!({"properties": {}, "oneOf": [true]}),
         ];
         for schema in schemas {
             assert!(matches!(error(schema.clone()), Some(SchemaError::Unsupported(_))), "{schema}");
+        }
+    }
+
+    #[test]
+    fn each_bound_is_judged_as_a_validator_judges_it() {
+        let schemas = [
+            json!({"type": "integer", "minimum": 1, "maximum": 3}),
+            json!({"minLength": 1, "minItems": 1}),
+            json!({"properties": {"a": true}, "additionalProperties": false}),
+            json!({"additionalProperties": {"type": "string"}}),
+        ];
+        let values = ["0", "1", "3", "4", "1.5", "\"\"", "\"é\"", "[]", "[0]", "{}", r#"{"a":1}"#, r#"{"b":"c"}"#];
+        for schema in schemas {
+            let shape = Shape::compile(&schema, ShapeRules { missing: &ODD, invalid: &ODD, known: &[] }).unwrap();
+            for text in values {
+                let is_valid = jsonschema::is_valid(&schema, &serde_json::from_str(text).unwrap());
+                assert_eq!(
+                    shape.accepts(crate::json::Tape::default().parse(text, 9).unwrap()),
+                    is_valid,
+                    "{text} in {schema}"
+                );
+            }
         }
     }
 

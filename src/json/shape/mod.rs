@@ -23,11 +23,16 @@ pub(crate) struct Shape {
     values: Option<Vec<Value>>,
     excluded: Vec<Value>,
     minimum: Option<f64>,
+    maximum: Option<f64>,
+    min_items: Option<u64>,
+    min_length: Option<u64>,
     max_length: Option<u64>,
     pattern: Option<Regex>,
     members: Vec<(String, Shape)>,
     /// One bit for each of `members` that must be there.
     required: u64,
+    /// The shape of the members that it does not name, if they have one.
+    others: Option<Box<Shape>>,
     items: Option<Box<Shape>>,
     variants: Vec<Shape>,
     /// Some of `variants` are told apart by their `type`.
@@ -64,7 +69,9 @@ impl Shape {
             }
             rules.extend(member.rules());
         }
-        rules.extend(self.variants.iter().chain(self.items.as_deref()).flat_map(Self::rules));
+        rules.extend(
+            self.variants.iter().chain(self.items.as_deref()).chain(self.others.as_deref()).flat_map(Self::rules),
+        );
         rules
     }
 
@@ -110,6 +117,10 @@ impl Shape {
         array.items().for_each(|item| self.check_at(item, path, report));
     }
 
+    fn takes_any_count(&self) -> bool {
+        self.maximum.is_none() && self.minimum.is_none_or(|minimum| minimum <= 0.0)
+    }
+
     fn within_bounds(&self, json: Json<'_>) -> bool {
         let equals = |value: &Value| match value {
             Value::String(text) => json.is(text),
@@ -120,13 +131,17 @@ impl Shape {
             return false;
         }
         match json.kind() {
-            // Plain digits are the usual case, and meet the only minimum in use, which is zero.
-            Kind::Number if json.raw().bytes().all(|byte| byte.is_ascii_digit()) => true,
+            // Plain digits are the usual case, and need not be parsed to be compared with zero.
+            Kind::Number if self.takes_any_count() && json.raw().bytes().all(|byte| byte.is_ascii_digit()) => true,
+            Kind::Array => self.min_items.is_none_or(|least| json.items().count() as u64 >= least),
             Kind::Number => json.as_f64().is_some_and(|number| {
-                (!self.whole || number.fract() == 0.0) && self.minimum.is_none_or(|minimum| number >= minimum)
+                (!self.whole || number.fract() == 0.0)
+                    && self.minimum.is_none_or(|minimum| number >= minimum)
+                    && self.maximum.is_none_or(|maximum| number <= maximum)
             }),
             Kind::String if self.values.is_none() => json.as_str().is_some_and(|text| {
-                self.max_length.is_none_or(|most| text.chars().count() as u64 <= most)
+                self.min_length.is_none_or(|least| text.chars().count() as u64 >= least)
+                    && self.max_length.is_none_or(|most| text.chars().count() as u64 <= most)
                     && self.pattern.as_ref().is_none_or(|pattern| pattern.is_match(&text))
             }),
             _ => true,
@@ -140,6 +155,9 @@ impl Shape {
                 absent &= !(1 << slot);
                 let (name, shape) = &self.members[slot];
                 shape.check_at(value, &Path::Member(path, name), report);
+            } else if let Some(others) = &self.others {
+                // The key is the stream's own text, which a finding does not repeat.
+                others.check_at(value, &Path::Member(path, "*"), report);
             }
         }
         while absent != 0 {
@@ -209,17 +227,37 @@ impl fmt::Display for Departure<'_> {
         if matches!(self.path, Path::Member(_, "type")) && !shape.variants.is_empty() {
             return f.write_str("is not one of the dialect's types");
         }
+        if shape.kinds.is_empty() {
+            return f.write_str("is a member that may not be there");
+        }
         if !shape.allows(self.value.kind()) {
             let allowed: Vec<_> = shape.kinds.iter().map(Kind::in_words).collect();
             return write!(f, "is {}, not {}", self.value.kind().in_words(), allowed.join(" or "));
         }
-        match (&shape.values, &shape.pattern, shape.max_length) {
-            (Some(values), ..) => {
-                write!(f, "is not {}", values.iter().map(Value::to_string).collect::<Vec<_>>().join(" or "))
+        shape.describe_bounds(self.value.kind(), f)
+    }
+}
+
+impl Shape {
+    /// Says what a value of the right `kind` that is out of bounds is not.
+    fn describe_bounds(&self, kind: Kind, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(values) = &self.values {
+            return write!(f, "is not {}", values.iter().map(Value::to_string).collect::<Vec<_>>().join(" or "));
+        }
+        match (kind, &self.pattern, self.max_length) {
+            (Kind::Number, ..) => {
+                f.write_str(if self.whole { "is not a whole number" } else { "is not a number" })?;
+                match (self.minimum, self.maximum) {
+                    (Some(least), Some(most)) => write!(f, " from {least} to {most}"),
+                    (Some(least), None) => write!(f, " from {least} up"),
+                    (None, Some(most)) => write!(f, " up to {most}"),
+                    (None, None) => Ok(()),
+                }
             }
+            (Kind::Array, ..) => write!(f, "has fewer than {} item(s)", self.min_items.unwrap_or(0)),
             (_, Some(pattern), _) => write!(f, "does not match `{pattern}`"),
-            (.., Some(most)) => write!(f, "is longer than {most} characters"),
-            _ => f.write_str("is not a whole number from 0 up"),
+            (_, _, Some(most)) => write!(f, "is not {} to {most} characters long", self.min_length.unwrap_or(0)),
+            _ => write!(f, "is shorter than {} character(s)", self.min_length.unwrap_or(0)),
         }
     }
 }
