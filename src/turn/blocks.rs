@@ -30,6 +30,13 @@ struct Numbered {
     opened_at: u64,
 }
 
+/// The blocks that there were at one point.
+#[derive(Clone, Copy, Default)]
+pub(super) struct BlocksMark {
+    count: usize,
+    latest: Option<Numbered>,
+}
+
 struct State {
     holds: Holds,
     closing: Closing,
@@ -82,6 +89,19 @@ impl State {
 }
 
 impl Blocks {
+    pub(super) fn here(&self) -> BlocksMark {
+        BlocksMark { count: self.states.len(), latest: self.latest }
+    }
+
+    /// Ends the blocks that opened since `mark`, and frees their indexes.
+    pub(super) fn rewind(&mut self, mark: BlocksMark) {
+        self.open.split_off(&mark.count);
+        for state in self.states.iter_mut().skip(mark.count) {
+            state.holds = Holds::Other;
+        }
+        self.latest = mark.latest;
+    }
+
     fn slot(&self, key: &Key<'_>) -> Option<usize> {
         // A map of owned keys can be searched as one of borrowed keys.
         let slots: &HashMap<Key<'_>, usize> = &self.slots;

@@ -52,6 +52,15 @@ impl Calls {
         self.list
     }
 
+    /// Forgets all but the first `count`.
+    pub(super) fn truncate(&mut self, count: usize) {
+        self.garbled.split_off(&count);
+        for call in self.list.drain(count.min(self.list.len())..) {
+            let was_waiting = call.id.is_none_or(|id| self.by_id.remove(&id).is_some_and(|known| !known.answered));
+            self.waiting = self.waiting.saturating_sub(usize::from(was_waiting));
+        }
+    }
+
     fn find(&self, id: Option<Json<'_>>) -> Option<Known> {
         self.by_id.get(&*id?.as_str()?).copied()
     }
@@ -125,7 +134,7 @@ impl Turn {
         let earlier = calls.by_id.insert(id, Known { place, answered: false });
         if earlier.is_some_and(|earlier| !earlier.answered) {
             // One result answers both.
-            calls.waiting -= 1;
+            calls.waiting = calls.waiting.saturating_sub(1);
             if self.grammar.call_ids == CallIds::ForTheClient {
                 self.flag(&ID_REUSED, at, format_args!("an earlier call has this id"));
             }
@@ -158,6 +167,12 @@ impl Turn {
         if let Some(call) = which.and_then(|which| self.call_mut(which)) {
             call.input = input;
             call.arguments = None;
+        }
+    }
+
+    pub(super) fn amend(&mut self, choice: u64, input: Value) {
+        if let Some(call) = self.choices.get_mut(choice).and_then(|answer| answer.calls.list.last_mut()) {
+            call.input = input;
         }
     }
 
@@ -231,7 +246,7 @@ impl Turn {
             }
             Some(known) => {
                 known.answered = true;
-                calls.waiting -= 1;
+                calls.waiting = calls.waiting.saturating_sub(1);
             }
             None if may_be_elsewhere => {}
             None => self.flag(&RESULT_UNMATCHED, at, format_args!("no call has this id")),

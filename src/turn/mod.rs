@@ -14,6 +14,7 @@ mod findings;
 pub(crate) mod grammar;
 mod identity;
 pub(crate) mod op;
+mod rewind;
 mod rulebook;
 pub(crate) mod rules;
 
@@ -33,6 +34,7 @@ use findings::Findings;
 use grammar::Grammar;
 pub(crate) use identity::{Identity, IdentityChange};
 use op::Op;
+use rewind::Mark;
 pub(crate) use rulebook::Rulebook;
 
 /// One turn, as far as it has been read.
@@ -46,6 +48,7 @@ pub(crate) struct Turn {
     course: Course,
     choices: Choices,
     blocks: Blocks,
+    mark: Mark,
     /// The number of the message that is being read, from 1.
     message: u64,
     /// The number of the latest message that could not be read, or 0.
@@ -70,6 +73,7 @@ impl Turn {
             course: Course::default(),
             choices: Choices::default(),
             blocks: Blocks::default(),
+            mark: Mark::default(),
             message: 0,
             lost_message: 0,
         }
@@ -92,6 +96,9 @@ impl Turn {
             Op::Release(key) => self.release(&key),
             Op::CloseAll(scope) => self.close_all(scope),
             Op::Abandon(scope) => self.abandon(scope),
+            Op::Mark => self.mark = self.here(),
+            Op::Rewind => self.rewind(),
+            Op::Amend { choice, input } => self.amend(choice, input),
             Op::Call(head) => _ = self.add_call(head),
             Op::Identify { key, id, name } => self.identify(&key, id, name),
             Op::Input(head) => self.set_input(head),

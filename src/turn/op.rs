@@ -5,6 +5,8 @@
 
 use std::borrow::Cow;
 
+use serde_json::Value;
+
 use crate::json::{Json, Kind};
 use crate::model::{Failure, Finish, PauseKind, TurnError, Usage};
 
@@ -61,6 +63,11 @@ pub(crate) enum Op<'a> {
     /// These blocks are given up on, and need no end.
     Abandon(Scope),
 
+    /// A point to come back to.
+    Mark,
+    /// What was said since the latest mark, or since the start, is taken back. Its blocks have ended.
+    Rewind,
+
     /// A call that comes whole.
     Call(CallHead<'a>),
     /// The id or the name of a block's call, when it comes after the start. A further name is a further piece of it.
@@ -71,6 +78,11 @@ pub(crate) enum Op<'a> {
     },
     /// The whole input of the waiting call with this id, which may be new.
     Input(CallHead<'a>),
+    /// The input of a choice's latest call, which its dialect has put together.
+    Amend {
+        choice: u64,
+        input: Value,
+    },
     /// A call that is recorded for a person to confirm later.
     Proposal(CallHead<'a>),
     Result {
