@@ -1,6 +1,8 @@
 //! Google's Gemini, with `alt=sse`.
 
 mod api;
+mod arguments;
+mod bytes;
 mod faults;
 mod read;
 mod wire;
@@ -51,6 +53,21 @@ rules! { RULES from Capture:
         "A `functionCall` has no `name`.",
         "The client cannot tell which tool to run.",
         "Collect a call's fragments, and send it as one part with its name and all its `args`."
+    }
+    NOT_BASE64 "bytes-not-base64" Error {
+        "A `thoughtSignature` or inline data is not base64.",
+        "These members are bytes, and `google-genai` throws when it cannot decode them.",
+        "Pass Google's value on unchanged, and encode any other in base64."
+    }
+    PIECE_UNPLACED "partial-argument-unplaced" Warning {
+        "One of a call's `partialArgs` has no place in its arguments.",
+        "A client that assembles the arguments leaves that value out.",
+        "Give each a `jsonPath` of names and indexes, such as `$.stops[0].city`, that agrees with those before it."
+    }
+    CALL_UNFINISHED "tool-call-unfinished" Warning {
+        "A candidate stops while its call says `willContinue`.",
+        "A client that waits for the call's last part never runs the tool.",
+        "End the call with a `functionCall` that has no `willContinue`."
     }
     ID_CHANGES "response-id-changes" Warning {
         "`responseId` changes between events.",

@@ -1,8 +1,10 @@
 //! Reading a Gemini stream.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
-use super::{ID_CHANGES, NAME_MISSING, SPEC};
+use serde_json::{Map, Value};
+
+use super::{CALL_UNFINISHED, ID_CHANGES, NAME_MISSING, NOT_BASE64, SPEC, arguments, bytes};
 use crate::dialect::{Reader, errors};
 use crate::json::{Json, Kind};
 use crate::model::{Failure, Finish, Usage};
@@ -12,8 +14,13 @@ use crate::turn::{Identity, IdentityChange, Turn};
 #[derive(Default)]
 pub(super) struct Candidates {
     identity: Identity,
-    /// The candidates in which a call's arguments are being streamed.
-    continuing: BTreeSet<u64>,
+    /// The calls whose arguments are being streamed, by candidate.
+    continuing: BTreeMap<u64, StreamedCall>,
+}
+
+struct StreamedCall {
+    id: Option<String>,
+    input: Value,
 }
 
 impl Reader for Candidates {
@@ -36,12 +43,19 @@ impl Reader for Candidates {
             errors::report(turn, &SPEC.errors, event);
         }
     }
+
+    fn end_of_body(&mut self, turn: &mut Turn) {
+        for (choice, call) in std::mem::take(&mut self.continuing) {
+            turn.apply(Op::Amend { choice, input: call.input });
+        }
+    }
 }
 
 impl Candidates {
     fn follow_identity(&mut self, turn: &mut Turn, at: Json<'_>) {
         match self.identity.follow(at) {
             Some(IdentityChange::AfterHolding) if !turn.has_answered() => {
+                self.continuing.clear();
                 turn.apply(Op::Restart { at, how: "a new `responseId` comes in mid-answer" });
             }
             Some(_) => turn.flag(&ID_CHANGES, at, format_args!("this `responseId` is not that of the event before")),
@@ -68,11 +82,16 @@ impl Candidates {
             "SAFETY" | "RECITATION" | "BLOCKLIST" | "PROHIBITED_CONTENT" | "SPII" | "IMAGE_SAFETY" => Finish::Filtered,
             _ => Finish::Other,
         };
+        if raw == "STOP" && self.continuing.contains_key(&choice) && !turn.follows_loss() {
+            turn.flag(&CALL_UNFINISHED, candidate, format_args!("the latest call of candidate {choice} was to go on"));
+        }
         turn.apply(Op::Finish { choice, finish, raw: Some(&raw), at: reason });
     }
 
     fn part(&mut self, turn: &mut Turn, choice: u64, part: Json<'_>) {
-        let [signature, call, text] = part.pick(["thoughtSignature", "functionCall", "text"]);
+        let [signature, call, text, inline] = part.pick(["thoughtSignature", "functionCall", "text", "inlineData"]);
+        check_bytes(turn, "thoughtSignature", signature);
+        check_bytes(turn, "inlineData.data", inline.and_then(|inline| inline.get("data")));
         turn.apply(Op::Signature(signature));
         if let Some(call) = call {
             self.call(turn, choice, call);
@@ -83,22 +102,54 @@ impl Candidates {
     }
 
     fn call(&mut self, turn: &mut Turn, choice: u64, call: Json<'_>) {
-        let is_continuation = self.continuing.remove(&choice);
-        if call.flag("willContinue") && turn.charge(size_of::<u64>()) {
-            self.continuing.insert(choice);
+        let [id, name, args, pieces] = call.pick(["id", "name", "args", "partialArgs"]);
+        let will_continue = call.flag("willContinue");
+        let mut streamed = self.continuing.remove(&choice);
+        // A name starts another call, unless the id says that it is the same one.
+        let is_other = |open: &mut StreamedCall| {
+            name.is_some_and(Json::is_text) && !id.zip(open.id.as_ref()).is_some_and(|(id, own)| id.is(own))
+        };
+        if let Some(before) = streamed.take_if(is_other) {
+            turn.apply(Op::Amend { choice, input: before.input });
         }
-        if is_continuation {
-            return;
+        if streamed.is_none() {
+            start_call(turn, choice, call);
+            if !will_continue && pieces.is_none() {
+                return;
+            }
         }
-        let [id, name, args] = call.pick(["id", "name", "args"]);
-        if !name.is_some_and(Json::is_text) {
-            turn.flag(&NAME_MISSING, call, format_args!("this call has no `name`"));
+        let mut streamed = streamed.unwrap_or_else(|| StreamedCall { id: turn.keep(id), input: Map::new().into() });
+        if let Some(Value::Object(whole)) = args.filter(|args| turn.charge(args.weight())).map(Json::to_value)
+            && let Value::Object(members) = &mut streamed.input
+        {
+            members.extend(whole);
         }
-        if args.is_some_and(|args| args.kind() != Kind::Object) {
-            turn.apply(Op::GiveUp(Failure::UnexpectedChunk));
+        for piece in pieces.into_iter().flat_map(Json::items) {
+            arguments::add(turn, &mut streamed.input, piece);
         }
-        let input = args.map_or(Input::Empty, Input::Member);
-        turn.apply(Op::Call(CallHead { choice, input, ..CallHead::new(id, name) }));
+        if will_continue {
+            self.continuing.insert(choice, streamed);
+        } else {
+            turn.apply(Op::Amend { choice, input: streamed.input });
+        }
+    }
+}
+
+fn start_call(turn: &mut Turn, choice: u64, call: Json<'_>) {
+    let [id, name, args] = call.pick(["id", "name", "args"]);
+    if !name.is_some_and(Json::is_text) {
+        turn.flag(&NAME_MISSING, call, format_args!("this call has no `name`"));
+    }
+    if args.is_some_and(|args| args.kind() != Kind::Object) {
+        turn.apply(Op::GiveUp(Failure::UnexpectedChunk));
+    }
+    let input = args.map_or(Input::Empty, Input::Member);
+    turn.apply(Op::Call(CallHead { choice, input, ..CallHead::new(id, name) }));
+}
+
+fn check_bytes(turn: &mut Turn, name: &str, member: Option<Json<'_>>) {
+    if let Some(at) = member.filter(|at| at.as_str().is_some_and(|text| !bytes::is_base64(&text))) {
+        turn.flag(&NOT_BASE64, at, format_args!("`{name}` is not base64"));
     }
 }
 

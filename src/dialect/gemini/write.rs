@@ -1,12 +1,18 @@
 //! Writing a Gemini stream.
 
-use super::wire::{self, Candidate, Content, Event, FunctionCall, Grounding, Part, Source, Web};
+use super::bytes;
+use super::wire::{
+    self, Candidate, Content, Event, FunctionCall, Grounding, Integer, ModalityCount, Part, Source, Web, Word,
+};
 use crate::draft::errors::Reported;
 use crate::draft::{Draft, Mark};
-use crate::model::scenario::{self, Scenario};
+use crate::model::scenario::{self, DEFAULT_USAGE, Scenario};
 use crate::model::{Finish, ToolCall, Usage};
 
 pub(super) fn candidates(scenario: &Scenario, draft: &mut Draft) {
+    for signature in &mut draft.expected.signatures {
+        *signature = bytes::signature(signature);
+    }
     for part in &scenario.parts {
         let mut send = |mark, parts| draft.push_as(mark, event(vec![candidate(0, parts, None)], None));
         match part {
@@ -15,11 +21,13 @@ pub(super) fn candidates(scenario: &Scenario, draft: &mut Draft) {
             }
             scenario::Part::SignedReasoning { deltas, signature } => {
                 deltas.iter().for_each(|delta| send(Mark::Other, vec![thought(delta)]));
-                send(Mark::Other, vec![Part { thought_signature: Some(signature.clone()), ..text("") }]);
+                send(Mark::Other, vec![Part { thought_signature: Some(bytes::signature(signature)), ..text("") }]);
             }
             scenario::Part::Citation(url) => {
-                let source = Source { web: Some(Web { uri: Some(url.clone()) }) };
-                let grounding_metadata = Some(Grounding { grounding_chunks: Some(vec![source]) });
+                let web = Web { uri: Some(url.clone()), title: Some("Source".to_owned()), ..Web::default() };
+                let source = Source { web: Some(web), ..Source::default() };
+                let grounding_metadata =
+                    Some(Grounding { grounding_chunks: Some(vec![source]), ..Grounding::default() });
                 draft.push(event(vec![Candidate { grounding_metadata, ..candidate(0, vec![text("")], None) }], None));
             }
             scenario::Part::ToolCalls(calls) | scenario::Part::InterleavedToolCalls(calls) => {
@@ -39,7 +47,8 @@ pub(super) fn candidates(scenario: &Scenario, draft: &mut Draft) {
         .into_iter()
         .chain(scenario.choices.iter().map(|_| "STOP".to_owned()));
     let ends = reasons.zip(0..).map(|(reason, index)| candidate(index, vec![text("")], Some(reason))).collect();
-    draft.push_as(Mark::Finish, event(ends, scenario.usage));
+    draft.expected.usage = scenario.usage.or(Some(DEFAULT_USAGE));
+    draft.push_as(Mark::Finish, event(ends, draft.expected.usage));
 }
 
 pub(super) fn text(text: &str) -> Part {
@@ -62,18 +71,26 @@ pub(super) fn call(call: &ToolCall) -> Part {
 
 pub(super) fn candidate(index: u64, parts: Vec<Part>, finish_reason: Option<String>) -> Candidate {
     let content = Some(Content { parts: Some(parts), role: Some("model".to_owned()) });
-    Candidate { content, finish_reason, index: Some(index), grounding_metadata: None }
+    Candidate { content, finish_reason, index: Some(index), ..Candidate::default() }
 }
 
 pub(super) fn event(candidates: Vec<Candidate>, usage: Option<Usage>) -> Event {
-    let usage_metadata = usage.map(|Usage { input_tokens, output_tokens }| wire::Usage {
-        prompt: Some(input_tokens),
-        candidates: Some(output_tokens),
-        thoughts: None,
-        total: Some(input_tokens.saturating_add(output_tokens)),
-    });
+    // Every event has `usageMetadata`. Before the last, Vertex AI puts no count in it.
+    let uncounted = || wire::Usage { traffic_type: Some(Word("ON_DEMAND".to_owned())), ..wire::Usage::default() };
+    let usage_metadata = Some(usage.map_or_else(uncounted, counts));
     let [model_version, response_id] = ["demo-model", "resp_1"].map(|text| Some(text.to_owned()));
     Event { candidates: Some(candidates), usage_metadata, model_version, response_id, ..Event::default() }
+}
+
+fn counts(usage: Usage) -> wire::Usage {
+    let token_count = i64::try_from(usage.input_tokens).ok().map(Integer::Number);
+    wire::Usage {
+        prompt_token_count: Some(usage.input_tokens),
+        candidates_token_count: Some(usage.output_tokens),
+        total_token_count: Some(usage.input_tokens.saturating_add(usage.output_tokens)),
+        prompt_tokens_details: Some(vec![ModalityCount { modality: Some(Word("TEXT".to_owned())), token_count }]),
+        ..wire::Usage::default()
+    }
 }
 
 pub(super) fn reason(finish: Option<Finish>) -> &'static str {
@@ -86,5 +103,5 @@ pub(super) fn reason(finish: Option<Finish>) -> &'static str {
 
 pub(super) fn error(reported: &Reported) -> Event {
     let (message, status) = (Some(reported.message.clone()), Some(reported.code.clone()));
-    Event { error: Some(wire::Error { code: Some(reported.status.into()), message, status }), ..Event::default() }
+    Event { error: Some(wire::Error { code: reported.status.into(), message, status }), ..Event::default() }
 }
