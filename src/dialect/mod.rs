@@ -4,6 +4,7 @@ pub(crate) mod api;
 pub(crate) mod errors;
 #[cfg(test)]
 mod members_test;
+mod overlap;
 mod reader;
 mod reading;
 mod registry;

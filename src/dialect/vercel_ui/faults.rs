@@ -1,8 +1,8 @@
 //! Faults in a UI message stream.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::HEADER_MISSING;
+use super::{APPROVAL_UNMATCHED, CALL_SPLIT, HEADER_MISSING, INPUT_LATE, OUTLIVES_STEP};
 use crate::draft::Mark;
 use crate::draft::fault::Fault;
 use crate::model::NamedEvent;
@@ -16,6 +16,33 @@ pub(super) static FAULTS: &[Fault] = &[
     Fault::legal("input-whole", "tool-call", "A call comes whole, with no start and no delta.", |draft| {
         draft.frames.retain(|frame| frame.mark != Mark::Arguments);
         draft.remove("tool-input-start")
+    }),
+    Fault::legal("source-untitled", "citation", "A source has no title.", |draft| draft.unset("source-url", "/title")),
+    Fault::legal("reset-step", "text", "A failed try at the step is taken back, as version 7 of `ai` does.", |draft| {
+        let first_try = [
+            json!({"type": "text-start", "id": "first_try"}),
+            json!({"type": "text-delta", "id": "first_try", "delta": "Not the answer."}),
+            json!({"type": "tool-input-start", "toolCallId": "call_0", "toolName": "get_time"}),
+            json!({"type": "reset-step"}),
+        ];
+        first_try.into_iter().rev().try_for_each(|event| draft.add_after("start-step", event))
+    }),
+    Fault::new("step-ends-in-mid-part", "text", &OUTLIVES_STEP, |draft| draft.delay("text-end", "finish-step")),
+    Fault::new("approval-without-request", "text", &APPROVAL_UNMATCHED, |draft| {
+        draft.add_after(
+            "start-step",
+            json!({"type": "tool-approval-response", "approvalId": "approval_9", "approved": true}),
+        )
+    }),
+    Fault::new("delta-after-whole-input", "tool-call", &INPUT_LATE, |draft| {
+        draft.delay(Mark::Arguments, "tool-input-available")
+    }),
+    Fault::new("dynamic-on-start-only", "tool-call", &CALL_SPLIT, |draft| {
+        draft.set("tool-input-start", "/dynamic", true)
+    }),
+    Fault::new("tool-output-absent", "tool-run", &envelope::MEMBER_MISSING, |draft| {
+        draft.expected.tool_results.first_mut()?.output = Value::Null;
+        draft.unset("tool-output-available", "/output")
     }),
     Fault::new("unknown-event", "text", &envelope::MEMBER_INVALID, |draft| {
         draft.add_after(Mark::Text, json!({"type": "progress"}))

@@ -2,6 +2,7 @@
 
 mod faults;
 mod read;
+mod tools;
 mod wire;
 mod write;
 
@@ -64,5 +65,25 @@ rules! { RULES from Capture:
         "The response lacks `x-vercel-ai-ui-message-stream: v1`.",
         "The protocol names it as the sign of this format.",
         "Send the header."
+    }
+    OUTLIVES_STEP "part-outlives-step" Warning {
+        "A text or reasoning part goes on after a `finish-step`.",
+        "Version 7 of `ai` reads it, and writes it when streams are merged. Version 6 throws.",
+        "While clients of version 6 remain, end each part before its step ends."
+    }
+    APPROVAL_UNMATCHED "approval-without-request" Error {
+        "A `tool-approval-response` has an `approvalId` that no request had.",
+        "The reader throws.",
+        "Send the `tool-approval-request` first, and repeat its `approvalId`."
+    }
+    INPUT_LATE "tool-input-late" Warning {
+        "A call's input goes on after it was whole, or after the call's result.",
+        "The reader puts the call back into an earlier state, and drops any result.",
+        "Send a call's start, deltas, whole input and result in that order, and give each call an id of its own."
+    }
+    CALL_SPLIT "tool-call-split" Warning {
+        "A call's start and its whole input are in different steps, or disagree on `dynamic`.",
+        "The reader shows two calls, of which one never ends.",
+        "Send all of a call's input in one step, with the same `dynamic`."
     }
 }

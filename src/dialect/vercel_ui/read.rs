@@ -1,18 +1,25 @@
 //! Reading a UI message stream.
 
-use super::SPEC;
+use std::collections::HashMap;
+
+use super::tools::Tools;
 use super::wire::{CHUNKS, ChunkTag, DATA_PREFIX};
+use super::{OUTLIVES_STEP, SPEC};
+use crate::dialect::overlap::Overlap;
 use crate::dialect::{Reader, errors};
 use crate::json::Json;
-use crate::model::{Finish, PauseKind};
+use crate::model::Finish;
 use crate::turn::Turn;
-use crate::turn::op::{Block, CallHead, Closing, Content, IdSpace, Key, Op, Origin, Piece, Prose, Scope, ToolOutcome};
+use crate::turn::op::{Block, Closing, Content, IdSpace, Key, Op, Piece, Prose, Scope, ToolOutcome};
 
 #[derive(Default)]
 pub(super) struct Parts {
     message_id: Option<String>,
-    /// Before the first step or call, a result may answer a call of an earlier request.
-    is_under_way: bool,
+    text: Overlap,
+    tools: Tools,
+    finished_steps: u64,
+    /// For each open part of text or reasoning, how many steps had finished when it started.
+    started_after: HashMap<Key<'static>, u64>,
 }
 
 impl Reader for Parts {
@@ -20,37 +27,35 @@ impl Reader for Parts {
         let Some(tag) = CHUNKS.of(event) else { return data(turn, event) };
         match tag {
             ChunkTag::Start => self.start(turn, event),
-            ChunkTag::StartStep => self.is_under_way = true,
-            ChunkTag::FinishStep => turn.apply(Op::CloseAll(Scope::Prose)),
-            ChunkTag::ResetStep => turn.apply(Op::Abandon(Scope::Prose)),
+            ChunkTag::StartStep => {
+                self.tools.start_step();
+                turn.apply(Op::Mark);
+            }
+            ChunkTag::FinishStep => self.finished_steps += 1,
+            ChunkTag::ResetStep => {
+                self.text.end_all(turn);
+                self.tools.reset_step();
+                turn.apply(Op::Abandon(Scope::Prose));
+                turn.apply(Op::Rewind);
+            }
 
-            ChunkTag::TextStart => open(turn, event, Prose::Text),
-            ChunkTag::TextDelta => delta(turn, event, Prose::Text),
-            ChunkTag::TextEnd => turn.apply(Op::Close(prose_key(event, Prose::Text))),
-            ChunkTag::ReasoningStart => open(turn, event, Prose::Reasoning),
-            ChunkTag::ReasoningDelta => delta(turn, event, Prose::Reasoning),
-            ChunkTag::ReasoningEnd => turn.apply(Op::Close(prose_key(event, Prose::Reasoning))),
+            ChunkTag::TextStart => self.open(turn, event, Prose::Text),
+            ChunkTag::TextDelta => self.delta(turn, event, Prose::Text),
+            ChunkTag::TextEnd => self.close(turn, event, Prose::Text),
+            ChunkTag::ReasoningStart => self.open(turn, event, Prose::Reasoning),
+            ChunkTag::ReasoningDelta => self.delta(turn, event, Prose::Reasoning),
+            ChunkTag::ReasoningEnd => self.close(turn, event, Prose::Reasoning),
 
-            ChunkTag::ToolInputStart => {
-                let block = Block::Call(call_head(event));
-                turn.apply(Op::Open { key: call_key(event), block, closing: Closing::Required, at: None });
-            }
-            ChunkTag::ToolInputDelta => {
-                let piece = Piece::Member(event.get("inputTextDelta"));
-                turn.apply(Op::Delta { key: call_key(event), kind: Content::Arguments, piece });
-            }
-            ChunkTag::ToolInputAvailable => whole_input(turn, event),
-            ChunkTag::ToolInputError => {
-                whole_input(turn, event);
-                self.result(turn, event, ToolOutcome::Failed);
-            }
-            ChunkTag::ToolApprovalRequest => {
-                turn.apply(Op::Pause { kind: PauseKind::Confirm, id: event.get("toolCallId") })
-            }
-            ChunkTag::ToolApprovalResponse => turn.apply(Op::Resume),
-            ChunkTag::ToolOutputAvailable if event.flag("preliminary") => {}
-            ChunkTag::ToolOutputAvailable => self.result(turn, event, ToolOutcome::Output(event.get("output"))),
-            ChunkTag::ToolOutputError | ChunkTag::ToolOutputDenied => self.result(turn, event, ToolOutcome::Failed),
+            ChunkTag::ToolInputStart => self.tools.start(turn, event),
+            ChunkTag::ToolInputDelta => self.tools.delta(turn, event),
+            ChunkTag::ToolInputAvailable => self.tools.whole_input(turn, event, event.flag("dynamic")),
+            ChunkTag::ToolInputError => self.tools.refused_input(turn, event),
+            ChunkTag::ToolApprovalRequest => self.tools.request_approval(turn, event),
+            ChunkTag::ToolApprovalResponse => self.tools.answer_approval(turn, event),
+            ChunkTag::ToolOutputAvailable if event.flag("preliminary") => self.tools.preliminary_result(turn, event),
+            ChunkTag::ToolOutputAvailable => self.tools.result(turn, event, ToolOutcome::Output(event.get("output"))),
+            ChunkTag::ToolOutputError => self.tools.result(turn, event, ToolOutcome::Failed),
+            ChunkTag::ToolOutputDenied => self.tools.denial(turn, event),
 
             ChunkTag::SourceUrl => turn.apply(Op::Citation(event.get("url"))),
             ChunkTag::Finish => finish(turn, event.string("finishReason").as_deref()),
@@ -69,9 +74,14 @@ impl Reader for Parts {
 
     /// A hand-written stream needs no `finish`, but then nothing may be left half done.
     fn before_sentinel(&mut self, turn: &mut Turn) {
+        self.text.end_all(turn);
         if !turn.has_answered() && !turn.has_failed() && !turn.has_open_blocks() {
             finish(turn, None);
         }
+    }
+
+    fn end_of_body(&mut self, turn: &mut Turn) {
+        self.text.end_all(turn);
     }
 }
 
@@ -80,15 +90,44 @@ impl Parts {
     fn start(&mut self, turn: &mut Turn, event: Json<'_>) {
         let Some(at) = event.get("messageId") else { return };
         if self.message_id.as_ref().is_some_and(|own| !at.is(own)) && turn.has_open_blocks() {
+            self.text.end_all(turn);
+            self.tools = Tools::default();
             turn.apply(Op::Restart { at, how: "another message starts while a part is open" });
         }
         self.message_id = at.as_str().map(String::from);
     }
 
-    fn result(&self, turn: &mut Turn, event: Json<'_>, outcome: ToolOutcome<'_>) {
-        let origin =
-            if self.is_under_way || !turn.calls(0).is_empty() { Origin::ThisStream } else { Origin::AnyStream };
-        turn.apply(Op::Result { id: event.get("toolCallId"), outcome, origin });
+    fn open(&mut self, turn: &mut Turn, event: Json<'_>, kind: Prose) {
+        let key = prose_key(event, kind);
+        let block = if kind == Prose::Text { self.text.start(turn, &key) } else { Block::Prose(kind) };
+        self.started_after.insert(key.clone().into_owned(), self.finished_steps);
+        turn.apply(Op::Open { key, block, closing: Closing::Required, at: None });
+    }
+
+    fn delta(&mut self, turn: &mut Turn, event: Json<'_>, kind: Prose) {
+        let (key, delta) = (prose_key(event, kind), event.get("delta"));
+        self.check_step(turn, &key);
+        if kind == Prose::Text {
+            self.text.delta(turn, key, delta);
+        } else {
+            turn.apply(Op::Delta { key, kind: Content::Prose(kind), piece: Piece::Member(delta) });
+        }
+    }
+
+    fn close(&mut self, turn: &mut Turn, event: Json<'_>, kind: Prose) {
+        let key = prose_key(event, kind).into_owned();
+        self.check_step(turn, &key);
+        self.started_after.remove(&key);
+        self.text.end(turn, &key);
+        turn.apply(Op::Close(key));
+    }
+
+    fn check_step(&self, turn: &mut Turn, key: &Key<'_>) {
+        // A map of owned keys can be searched as one of borrowed keys.
+        let started_after: &HashMap<Key<'_>, u64> = &self.started_after;
+        if started_after.get(key).is_some_and(|steps| *steps < self.finished_steps) && turn.is_open(key) {
+            turn.flag_event(&OUTLIVES_STEP, format_args!("a step has finished since this part started"));
+        }
     }
 }
 
@@ -102,34 +141,6 @@ fn data(turn: &mut Turn, event: Json<'_>) {
 fn prose_key(event: Json<'_>, kind: Prose) -> Key<'_> {
     let space = if kind == Prose::Text { IdSpace::Text } else { IdSpace::Reasoning };
     Key::Id(space, event.string("id").unwrap_or_default())
-}
-
-fn open(turn: &mut Turn, event: Json<'_>, kind: Prose) {
-    turn.apply(Op::Open {
-        key: prose_key(event, kind),
-        block: Block::Prose(kind),
-        closing: Closing::Required,
-        at: None,
-    });
-}
-
-fn delta(turn: &mut Turn, event: Json<'_>, kind: Prose) {
-    let piece = Piece::Member(event.get("delta"));
-    turn.apply(Op::Delta { key: prose_key(event, kind), kind: Content::Prose(kind), piece });
-}
-
-fn call_key(event: Json<'_>) -> Key<'_> {
-    Key::Id(IdSpace::Call, event.string("toolCallId").unwrap_or_default())
-}
-
-fn call_head(event: Json<'_>) -> CallHead<'_> {
-    CallHead::new(event.get("toolCallId"), event.get("toolName"))
-}
-
-/// The tool's schema may have added defaults, so this need not equal the deltas.
-fn whole_input(turn: &mut Turn, event: Json<'_>) {
-    turn.apply(Op::Release(call_key(event)));
-    turn.apply(Op::Input(call_head(event).with_input(event.get("input"))));
 }
 
 fn finish(turn: &mut Turn, raw: Option<&str>) {
