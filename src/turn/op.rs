@@ -158,6 +158,8 @@ pub(crate) enum IdSpace {
     /// What stands around several blocks of reasoning.
     ReasoningSpan,
     Call,
+    /// One run of an agent within another.
+    Subagent,
 }
 
 impl Key<'_> {

@@ -2,8 +2,9 @@
 
 use serde_json::json;
 
-use crate::draft::Mark;
+use super::{CHUNK_DIFFERS, OWNER_DIFFERS, PATCH_MISFITS};
 use crate::draft::fault::Fault;
+use crate::draft::{Draft, Mark};
 use crate::turn::rules::{blocks, calls, envelope};
 
 const START: &str = "TEXT_MESSAGE_START";
@@ -14,9 +15,7 @@ pub(super) static FAULTS: &[Fault] = &[
         draft.add_after(Mark::Text, json!({"type": "ADDED_LATER", "delta": "not the answer"}))
     }),
     Fault::legal("chunk-events", "text", "Text comes as `TEXT_MESSAGE_CHUNK`, with no start and no end.", |draft| {
-        draft.remove(START)?;
-        draft.remove(END)?;
-        draft.replace("TEXT_MESSAGE_CONTENT", "TEXT_MESSAGE_CHUNK")?;
+        as_chunks(draft)?;
         draft.unset("degrees", "/messageId")
     }),
     Fault::legal("steps-and-state", "text", "A step and the agent's state surround the message.", |draft| {
@@ -24,6 +23,47 @@ pub(super) static FAULTS: &[Fault] = &[
         draft.add_after(Mark::Text, json!({"type": "STATE_SNAPSHOT", "snapshot": {"city": "Oslo"}}))?;
         draft.add_after(END, json!({"type": "STEP_FINISHED", "stepName": "answer"}))
     }),
+    Fault::legal("state-patched", "text", "The state is set, and patched between the deltas.", |draft| {
+        patch_state(draft, "add")
+    }),
+    Fault::legal("activity", "text", "An activity is shown, and patched between the deltas.", |draft| {
+        let snapshot = json!({
+            "type": "ACTIVITY_SNAPSHOT", "messageId": "activity_1", "activityType": "search", "content": {"found": 0},
+        });
+        let delta = json!({
+            "type": "ACTIVITY_DELTA", "messageId": "activity_1", "activityType": "search",
+            "patch": [{"op": "replace", "path": "/found", "value": 3}],
+        });
+        draft.add_after("RUN_STARTED", snapshot)?;
+        draft.add_after(Mark::Text, delta)
+    }),
+    Fault::legal("subagent", "text", "A subagent writes the message.", by_subagent),
+    Fault::legal(
+        "thinking-events",
+        "reasoning",
+        "Reasoning comes in the `THINKING_…` events of before 1.0.",
+        |draft| {
+            draft.unset("REASONING_", "/messageId")?;
+            draft.unset("REASONING_", "/role")?;
+            draft.replace("REASONING_MESSAGE_", "THINKING_TEXT_MESSAGE_")?;
+            draft.replace("REASONING_", "THINKING_")
+        },
+    ),
+    Fault::new("state-delta-misses", "text", &PATCH_MISFITS, |draft| patch_state(draft, "replace")),
+    Fault::new("subagent-unfinished", "text", &blocks::NOT_ENDED, |draft| {
+        by_subagent(draft)?;
+        draft.remove("SUBAGENT_FINISHED")
+    }),
+    Fault::new("subagent-differs", "text", &OWNER_DIFFERS, |draft| {
+        by_subagent(draft)?;
+        draft.set(END, "/subagentRunId", "subagent_2")
+    }),
+    Fault::new("chunk-name-changes", "text", &CHUNK_DIFFERS, |draft| {
+        as_chunks(draft)?;
+        let chunks = draft.first(Mark::Text)?..=draft.last(Mark::Text)?;
+        chunks.into_iter().try_for_each(|index| draft.edit(index, "/name", Some(format!("agent_{index}").into())))
+    }),
+    Fault::new("timestamp-null", "text", &envelope::MEMBER_INVALID, |draft| draft.set_all("", "/timestamp", ())),
     Fault::new("run-id-missing", "text", &envelope::MEMBER_MISSING, |draft| draft.unset("", "/runId")),
     Fault::new("thread-id-number", "text", &envelope::MEMBER_INVALID, |draft| draft.set_all("RUN_", "/threadId", 1)),
     Fault::new("run-started-missing", "text", &envelope::START_MISSING, |draft| draft.remove("RUN_STARTED")),
@@ -42,3 +82,24 @@ pub(super) static FAULTS: &[Fault] = &[
         draft.set("TOOL_CALL_RESULT", "/toolCallId", "call_9")
     }),
 ];
+
+fn as_chunks(draft: &mut Draft) -> Option<()> {
+    draft.remove(START)?;
+    draft.remove(END)?;
+    draft.replace("TEXT_MESSAGE_CONTENT", "TEXT_MESSAGE_CHUNK")
+}
+
+/// Sets the state, and then applies the operation `op` to a member that it lacks.
+fn patch_state(draft: &mut Draft, op: &str) -> Option<()> {
+    draft.add_after("RUN_STARTED", json!({"type": "STATE_SNAPSHOT", "snapshot": {"city": "Oslo"}}))?;
+    draft.add_after(Mark::Text, json!({"type": "STATE_DELTA", "delta": [{"op": op, "path": "/degrees", "value": 17}]}))
+}
+
+fn by_subagent(draft: &mut Draft) -> Option<()> {
+    draft.set_all("TEXT_MESSAGE_", "/subagentRunId", "subagent_1")?;
+    draft.add_after(
+        "RUN_STARTED",
+        json!({"type": "SUBAGENT_STARTED", "subagentRunId": "subagent_1", "name": "weather"}),
+    )?;
+    draft.add_after(END, json!({"type": "SUBAGENT_FINISHED", "subagentRunId": "subagent_1"}))
+}

@@ -1,7 +1,12 @@
 //! AG-UI, the Agent-User Interaction protocol.
 
+mod chunks;
+mod documents;
 mod faults;
+mod owners;
+mod patch;
 mod read;
+mod streams;
 mod wire;
 mod write;
 
@@ -12,6 +17,7 @@ use super::api::Api;
 use super::{Spec, schema};
 use crate::draft::errors::{ErrorStyle, RefusalCode};
 use crate::model::Severity::{Error, Warning};
+use crate::model::rules;
 use crate::model::scenario::Feature::*;
 use crate::turn::grammar::{Arguments, CallIds, Grammar, Layout, Naming};
 use crate::turn::rules::{blocks, calls, envelope};
@@ -28,6 +34,7 @@ pub(super) const SPEC: Spec = Spec {
         call_ids: CallIds::ForResults,
         ..Grammar::PLAIN
     },
+    rules: &[RULES],
     // The client throws on the first three, and takes a result for any call.
     severities: &[
         (&blocks::NOT_ENDED, Error),
@@ -56,3 +63,21 @@ pub(super) const SPEC: Spec = Spec {
     },
     ..Spec::BASE
 };
+
+rules! { RULES from Capture:
+    PATCH_MISFITS "patch-does-not-apply" Error {
+        "A patch does not apply to the state or activity that the events before it have built.",
+        "The client drops the whole patch, and goes on showing what it had.",
+        "Make the patch from what was last sent. Use `add` for a new member, or send a snapshot."
+    }
+    OWNER_DIFFERS "subagent-differs" Error {
+        "An event's `subagentRunId` is not that of the message, call or activity that it is about.",
+        "The client throws.",
+        "Give every event of a message, call or activity the `subagentRunId` of its first."
+    }
+    CHUNK_DIFFERS "chunk-differs" Error {
+        "A chunk has another role, name or parent than the first chunk of its message or call.",
+        "The client throws.",
+        "Send these in the first chunk, and then leave them out or repeat them."
+    }
+}
