@@ -1,9 +1,12 @@
 //! Edges of the rules that no fixture reaches: what must not be flagged, where a finding points, and the limits.
 
+mod ag_ui;
 mod agents;
 mod blocks;
 mod chat;
 mod damage;
+mod gemini;
+mod vercel_ui;
 
 use serde_json::{Value, json};
 use streamcert::generate::Case;
