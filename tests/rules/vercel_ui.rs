@@ -143,3 +143,13 @@ fn optional_members_may_be_absent_but_not_null() {
     breaks(&until_done(&[json!({"type": "data-x"})]), &["member-missing"]);
     breaks(&edited("vercel-ui/text", &[(r#""stop""#, r#""interrupted""#)]), &[]);
 }
+
+#[test]
+fn metadata_may_be_any_value_unless_more_is_merged_into_it() {
+    let merged = |values: [Value; 2]| {
+        until_done(&values.map(|value| json!({"type": "message-metadata", "messageMetadata": value})))
+    };
+    breaks(&merged([json!("a"), json!(null)]), &[]);
+    breaks(&merged([json!({"a": 1}), json!("b")]), &[]);
+    breaks(&merged([json!(1), json!({"a": 1})]), &["message-metadata-unmergeable"]);
+}

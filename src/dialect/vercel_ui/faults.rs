@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{APPROVAL_UNMATCHED, CALL_SPLIT, HEADER_MISSING, INPUT_LATE, OUTLIVES_STEP};
+use super::{APPROVAL_UNMATCHED, CALL_SPLIT, HEADER_MISSING, INPUT_LATE, METADATA_UNMERGEABLE, OUTLIVES_STEP};
 use crate::draft::Mark;
 use crate::draft::fault::Fault;
 use crate::model::NamedEvent;
@@ -39,6 +39,10 @@ pub(super) static FAULTS: &[Fault] = &[
     }),
     Fault::new("dynamic-on-start-only", "tool-call", &CALL_SPLIT, |draft| {
         draft.set("tool-input-start", "/dynamic", true)
+    }),
+    Fault::new("message-metadata-string", "text", &METADATA_UNMERGEABLE, |draft| {
+        draft.set("messageId", "/messageMetadata", "demo-model")?;
+        draft.set(Mark::Finish, "/messageMetadata", json!({"tokens": 7}))
     }),
     Fault::new("tool-output-absent", "tool-run", &envelope::MEMBER_MISSING, |draft| {
         draft.expected.tool_results.first_mut()?.output = Value::Null;

@@ -76,6 +76,11 @@ rules! { RULES from Capture:
         "The reader throws.",
         "Send the `tool-approval-request` first, and repeat its `approvalId`."
     }
+    METADATA_UNMERGEABLE "message-metadata-unmergeable" Error {
+        "A message's first `messageMetadata` is a string, number or boolean, and more follows.",
+        "The reader merges the two as objects, and throws.",
+        "Send metadata as an object."
+    }
     INPUT_LATE "tool-input-late" Warning {
         "A call's input goes on after it was whole, or after the call's result.",
         "The reader puts the call back into an earlier state, and drops any result.",

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use super::tools::Tools;
 use super::wire::{CHUNKS, ChunkTag, DATA_PREFIX};
-use super::{OUTLIVES_STEP, SPEC};
+use super::{METADATA_UNMERGEABLE, OUTLIVES_STEP, SPEC};
 use crate::dialect::overlap::Overlap;
 use crate::dialect::{Reader, errors};
-use crate::json::Json;
+use crate::json::{Json, Kind};
 use crate::model::Finish;
 use crate::turn::Turn;
 use crate::turn::op::{Block, Closing, Content, IdSpace, Key, Op, Piece, Prose, Scope, ToolOutcome};
@@ -15,6 +15,8 @@ use crate::turn::op::{Block, Closing, Content, IdSpace, Key, Op, Piece, Prose, S
 #[derive(Default)]
 pub(super) struct Parts {
     message_id: Option<String>,
+    /// What the metadata of the message is, if it has any.
+    metadata: Option<Kind>,
     text: Overlap,
     tools: Tools,
     finished_steps: u64,
@@ -25,6 +27,9 @@ pub(super) struct Parts {
 impl Reader for Parts {
     fn read(&mut self, turn: &mut Turn, event: Json<'_>) {
         let Some(tag) = CHUNKS.of(event) else { return data(turn, event) };
+        if matches!(tag, ChunkTag::Start | ChunkTag::MessageMetadata | ChunkTag::Finish) {
+            self.merge_metadata(turn, event);
+        }
         match tag {
             ChunkTag::Start => self.start(turn, event),
             ChunkTag::StartStep => {
@@ -95,6 +100,15 @@ impl Parts {
             turn.apply(Op::Restart { at, how: "another message starts while a part is open" });
         }
         self.message_id = at.as_str().map(String::from);
+    }
+
+    fn merge_metadata(&mut self, turn: &mut Turn, event: Json<'_>) {
+        let Some(more) = event.get("messageMetadata") else { return };
+        let has_members = more.members().next().is_some() || more.items().next().is_some() || more.is_text();
+        if let Some(first @ (Kind::String | Kind::Number | Kind::Boolean)) = self.metadata.filter(|_| has_members) {
+            turn.flag(&METADATA_UNMERGEABLE, more, format_args!("the metadata so far is {}", first.in_words()));
+        }
+        self.metadata = Some(if self.metadata.is_some() { Kind::Object } else { more.kind() });
     }
 
     fn open(&mut self, turn: &mut Turn, event: Json<'_>, kind: Prose) {
