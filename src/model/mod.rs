@@ -5,6 +5,7 @@ pub(crate) mod dice;
 mod finding;
 mod head;
 mod limits;
+pub(crate) mod request;
 mod rule;
 pub(crate) mod scenario;
 mod transcript;

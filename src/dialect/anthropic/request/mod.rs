@@ -1,0 +1,85 @@
+//! Messages requests, and the answers that a client sends back in them.
+
+mod read;
+mod wire;
+mod write;
+
+use std::collections::BTreeMap;
+
+use enumset::enum_set;
+use serde_json::{Map, Value, json};
+
+use crate::dialect::request::{ModelApi, Proof, Whole, counts, schema_of};
+use crate::model::Finish;
+use crate::model::request::{ResultPlace, Setting};
+
+pub(super) const MODEL: ModelApi = ModelApi {
+    schema: schema_of::<wire::Body>,
+    carries: enum_set!(
+        Setting::Stop | Setting::ParallelSwitch | Setting::ResultImages | Setting::ResultErrors | Setting::CacheMarks
+    ),
+    write: write::body,
+    read: read::request,
+    results: ResultPlace::First,
+    proof: Proof::SignatureFirst,
+    invalid_code: "invalid_request_error",
+    said,
+    whole: super::api::whole,
+    read_whole,
+};
+
+/// A block while its deltas come.
+#[derive(Default)]
+struct Growing {
+    members: Map<String, Value>,
+    input: String,
+}
+
+fn said(events: &[Value]) -> Vec<Value> {
+    let mut blocks = BTreeMap::<u64, Growing>::new();
+    for event in events {
+        let Some(index) = event["index"].as_u64() else { continue };
+        let block = blocks.entry(index).or_default();
+        if let Some(members) = event["content_block"].as_object() {
+            block.members.clone_from(members);
+        }
+        let delta = &event["delta"];
+        block.input += delta["partial_json"].as_str().unwrap_or_default();
+        for name in ["text", "thinking"] {
+            if let Some(more) = delta[name].as_str() {
+                let so_far = block.members.get(name).and_then(Value::as_str).unwrap_or_default();
+                block.members.insert(name.to_owned(), format!("{so_far}{more}").into());
+            }
+        }
+        if delta["type"] == "signature_delta" {
+            block.members.insert("signature".to_owned(), delta["signature"].clone());
+        }
+    }
+    let finished = blocks.into_values().map(|Growing { mut members, input }| {
+        if let Ok(input) = serde_json::from_str(&input) {
+            members.insert("input".to_owned(), input);
+        }
+        Value::Object(members)
+    });
+    // The API takes no empty text, so clients leave it out.
+    let content: Vec<_> = finished.filter(|block| block["text"] != "").collect();
+    vec![json!({"role": "assistant", "content": content})]
+}
+
+fn read_whole(body: &Value) -> Result<Whole, &'static str> {
+    let content = body["content"].as_array().ok_or("content")?;
+    let finish = match body["stop_reason"].as_str().ok_or("stop_reason")? {
+        "end_turn" | "stop_sequence" => Finish::Stop,
+        "tool_use" => Finish::ToolCalls,
+        "max_tokens" => Finish::Length,
+        "refusal" => Finish::Filtered,
+        _ => Finish::Other,
+    };
+    let mut usage = counts(&body["usage"], "input_tokens", "output_tokens");
+    if let Some(usage) = &mut usage {
+        for cached in ["cache_creation_input_tokens", "cache_read_input_tokens"] {
+            usage.input_tokens = usage.input_tokens.saturating_add(body["usage"][cached].as_u64().unwrap_or(0));
+        }
+    }
+    Ok(Whole { said: vec![json!({"role": "assistant", "content": content})], finish, usage })
+}

@@ -1,0 +1,103 @@
+//! Reading a Messages request.
+
+use serde_json::Value;
+
+use super::wire::{self, Block, Body, Format, Marked, Mode, Role, Source};
+use crate::dialect::request::{TextOr, parse, required};
+use crate::model::request::{
+    Breach, BreachKind, Call, CallResult, Effort, Image, Output, Part, Request, Speaker, Tool, ToolChoice,
+};
+
+/// The fewest tokens that thinking may be given.
+const LEAST_BUDGET: u64 = 1024;
+
+pub(super) fn request(body: &Value) -> Result<Request, Breach> {
+    let body: Body = parse(body, &["tool_choice"])?;
+    let thinking = body.thinking.filter(|thinking| thinking.r#type != "disabled");
+    if thinking.as_ref().and_then(|thinking| thinking.budget_tokens).is_some_and(|budget| budget < LEAST_BUDGET) {
+        return Err(BreachKind::Malformed.because(format!("`thinking.budget_tokens` is less than {LEAST_BUDGET}")));
+    }
+    let format = body.output_config.and_then(|config| config.format).or(body.output_format);
+    let mut request = Request {
+        model: body.model.unwrap_or_default(),
+        stream: body.stream == Some(true),
+        usage: true,
+        parallel_calls: body.tool_choice.as_ref().and_then(|choice| Some(!choice.disable_parallel_tool_use?)),
+        tool_choice: body.tool_choice.map(|choice| tool_choice(choice.mode)),
+        max_tokens: Some(required(body.max_tokens, "max_tokens")?),
+        stop: body.stop_sequences.unwrap_or_default(),
+        temperature: body.temperature,
+        top_p: body.top_p,
+        output: format.map(|Format::JsonSchema { schema }| Output::Schema(schema)),
+        shows_reasoning: thinking.is_some(),
+        signs_reasoning: thinking.is_some(),
+        reasoning: thinking.map(|thinking| Effort { level: None, budget: thinking.budget_tokens }),
+        ..Request::default()
+    };
+    for offered in body.tools.into_iter().flatten() {
+        request.tools.push(tool(offered)?);
+    }
+    if let Some(system) = body.system {
+        request.join(Speaker::System, parts(system));
+    }
+    // The API joins the messages of one role that follow each other.
+    for message in required(body.messages, "messages")? {
+        let speaker = match message.role {
+            Role::User => Speaker::User,
+            Role::Assistant => Speaker::Assistant,
+            Role::System => Speaker::System,
+        };
+        request.join(speaker, parts(message.content));
+    }
+    Ok(request)
+}
+
+fn parts(content: TextOr<Marked>) -> Vec<Part> {
+    let mut parts = Vec::new();
+    for marked in content.into_list(|text| Marked { block: Block::Text { text }, cache_control: None }) {
+        match marked.block {
+            Block::Text { text } => parts.push(Part::Text(text)),
+            Block::Image { source: Source::Base64 { media_type, data } } => {
+                parts.push(Part::Image(Image::Inline { media_type, base64: data }));
+            }
+            Block::Image { source: Source::Url { url } | Source::File { file_id: url } } => {
+                parts.push(Part::Image(Image::Url(url)));
+            }
+            Block::Thinking { thinking, signature } => {
+                parts.push(Part::Reasoning(thinking));
+                parts.extend(signature.filter(|signature| !signature.is_empty()).map(Part::Signature));
+            }
+            Block::RedactedThinking { data } => parts.push(Part::Signature(data)),
+            Block::ToolUse { id, name, input } => {
+                parts.push(Part::Call(Call { id: Some(id), name, input: input.into() }));
+            }
+            Block::ToolResult { tool_use_id, content, is_error } => parts.push(Part::Result(CallResult {
+                id: Some(tool_use_id),
+                name: None,
+                content: content.map(self::parts).unwrap_or_default(),
+                is_error: is_error == Some(true),
+            })),
+            Block::Other => {}
+        }
+        parts.extend(marked.cache_control.map(|_| Part::CacheMark));
+    }
+    parts
+}
+
+fn tool(tool: wire::Tool) -> Result<Tool, Breach> {
+    let description = tool.description.unwrap_or_default();
+    if matches!(tool.r#type.as_deref(), None | Some("custom" | "function")) {
+        let schema = required(tool.input_schema, "tools[].input_schema")?;
+        return Ok(Tool { name: required(tool.name, "tools[].name")?, description, schema });
+    }
+    Ok(Tool { name: tool.name.unwrap_or_default(), description, schema: Value::Null })
+}
+
+fn tool_choice(mode: Mode) -> ToolChoice {
+    match mode {
+        Mode::Auto => ToolChoice::Auto,
+        Mode::Any => ToolChoice::Required,
+        Mode::None => ToolChoice::None,
+        Mode::Tool { name } => ToolChoice::Named(name),
+    }
+}

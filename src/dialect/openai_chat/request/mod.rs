@@ -1,0 +1,99 @@
+//! Chat requests, and the answers that a client sends back in them.
+
+mod read;
+mod wire;
+mod write;
+
+use enumset::enum_set;
+use serde_json::{Map, Value, json};
+
+use crate::dialect::request::{ModelApi, Proof, Whole, counts, schema_of};
+use crate::model::Finish;
+use crate::model::request::{ResultPlace, Setting};
+
+pub(crate) const MODEL: ModelApi = ModelApi {
+    schema: schema_of::<wire::Body>,
+    carries: enum_set!(Setting::Stop | Setting::Choices | Setting::ParallelSwitch | Setting::JsonMode),
+    write: write::body,
+    read: read::request,
+    results: ResultPlace::First,
+    proof: Proof::Reasoning,
+    invalid_code: "invalid_value",
+    said,
+    whole: super::api::whole,
+    read_whole,
+};
+
+/// The members that come in pieces. Any other is given whole, and perhaps repeated.
+const IN_PIECES: [&str; 8] =
+    ["content", "refusal", "arguments", "reasoning_content", "reasoning", "thinking", "text", "summary"];
+
+/// Joins the deltas as the SDKs' helpers do, so that a vendor's own members go back too.
+fn said(events: &[Value]) -> Vec<Value> {
+    let mut message = json!({"role": "assistant", "content": null});
+    for event in events {
+        merge(&mut message, "", &event["choices"][0]["delta"]);
+    }
+    for call in message.get_mut("tool_calls").and_then(Value::as_array_mut).into_iter().flatten() {
+        call.as_object_mut().map(|call| call.shift_remove("index"));
+    }
+    vec![message]
+}
+
+fn merge(so_far: &mut Value, name: &str, piece: &Value) {
+    match (so_far, piece) {
+        (_, Value::Null) => {}
+        (Value::String(text), Value::String(more)) if IN_PIECES.contains(&name) || more.is_empty() => *text += more,
+        (Value::Object(members), Value::Object(more)) => merge_members(members, more),
+        (Value::Array(items), Value::Array(more)) => {
+            for piece in more {
+                match items.iter_mut().rfind(|item| continues(item, piece)) {
+                    Some(item) => merge(item, name, piece),
+                    None => items.push(piece.clone()),
+                }
+            }
+        }
+        (_, Value::Array(more)) if more.is_empty() => {}
+        (so_far, Value::Array(_)) => {
+            *so_far = json!([]);
+            merge(so_far, name, piece);
+        }
+        (so_far, _) => *so_far = piece.clone(),
+    }
+}
+
+fn merge_members(members: &mut Map<String, Value>, more: &Map<String, Value>) {
+    // A piece that brings a signature may repeat all that it signs.
+    let is_signed = more.get("signature").is_some_and(is_text);
+    for (name, piece) in more.iter().filter(|(_, piece)| !piece.is_null() && **piece != json!([])) {
+        let so_far = members.entry(name).or_insert(Value::Null);
+        if !(is_signed && so_far == piece) {
+            merge(so_far, name, piece);
+        }
+    }
+}
+
+/// Whether `piece` is more of `item`: it has the same index or, without one, `item` is prose that is not yet signed.
+fn continues(item: &Value, piece: &Value) -> bool {
+    let same_type = item["type"] == piece["type"] || !is_text(&piece["type"]) || !is_text(&item["type"]);
+    let is_open = IN_PIECES.iter().any(|name| item[name].is_string()) && !is_text(&item["signature"]);
+    same_type && if piece["index"].is_number() { item["index"] == piece["index"] } else { is_open }
+}
+
+fn is_text(value: &Value) -> bool {
+    value.as_str().is_some_and(|text| !text.is_empty())
+}
+
+fn read_whole(body: &Value) -> Result<Whole, &'static str> {
+    let choice = &body["choices"][0];
+    let mut message = choice["message"].as_object().ok_or("choices[0].message")?.clone();
+    message.entry("role").or_insert("assistant".into());
+    let finish = match choice["finish_reason"].as_str().ok_or("choices[0].finish_reason")? {
+        "stop" => Finish::Stop,
+        "tool_calls" | "function_call" => Finish::ToolCalls,
+        "length" => Finish::Length,
+        "content_filter" => Finish::Filtered,
+        _ => Finish::Other,
+    };
+    Ok(Whole { said: vec![message.into()], finish, usage: counts(&body["usage"], "prompt_tokens", "completion_tokens") })
+}

@@ -1,0 +1,135 @@
+//! What a model's dialect declares of its requests, and what their wire types share.
+
+use enumset::EnumSet;
+use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, Schema};
+use serde::de::{DeserializeOwned, Error};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::{Value, json};
+
+use super::schema::drop_formats;
+use crate::model::request::{Breach, BreachKind, Request, ResultPlace, Setting};
+use crate::model::{Finish, Transcript, Usage};
+
+/// Both ends of a model's API, beyond its stream.
+pub(crate) struct ModelApi {
+    pub(crate) schema: fn() -> Schema,
+    pub(crate) carries: EnumSet<Setting>,
+    /// Writes a request's body, without what the dialect does not carry.
+    pub(crate) write: fn(&Request) -> Value,
+    /// Reads a request's body. It is refused only if its vendor is known to refuse it.
+    pub(crate) read: fn(&Value) -> Result<Request, Breach>,
+    pub(crate) results: ResultPlace,
+    pub(crate) proof: Proof,
+    /// The code of the error for a request that it refuses.
+    pub(crate) invalid_code: &'static str,
+    /// What a client adds to the conversation for a stream of these events, with the members that it does not know.
+    pub(crate) said: fn(&[Value]) -> Vec<Value>,
+    /// Writes an answer that is not streamed.
+    pub(crate) whole: fn(&Transcript) -> Value,
+    /// Reads one, or names the member that is missing or wrong.
+    pub(crate) read_whole: fn(&Value) -> Result<Whole, &'static str>,
+}
+
+/// What a vendor wants back of the reasoning that led to a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Proof {
+    /// The reasoning itself.
+    Reasoning,
+    /// Its signature, first in the turn, for as long as reasoning is asked for.
+    SignatureFirst,
+    /// Its signature on the first call, or one of these placeholders.
+    SignatureOnCall(&'static [&'static str]),
+    /// Nothing, but a signature that does come must be its own.
+    Optional,
+}
+
+/// An answer that was not streamed.
+pub(crate) struct Whole {
+    /// What a client adds to the conversation.
+    pub(crate) said: Vec<Value>,
+    /// A reason that leaves open whether there are calls is [`Finish::Stop`].
+    pub(crate) finish: Finish,
+    pub(crate) usage: Option<Usage>,
+}
+
+impl ModelApi {
+    /// The first thing in `request` that it cannot say.
+    pub(crate) fn lacks(&self, request: &Request) -> Option<Setting> {
+        (request.needs() - self.carries).iter().next()
+    }
+
+    /// The body for `request`, if it can say all of it.
+    pub(crate) fn body(&self, request: &Request) -> Option<Value> {
+        self.lacks(request).is_none().then(|| (self.write)(request))
+    }
+}
+
+/// The schema of what `T` can be read from.
+pub(super) fn schema_of<T: JsonSchema>() -> Schema {
+    SchemaSettings::draft2020_12().with_transform(drop_formats).into_generator().into_root_schema_for::<T>()
+}
+
+/// Reads a body whose members are all optional. A breach names the member, and those in `choosing` choose the tool.
+pub(super) fn parse<T: DeserializeOwned>(body: &Value, choosing: &[&str]) -> Result<T, Breach> {
+    let members = body.as_object().ok_or_else(|| BreachKind::Malformed.because("the body is not a JSON object"))?;
+    T::deserialize(body).map_err(|error| {
+        let is_wrong = |(name, value): &(&String, &Value)| T::deserialize(&json!({*name: value})).is_err();
+        match members.iter().find(is_wrong) {
+            Some((name, _)) if choosing.contains(&name.as_str()) => {
+                BreachKind::ToolChoice.because(format!("`{name}` has a form that this API does not have"))
+            }
+            Some((name, _)) => BreachKind::Malformed.because(format!("`{name}` is invalid: {error}")),
+            None => BreachKind::Malformed.because(error.to_string()),
+        }
+    })
+}
+
+pub(super) fn required<T>(member: Option<T>, name: &str) -> Result<T, Breach> {
+    member.ok_or_else(|| BreachKind::Malformed.because(format!("`{name}` is required")))
+}
+
+/// `None` for an empty list, which an SDK leaves out.
+pub(super) fn unless_empty<T>(items: impl IntoIterator<Item = T>) -> Option<Vec<T>> {
+    Some(Vec::from_iter(items)).filter(|items| !items.is_empty())
+}
+
+/// The two counts at these keys of `usage`, if it has them.
+pub(super) fn counts(usage: &Value, input: &str, output: &str) -> Option<Usage> {
+    Some(Usage::new(usage[input].as_u64()?, usage[output].as_u64()?))
+}
+
+/// A list, or a string that stands for a list of one text.
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged)]
+pub(super) enum TextOr<T> {
+    Text(String),
+    List(Vec<T>),
+}
+
+impl<T> TextOr<T> {
+    pub(super) fn into_list(self, text: impl FnOnce(String) -> T) -> Vec<T> {
+        match self {
+            Self::Text(only) => vec![text(only)],
+            Self::List(items) => items,
+        }
+    }
+}
+
+// A derived one would say only that no variant matches, and not what is wrong inside the list.
+impl<'de, T: DeserializeOwned> Deserialize<'de> for TextOr<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match Value::deserialize(deserializer)? {
+            Value::String(text) => Ok(Self::Text(text)),
+            list => serde_json::from_value(list).map(Self::List).map_err(D::Error::custom),
+        }
+    }
+}
+
+/// Makes the schema of a union say what its `#[serde(other)]` variant means: any other `type` passes.
+pub(super) fn with_other_types(schema: &mut Schema) {
+    if let Some(variants) = schema.get_mut("oneOf").and_then(Value::as_array_mut) {
+        variants.retain(|variant| variant["properties"]["type"]["const"] != "other");
+    }
+    super::schema::open(schema);
+}

@@ -1,0 +1,83 @@
+//! Workers AI requests: chat's, without the model, and with the older forms that its API still takes.
+
+use enumset::enum_set;
+use serde_json::{Value, json};
+
+use crate::dialect::openai_chat::request::MODEL as CHAT;
+use crate::dialect::request::{ModelApi, Proof, Whole, counts};
+use crate::model::request::{Breach, Request, ResultPlace, Setting};
+use crate::model::{Finish, Transcript};
+
+pub(super) const MODEL: ModelApi = ModelApi {
+    carries: enum_set!(Setting::Stop | Setting::JsonMode),
+    write,
+    read,
+    results: ResultPlace::Unchecked,
+    proof: Proof::Optional,
+    invalid_code: "5006",
+    said,
+    whole,
+    read_whole,
+    ..CHAT
+};
+
+fn write(request: &Request) -> Value {
+    let mut body = (CHAT.write)(request);
+    if let Some(members) = body.as_object_mut() {
+        members.retain(|key, _| key != "model" && key != "stream_options");
+    }
+    body
+}
+
+fn read(body: &Value) -> Result<Request, Breach> {
+    let mut body = body.clone();
+    if let Some(prompt) = body.get("prompt").filter(|_| body["messages"].is_null()) {
+        body["messages"] = json!([{"role": "user", "content": prompt}]);
+    }
+    if body["tool_choice"] == "any" {
+        body["tool_choice"] = "required".into();
+    }
+    if let Some(schema) = body.pointer_mut("/response_format/json_schema").filter(|it| it["schema"].is_null()) {
+        *schema = json!({"schema": schema});
+    }
+    let tools = body.get_mut("tools").and_then(Value::as_array_mut).into_iter().flatten();
+    tools.filter(|tool| tool["name"].is_string()).for_each(|tool| *tool = json!({"type": "function", "function": tool}));
+    Ok(Request { usage: true, ..(CHAT.read)(&body)? })
+}
+
+fn said(events: &[Value]) -> Vec<Value> {
+    (CHAT.said)(&events.iter().map(|event| as_chat(event, "delta")).collect::<Vec<_>>())
+}
+
+/// An older model's `{"response": …}` as a chat choice with this member. A current model's has one already.
+fn as_chat(answer: &Value, member: &str) -> Value {
+    if answer["choices"][0].is_object() {
+        return answer.clone();
+    }
+    let call = |call: &Value| match &call["name"] {
+        Value::Null => call.clone(),
+        name => {
+            let function = json!({"name": name, "arguments": call["arguments"].to_string()});
+            json!({"id": call["id"], "type": "function", "function": function})
+        }
+    };
+    let calls = answer["tool_calls"].as_array().map(|calls| calls.iter().map(call).collect::<Vec<_>>());
+    let text = answer["response"].as_str();
+    json!({"choices": [{member: {"role": "assistant", "content": text, "tool_calls": calls}}]})
+}
+
+fn whole(turn: &Transcript) -> Value {
+    let mut result = (CHAT.whole)(turn);
+    result["response"] = turn.text.as_str().into();
+    json!({"success": true, "result": result, "errors": [], "messages": []})
+}
+
+fn read_whole(body: &Value) -> Result<Whole, &'static str> {
+    let result = body.get("result").unwrap_or(body);
+    if result["choices"].is_array() {
+        return (CHAT.read_whole)(result);
+    }
+    result.get("response").or(result.get("tool_calls")).ok_or("result.response")?;
+    let said = vec![as_chat(result, "message")["choices"][0]["message"].take()];
+    Ok(Whole { said, finish: Finish::Stop, usage: counts(&result["usage"], "prompt_tokens", "completion_tokens") })
+}

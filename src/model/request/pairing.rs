@@ -1,0 +1,90 @@
+//! Which result answers which call, and where it must stand.
+
+use super::{Breach, BreachKind, Call, CallResult, Part, Request};
+
+/// Where a vendor wants the results of a turn's calls.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ResultPlace {
+    /// In the next message, before anything else.
+    First,
+    /// In the next message.
+    Next,
+    /// Anywhere after the call.
+    Later,
+    /// It does not check them.
+    Unchecked,
+}
+
+/// A call, and the result that answers it.
+pub(crate) struct Paired<'a> {
+    pub(crate) call: &'a Call,
+    pub(crate) result: Option<&'a CallResult>,
+    /// The index of the call's message.
+    made_in: usize,
+    /// The strictest demand that the result's place meets.
+    place: ResultPlace,
+}
+
+pub(crate) struct Pairing<'a> {
+    pub(crate) calls: Vec<Paired<'a>>,
+    /// The number of results that answer no call.
+    strays: usize,
+}
+
+impl Request {
+    pub(crate) fn pairing(&self) -> Pairing<'_> {
+        let mut pairing = Pairing { calls: Vec::new(), strays: 0 };
+        for (index, message) in self.messages.iter().enumerate() {
+            let mut only_results = true;
+            for part in &message.parts {
+                match part {
+                    Part::Call(call) => {
+                        pairing.calls.push(Paired { call, result: None, made_in: index, place: ResultPlace::Later });
+                    }
+                    Part::Result(result) => pairing.add(result, index, only_results),
+                    Part::CacheMark => {}
+                    _ => only_results = false,
+                }
+            }
+        }
+        pairing
+    }
+}
+
+impl<'a> Pairing<'a> {
+    fn add(&mut self, result: &'a CallResult, index: usize, is_leading: bool) {
+        let is_answered = |paired: &&mut Paired<'_>| match (&paired.call.id, &result.id) {
+            (Some(call), Some(result)) => call == result,
+            _ => result.name.as_ref().is_none_or(|name| *name == paired.call.name),
+        };
+        let Some(paired) = self.calls.iter_mut().filter(|paired| paired.result.is_none()).find(is_answered) else {
+            self.strays += 1;
+            return;
+        };
+        paired.result = Some(result);
+        if paired.made_in + 1 == index {
+            paired.place = if is_leading { ResultPlace::First } else { ResultPlace::Next };
+        }
+    }
+
+    /// What a vendor that wants its results at `wanted` refuses in it.
+    pub(crate) fn breach(&self, wanted: ResultPlace) -> Option<Breach> {
+        let allowed: &[_] = match wanted {
+            ResultPlace::First => &[ResultPlace::First],
+            ResultPlace::Next => &[ResultPlace::First, ResultPlace::Next],
+            ResultPlace::Later => &[ResultPlace::First, ResultPlace::Next, ResultPlace::Later],
+            ResultPlace::Unchecked => return None,
+        };
+        if self.strays > 0 {
+            let message = format!("{} tool result(s) answer no call that comes before them", self.strays);
+            return Some(BreachKind::ResultWithoutCall.because(message));
+        }
+        self.calls.iter().zip(1..).find_map(|(paired, number)| {
+            if paired.result.is_none() {
+                return Some(BreachKind::CallUnanswered.because(format!("tool call {number} has no result")));
+            }
+            let message = format!("the result of tool call {number} does not come right after the call's message");
+            (!allowed.contains(&paired.place)).then(|| BreachKind::ResultOutOfPlace.because(message))
+        })
+    }
+}
