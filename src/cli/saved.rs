@@ -6,6 +6,7 @@ use anyhow::Context;
 
 use super::files;
 use super::output::say;
+use crate::harness::gateway::Answered;
 use crate::net::exchange::Exchange;
 use crate::net::secrets::Secrets;
 use crate::report::render::printable;
@@ -27,7 +28,8 @@ pub(super) struct SavedStream {
 impl SavedStream {
     pub(super) fn all_of(probe: &str, exchanges: &[Exchange]) -> Vec<Self> {
         // A refusal is no stream, and one that the kit left would read as cut.
-        let streams = exchanges.iter().filter(|exchange| exchange.head.is_success() && !exchange.left);
+        let streams =
+            exchanges.iter().filter(|exchange| exchange.head.is_success() && !exchange.left && exchange.is_stream);
         let saved = |(exchange, number): (&Exchange, usize)| Self {
             name: if number == 1 { format!("{probe}.sse") } else { format!("{probe}-{number}.sse") },
             body: exchange.body.clone(),
@@ -49,6 +51,22 @@ impl SavedStream {
         }
         Ok(())
     }
+}
+
+/// Keeps each call that the model got for `probe`, under names that `check` passes over.
+pub(super) fn write_upstream(
+    folder: &Path,
+    probe: &str,
+    calls: Vec<Answered>,
+    secrets: &Secrets,
+) -> anyhow::Result<()> {
+    for (Answered { mut call, response, .. }, number) in calls.into_iter().zip(1..) {
+        let path = |ending| folder.join("upstream").join(format!("{probe}-{number}.{ending}"));
+        secrets.mask_json(&mut call.body);
+        files::write(&path("request.json"), format!("{:#}\n", call.body))?;
+        files::write(&path("response"), secrets.masked_stream(&response, &[]))?;
+    }
+    Ok(())
 }
 
 pub(super) fn say_masked(path: &Path) {

@@ -16,6 +16,9 @@ use crate::report::baseline::Baseline;
 
 use crate::report::suggest::suggestion;
 
+/// What follows the id of a model's dialect in the name of its request's schema.
+const REQUEST: &str = "-request";
+
 type FormatSchema = fn() -> Schema;
 
 /// The public formats.
@@ -32,7 +35,7 @@ const FORMATS: [(&str, FormatSchema); 7] = [
 #[derive(Debug, clap::Args)]
 #[group(required = true, multiple = false)]
 pub(super) struct SchemaArgs {
-    /// A dialect, or one of transcript, report, fixture, scenario, adapter, config and baseline
+    /// A dialect, DIALECT-request, or one of transcript, report, fixture, scenario, adapter, config and baseline
     name: Option<String>,
     /// Write every schema, and the rule catalogue, to this folder
     #[arg(long, value_name = "DIR")]
@@ -49,7 +52,13 @@ fn schema_of(name: &str) -> Option<Value> {
         schema.insert("title".to_owned(), format!("streamcert {name}").into());
         Some(schema.to_value())
     };
-    name.parse().ok().map(Dialect::schema).or_else(format)
+    let request = || {
+        let dialect: Dialect = name.strip_suffix(REQUEST)?.parse().ok()?;
+        let mut schema = (dialect.spec().api.model()?.schema)();
+        schema.insert("title".to_owned(), format!("{dialect} request").into());
+        Some(schema.to_value())
+    };
+    name.parse().ok().map(Dialect::schema).or_else(format).or_else(request)
 }
 
 fn pretty(value: &Value) -> String {
@@ -57,7 +66,12 @@ fn pretty(value: &Value) -> String {
 }
 
 pub(super) fn run(args: &SchemaArgs) -> anyhow::Result<()> {
-    let names = || Dialect::all().map(Dialect::id).chain(FORMATS.map(|(name, _)| name));
+    let models = Dialect::all().filter(|dialect| dialect.spec().api.is_model());
+    let requests: Vec<_> = models.map(|dialect| format!("{dialect}{REQUEST}")).collect();
+    let names = || {
+        let formats = FORMATS.map(|(name, _)| name);
+        Dialect::all().map(|dialect| dialect.id()).chain(formats).chain(requests.iter().map(String::as_str))
+    };
     if let Some(name) = &args.name {
         let unknown = || {
             format!(

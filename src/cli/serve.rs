@@ -25,6 +25,9 @@ pub(super) struct ServeArgs {
     /// Answer every call of the script in this dialect [default: the one that its path gives]
     #[arg(long, short, value_parser = dialect_parser(), requires = "scenario")]
     dialect: Option<Dialect>,
+    /// Refuse with 400 what the vendor refuses. A refused call does not use up a response
+    #[arg(long, requires = "scenario")]
+    strict: bool,
     /// Serve the fixtures in this folder, in place of the built-in ones
     #[arg(long, value_name = "DIR", conflicts_with = "scenario")]
     fixtures: Option<PathBuf>,
@@ -39,7 +42,7 @@ pub(super) fn read_script(path: &Path) -> anyhow::Result<Script> {
 pub(super) async fn run(args: ServeArgs) -> anyhow::Result<()> {
     let interrupted = super::interrupted();
     let listener = if let Some(path) = &args.scenario {
-        let model = Scripted::new(read_script(path)?, args.dialect);
+        let model = Scripted::new(read_script(path)?, args.dialect, args.strict);
         Listener::start(args.listen, move |request| ready(model.answer(&request)))?
     } else {
         let fixtures =

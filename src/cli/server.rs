@@ -12,7 +12,7 @@ use serde_json::json;
 use super::options::Options;
 use super::output::say;
 use super::run::ActiveRun;
-use super::saved::SavedStream;
+use super::saved::{SavedStream, write_upstream};
 use super::transport::{TransportArgs, parse_url};
 use super::{files, request};
 use crate::dialect::Dialect;
@@ -161,9 +161,11 @@ pub(super) async fn run(mut args: ServerArgs) -> anyhow::Result<u8> {
     let probes = run.policy.select(server::probes(&rig), |def| def.id.to_owned());
     run.expect(probes.len());
     let saved = Mutex::new(Vec::new());
-    let done = |place, EndedProbe { mut entry, exchanges }| {
+    let saved_calls = Mutex::new(Vec::new());
+    let done = |place, EndedProbe { mut entry, exchanges, upstream }| {
         if args.save.is_some() {
             saved.lock().expect("no holder panics").extend(SavedStream::all_of(&entry.id, &exchanges));
+            saved_calls.lock().expect("no holder panics").push((entry.id.clone(), upstream));
         }
         entry.more_mut().reproduce = Some(format!("{again} --case {}", entry.id));
         run.add(place, entry);
@@ -181,6 +183,9 @@ pub(super) async fn run(mut args: ServerArgs) -> anyhow::Result<u8> {
     if let Some(folder) = &args.save {
         for stream in saved.into_inner().expect("no holder panics") {
             stream.write(folder, &run.secrets)?;
+        }
+        for (probe, calls) in saved_calls.into_inner().expect("no holder panics") {
+            write_upstream(folder, &probe, calls, &run.secrets)?;
         }
     }
     status

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::model::{ToolCall, Transcript};
+use super::request::ModelApi;
+use crate::model::request::{Call, Effort, Message, Part, Request, Speaker, Tool, ToolChoice};
 
 /// Makes a request body. `None` when the API cannot ask for that.
 pub(crate) type BuildBody = &'static (dyn Fn(&Ask) -> Option<Value> + Sync + RefUnwindSafe);
@@ -38,8 +39,8 @@ pub(crate) struct Api {
 /// What stands behind an endpoint.
 #[derive(Clone, Copy)]
 pub(crate) enum Role {
-    /// A model, which the kit can also play. The function writes an answer that is not streamed.
-    Model(fn(&Transcript) -> Value),
+    /// A model, which the kit can also play.
+    Model(&'static ModelApi),
     /// An application that chooses the model and runs the tools itself.
     Agent,
 }
@@ -70,7 +71,11 @@ impl Api {
     }
 
     pub(crate) fn is_model(&self) -> bool {
-        matches!(self.role, Role::Model(_))
+        self.model().is_some()
+    }
+
+    pub(crate) fn model(&self) -> Option<&'static ModelApi> {
+        if let Role::Model(model) = self.role { Some(model) } else { None }
     }
 }
 
@@ -87,6 +92,7 @@ pub(crate) struct Ask {
     pub(crate) usage: bool,
     pub(crate) choices: Option<u32>,
     pub(crate) tools: Tools,
+    pub(crate) reasoning: bool,
 }
 
 /// The part that the kit's one tool plays in a request.
@@ -101,16 +107,22 @@ pub(crate) enum Tools {
 }
 
 pub(crate) const TOOL: &str = "get_weather";
-pub(crate) const TOOL_DESCRIPTION: &str = "Gives the current weather in one city.";
 pub(crate) const TOOL_OUTPUT: &str = "4 degrees and cloudy";
 
-pub(crate) fn tool_parameters() -> Value {
-    json!({"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]})
+pub(crate) fn weather_tool() -> Tool {
+    let schema = json!({"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]});
+    Tool { name: TOOL.to_owned(), description: "Gives the current weather in one city.".to_owned(), schema }
 }
 
 /// Its id is nine letters and digits, the strictest form that a known API demands.
-pub(crate) fn past_call() -> ToolCall {
-    ToolCall::new("call00001", TOOL, json!({"city": "Oslo"}))
+pub(crate) fn past_call() -> Call {
+    Call { id: Some("call00001".to_owned()), name: TOOL.to_owned(), input: json!({"city": "Oslo"}) }
+}
+
+/// Asks for a little reasoning, and leaves room for it.
+pub(crate) fn ask_to_reason(request: &mut Request) {
+    request.reasoning = Some(Effort { level: Some("low".to_owned()), budget: Some(2048) });
+    request.max_tokens = Some(8192);
 }
 
 impl Ask {
@@ -119,19 +131,28 @@ impl Ask {
         (self.stop.is_none() && self.choices.is_none() && self.tools == Tools::None).then_some(self)
     }
 
-    /// `value`, if the tool is on offer.
-    pub(super) fn with_tools(&self, value: Value) -> Option<Value> {
-        (self.tools != Tools::None).then_some(value)
-    }
-
-    /// `value`, if the model must call the tool.
-    pub(super) fn when_forced(&self, value: Value) -> Option<Value> {
-        (self.tools == Tools::Forced).then_some(value)
-    }
-
-    /// The user's message, then `exchange` if the tool has already answered.
-    pub(super) fn conversation(&self, user: Value, exchange: [Value; 2]) -> Vec<Value> {
-        [user].into_iter().chain(exchange.into_iter().filter(|_| self.tools == Tools::Answered)).collect()
+    /// What it asks of a model.
+    pub(crate) fn request(&self) -> Request {
+        let mut request = Request {
+            model: self.model.clone(),
+            stream: true,
+            usage: self.usage,
+            messages: vec![Message::text(Speaker::User, &self.prompt)],
+            tools: Vec::from_iter((self.tools != Tools::None).then(weather_tool)),
+            tool_choice: (self.tools == Tools::Forced).then_some(ToolChoice::Required),
+            max_tokens: Some(self.max_tokens.into()),
+            stop: Vec::from_iter(self.stop.map(str::to_owned)),
+            choices: self.choices.map(u64::from),
+            ..Request::default()
+        };
+        if self.tools == Tools::Answered {
+            request.join(Speaker::Assistant, vec![Part::Call(past_call())]);
+            request.join(Speaker::User, vec![Part::Result(past_call().answered(TOOL_OUTPUT))]);
+        }
+        if self.reasoning {
+            ask_to_reason(&mut request);
+        }
+        request
     }
 }
 

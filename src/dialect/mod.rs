@@ -8,6 +8,7 @@ mod overlap;
 mod reader;
 mod reading;
 mod registry;
+pub(crate) mod request;
 pub(crate) mod schema;
 mod spec;
 mod tags;

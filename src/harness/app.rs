@@ -12,6 +12,8 @@ use crate::model::scenario::Call;
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct App {
+    /// The server speaks a model's dialect, but writes the model's request itself. Setting `tool` says so too.
+    pub(crate) owns_prompt: bool,
     /// A tool that the server runs by itself, with no confirmation, and that succeeds.
     pub(crate) tool: Option<Tool>,
     /// A call that fails when the server runs it.

@@ -2,12 +2,14 @@
 
 use std::time::Duration;
 
+use super::conversation::Conversation;
 use super::probe::{Asking, Halt, Probe, ProbeDef, ProbeResult, nonce, probe, skip};
 use crate::check::catalogue::live;
-use crate::dialect::api::{Ask, Tools};
+use crate::dialect::api::{Ask, TOOL_OUTPUT, Tools};
 use crate::dialect::openai_chat::rules::{FINISH_REPEATED, ROLE_REPEATED};
+use crate::model::request::Request;
 use crate::model::scenario::Feature;
-use crate::model::{Finish, Transcript, Verdict};
+use crate::model::{ErrorClass, Finish, Transcript, Verdict};
 use crate::wire::http;
 use crate::wire::sse::{Decoder, Item};
 
@@ -30,7 +32,9 @@ pub(super) static PROBES: &[ProbeDef] = &[
     probe!("tool-call", Together, "A forced tool call.", |probe| calls(probe, "What is the weather in Oslo?", 1)),
     probe!("parallel-tool-calls", Together, "Two tool calls in one turn.",
         |probe| calls(probe, "Get the weather in Oslo and in Quito, with two calls at once.", 2)),
-    probe!("after-tool-result", Together, "The turn that follows a tool's result.", |probe| after_tool_result(probe)),
+    probe!("after-tool-result", Together, "The server's own tool turn, sent back with its results.",
+        |probe| after_tool_result(probe)),
+    probe!("not-streamed", Together, "An answer as one JSON body.", |probe| not_streamed(probe)),
     BAD_REQUEST,
     probe!("concurrent-streams", Alone, "Four streams at once stay apart.", |probe| concurrent(probe)),
     probe!("incremental", Alone, "Events arrive over time, and not all at the end.", |probe| incremental(probe)),
@@ -74,12 +78,39 @@ async fn usage_on(probe: &mut Probe) -> ProbeResult {
 }
 
 async fn after_tool_result(probe: &mut Probe) -> ProbeResult {
-    probe.answer(&Ask { tools: Tools::Answered, ..probe.rig.client.ask("What is the weather in Oslo?", 32) }).await?;
-    Ok(())
+    let mut ask = probe.rig.client.ask("What is the weather in Oslo?", 80);
+    if probe.rig.client.dialect.spec().api.is_model() {
+        let turn = calling_turn(probe, &mut ask).await?;
+        if turn.finish == Some(Finish::ToolCalls) && turn.tool_calls.iter().all(|call| call.input.is_object()) {
+            return send_back(probe, &ask).await;
+        }
+    }
+    // The model made no call, so the kit writes one for it.
+    probe.answer(&Ask { tools: Tools::Answered, max_tokens: 32, ..ask }).await.map(drop)
+}
+
+/// Sends the turn in the last exchange back, with a result for each of its calls.
+async fn send_back(probe: &mut Probe, ask: &Ask) -> ProbeResult {
+    let mut conversation = Conversation::open(probe, &Request { tool_choice: None, ..ask.request() })?;
+    let calls = conversation.hear(probe)?;
+    conversation.answer(calls.iter().map(|call| call.answered(TOOL_OUTPUT)));
+    let answered = probe.answer_to(&conversation.request(probe), Asking::ForFeature).await;
+    let status = probe.last().head.status();
+    let class = probe.last().checked.transcript.error.as_ref().and_then(|error| error.class);
+    if matches!(status, 400 | 422 | 500) && class == Some(ErrorClass::Other) {
+        probe.flag(&live::OWN_TURN_REFUSED, format!("its own call, with a result, gets status {status}"));
+    }
+    answered.map(drop)
+}
+
+async fn not_streamed(probe: &mut Probe) -> ProbeResult {
+    let request = Request { stream: false, ..probe.rig.client.ask(SHORT, 24).request() };
+    let request = Conversation::open(probe, &request)?.request(probe);
+    probe.answer_to(&request, Asking::ForFeature).await.map(drop)
 }
 
 async fn text(probe: &mut Probe, prompt: &str) -> ProbeResult {
-    let turn = probe.answer(&probe.rig.client.ask(prompt, 24)).await?;
+    let turn = probe.answer_with_room(&mut probe.rig.client.ask(prompt, 24)).await?;
     cumulative(probe, &turn);
     Ok(())
 }
@@ -130,7 +161,10 @@ async fn stop_sequence(probe: &mut Probe) -> ProbeResult {
     // It starts inside a token, and even the smallest model writes it.
     const STOP: &str = "llo";
     let turn = probe
-        .answer(&Ask { stop: Some(STOP), ..probe.rig.client.ask("Say hello to me, and then ask how I am.", 40) })
+        .answer_with_room(&mut Ask {
+            stop: Some(STOP),
+            ..probe.rig.client.ask("Say hello to me, and then ask how I am.", 40)
+        })
         .await?;
     match turn.text.find(STOP) {
         Some(at) if at + STOP.len() < turn.text.trim_end().len() => return skip("the server ignores stop sequences"),
@@ -176,16 +210,21 @@ async fn several_choices(probe: &mut Probe) -> ProbeResult {
     skip("the server sends one choice")
 }
 
-async fn calls(probe: &mut Probe, prompt: &str, wanted: usize) -> ProbeResult {
-    let mut ask = Ask { tools: Tools::Forced, ..probe.rig.client.ask(prompt, 48 + 32 * wanted as u32) };
-    let turn = match probe.answer(&ask).await {
+/// Asks for a turn in which the model calls the tool, and leaves in `ask` what the server took.
+async fn calling_turn(probe: &mut Probe, ask: &mut Ask) -> ProbeResult<Transcript> {
+    ask.tools = Tools::Forced;
+    match probe.answer_with_room(ask).await {
         // A server that cannot force a call may still take tools.
         Err(Halt::Skip(_)) if probe.exchanges.last().is_some_and(|refusal| !refusal.head.is_success()) => {
             ask.tools = Tools::Offered;
-            probe.answer(&ask).await?
+            probe.answer_with_room(ask).await
         }
-        other => other?,
-    };
+        other => other,
+    }
+}
+
+async fn calls(probe: &mut Probe, prompt: &str, wanted: usize) -> ProbeResult {
+    let turn = calling_turn(probe, &mut probe.rig.client.ask(prompt, 48 + 32 * wanted as u32)).await?;
     match turn.tool_calls.len() {
         made if made < wanted => skip(format!("the model made {made} call(s), and {wanted} are needed")),
         _ => Ok(()),
@@ -197,8 +236,8 @@ async fn concurrent(probe: &mut Probe) -> ProbeResult {
     let asks: Vec<_> =
         words.iter().map(|word| probe.rig.client.ask(format!("{word} is a code word. Repeat it."), 24)).collect();
     let turns = probe.side_by_side(asks.len(), |probe, index| {
-        let ask = asks[index].clone();
-        Box::pin(async move { probe.answer(&ask).await })
+        let mut ask = asks[index].clone();
+        Box::pin(async move { probe.answer_with_room(&mut ask).await })
     });
     let turns = turns.await?;
     let is_mixed = |turn: &Transcript, own: &String| words.iter().any(|word| word != own && turn.text.contains(word));
@@ -212,7 +251,7 @@ async fn concurrent(probe: &mut Probe) -> ProbeResult {
 }
 
 async fn incremental(probe: &mut Probe) -> ProbeResult {
-    let turn = probe.answer(&probe.rig.client.ask(LONG, 48)).await?;
+    let turn = probe.answer_with_room(&mut probe.rig.client.ask(LONG, 48)).await?;
     cumulative(probe, &turn);
     let times: Vec<_> =
         probe.last().arrivals.iter().filter(|arrival| arrival.deltas > 0).map(|arrival| arrival.at).collect();

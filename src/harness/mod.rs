@@ -1,6 +1,7 @@
 //! Running a live server or a reader through its cases.
 
 pub(crate) mod app;
+mod conversation;
 pub(crate) mod gateway;
 mod live;
 pub(crate) mod load;
@@ -8,3 +9,4 @@ pub(crate) mod probe;
 pub(crate) mod promises;
 pub(crate) mod reader;
 pub(crate) mod server;
+mod whole;

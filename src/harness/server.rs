@@ -7,7 +7,7 @@ use futures_util::{StreamExt, stream};
 use super::probe::{EndedProbe, Probe, ProbeDef, ProbePhase, Rig};
 use super::{gateway, live, load, promises};
 use crate::dialect::Dialect;
-use crate::model::RuleDef;
+use crate::model::{Outcome, RuleDef, Verdict};
 use crate::report::Entry;
 use crate::wire::http;
 
@@ -22,7 +22,9 @@ pub(crate) fn probes(rig: &Rig) -> Vec<ProbeDef> {
     let dialect = rig.client.dialect;
     let mut all = if rig.upstream.is_some() {
         let promised = promises::of(dialect);
-        [gateway::FIRST_PROBES, promised, gateway::PROBES, gateway::FAILURE_PROBES, &[live::BAD_REQUEST]].concat()
+        let relayed = if rig.relays_requests() { gateway::conversation_probes() } else { Vec::new() };
+        [gateway::FIRST_PROBES, promised, gateway::PROBES, &relayed, gateway::FAILURE_PROBES, &[live::BAD_REQUEST]]
+            .concat()
     } else if dialect == Dialect::plain() {
         live::PROBES.iter().filter(|def| OF_ANY_FEED.contains(&def.id)).copied().collect()
     } else {
@@ -47,25 +49,52 @@ pub(crate) async fn run(rig: &Arc<Rig>, probes: &[ProbeDef], done: &impl Fn(usiz
     if probes.is_empty() {
         return;
     }
+    let skip_all = |places: &[usize], entry: &dyn Fn(&'static str) -> Entry| {
+        for place in places {
+            done(*place, EndedProbe { entry: entry(probes[*place].id), exchanges: Vec::new(), upstream: Vec::new() });
+        }
+    };
+    let dialect = Some(rig.client.dialect);
+    let all: Vec<_> = (0..probes.len()).collect();
+    // A dead gateway would pass each of the failure probes.
+    let is_among = |def: &ProbeDef, others: &[ProbeDef]| others.iter().any(|other| other.id == def.id);
+    let plain = &gateway::FIRST_PROBES[0];
+    if rig.upstream.is_some()
+        && !is_among(plain, probes)
+        && probes.iter().any(|def| is_among(def, gateway::FAILURE_PROBES))
+        && let control = run_one(rig, plain).await.entry
+        && is_dead(&control)
+    {
+        return skip_all(&all, &|id| Entry::not_run(id, dialect, "no plain answer gets through; run `--case text`"));
+    }
+
     let first = probes.iter().position(|def| def.phase == ProbePhase::Together).unwrap_or(0);
-    let rest: Vec<_> = (0..probes.len()).filter(|place| *place != first).collect();
+    let rest: Vec<_> = all.into_iter().filter(|place| *place != first).collect();
     let ended = run_one(rig, &probes[first]).await;
-    let could_not_run = ended.entry.could_not_run;
+    let stop = if ended.entry.could_not_run {
+        Some("could not run")
+    } else {
+        (rig.upstream.is_some() && probes[first].id == plain.id && is_dead(&ended.entry)).then_some("got no answer")
+    };
     let batches = schedule(rig, probes, &rest, &ended.entry);
     done(first, ended);
 
-    if could_not_run {
-        let why = format!("`{}` could not run", probes[first].id);
-        for place in rest {
-            let entry = Entry::skipped(probes[place].id, Some(rig.client.dialect), &why);
-            done(place, EndedProbe { entry, exchanges: Vec::new() });
-        }
-        return;
+    if let Some(why) = stop {
+        return skip_all(&rest, &|id| Entry::skipped(id, dialect, format!("`{}` {why}", probes[first].id)));
     }
     for Batch { places, at_once } in batches {
         let each = async |place: usize| done(place, run_one(rig, &probes[place]).await);
         stream::iter(places).for_each_concurrent(at_once, each).await;
     }
+}
+
+/// Whether the probe of a plain answer failed for want of one.
+fn is_dead(plain: &Entry) -> bool {
+    let answered = plain
+        .transcript
+        .as_ref()
+        .is_some_and(|turn| turn.outcome == Outcome::Complete && !turn.text.is_empty() && !turn.synthetic);
+    plain.verdict == Verdict::Fail && !answered
 }
 
 async fn run_one(rig: &Arc<Rig>, def: &ProbeDef) -> EndedProbe {

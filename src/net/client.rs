@@ -76,9 +76,22 @@ pub(crate) struct ClientRequest {
     /// Run the header commands for it.
     pub(crate) fresh_headers: bool,
     pub(crate) body: Option<Value>,
+    /// It asks for a stream.
+    pub(crate) stream: bool,
 }
 
 impl ClientRequest {
+    /// Makes it one whose body asks for no stream, in an API that says so in the path of its `endpoint` too.
+    pub(crate) fn unstream(&mut self, mut endpoint: Url) {
+        self.stream = false;
+        if let Some(model) = endpoint.path().strip_suffix(":streamGenerateContent") {
+            endpoint.set_path(&format!("{model}:generateContent"));
+            let kept: Vec<_> = endpoint.query_pairs().into_owned().filter(|(name, _)| name != "alt").collect();
+            endpoint.query_pairs_mut().clear().extend_pairs(kept);
+            self.url = Some(endpoint);
+        }
+    }
+
     /// Sets a member of the body, if that is an object.
     pub(crate) fn set(&mut self, name: &str, value: Value) {
         if let Some(Value::Object(members)) = &mut self.body {
@@ -121,16 +134,21 @@ impl Client {
             }
             None => (self.dialect.spec().api.body)(ask)?,
         };
+        Some(self.with_body(body))
+    }
+
+    /// A request to the endpoint.
+    pub(crate) fn with_body(&self, body: Value) -> ClientRequest {
         let mut request = self.other(self.method.clone(), None, Some(body));
         if let Some(agent_id) = &self.agent_id {
             request.set("agentId", agent_id.as_str().into());
         }
-        Some(request)
+        request
     }
 
     /// Any other request, as the same user.
     pub(crate) fn other(&self, method: Method, url: Option<Url>, body: Option<Value>) -> ClientRequest {
-        ClientRequest { method, url, body, headers: self.headers.clone(), fresh_headers: true }
+        ClientRequest { method, url, body, headers: self.headers.clone(), fresh_headers: true, stream: true }
     }
 
     /// The names of the user's headers, with those that commands print.
@@ -159,8 +177,22 @@ impl Client {
         Ok(())
     }
 
-    /// Sends `request` and waits for the head. A 404 from an endpoint that was only a guess tries the next guess.
+    /// Sends `request` and waits for the head.
     pub(crate) async fn open(&self, request: &ClientRequest) -> Result<OpenResponse, NoResponse> {
+        let was_renamed = self.learned.renamed.load(Relaxed);
+        let mut open = self.find_endpoint(request).await?;
+        // Some models refuse a member, and name the one that they take in its place.
+        if let Some((_, new)) = self.dialect.spec().api.renamed.filter(|_| !was_renamed && open.head.status() == 400)
+            && memchr::memmem::find(open.whole_body().await, new.as_bytes()).is_some()
+        {
+            self.learned.renamed.store(true, Relaxed);
+            return self.send(request.clone()).await;
+        }
+        Ok(open)
+    }
+
+    /// A 404 from an endpoint that was only a guess tries the next guess.
+    async fn find_endpoint(&self, request: &ClientRequest) -> Result<OpenResponse, NoResponse> {
         let guesses = endpoint::candidates(&self.url, &self.dialect.spec().api, &self.model).len();
         let mut open = self.send(request.clone()).await?;
         for guess in 1..=guesses {
@@ -175,12 +207,6 @@ impl Client {
             }
         }
         Ok(open)
-    }
-
-    /// Learns from a refusal that names the API's renamed member, and says whether to ask again.
-    pub(crate) fn learns_from(&self, refusal: &[u8]) -> bool {
-        let named = |(_, new): (&str, &str)| memchr::memmem::find(refusal, new.as_bytes()).is_some();
-        self.dialect.spec().api.renamed.is_some_and(named) && !self.learned.renamed.swap(true, Relaxed)
     }
 
     /// Fills in all that `request` leaves to the client.

@@ -70,6 +70,8 @@ pub(crate) struct Exchange {
     /// The kit stopped reading before the end.
     pub(crate) left: bool,
     pub(crate) out_of_time: bool,
+    /// It is not an answer that was asked for, and given, as one JSON body.
+    pub(crate) is_stream: bool,
 }
 
 impl OpenResponse {
@@ -96,6 +98,12 @@ impl OpenResponse {
     /// The answer so far.
     pub(crate) fn text(&self) -> &str {
         self.checker.progress().text
+    }
+
+    /// Reads to the end, and gives the body.
+    pub(crate) async fn whole_body(&mut self) -> &[u8] {
+        self.until(|_| false).await;
+        &self.body
     }
 
     /// Whether the terminator has come.
@@ -217,7 +225,15 @@ impl OpenResponse {
         }
         let left = matches!(end, BodyEnd::Left | BodyEnd::OutOfTime);
         let out_of_time = matches!(end, BodyEnd::OutOfTime);
-        Exchange { head: self.head, body: self.body, checked, arrivals: self.arrivals, left, out_of_time }
+        Exchange {
+            head: self.head,
+            body: self.body,
+            checked,
+            arrivals: self.arrivals,
+            left,
+            out_of_time,
+            is_stream: true,
+        }
     }
 }
 

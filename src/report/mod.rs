@@ -15,5 +15,6 @@ pub(crate) mod shard;
 #[cfg(feature = "cli")]
 pub(crate) mod suggest;
 mod to_fix;
+pub(crate) mod upstream;
 
 pub(crate) use model::{Entry, FORMAT_VERSION, Report};

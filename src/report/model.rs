@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::impact;
+use super::upstream::{Difference, UpstreamCall};
 use crate::check::{Checked, Habit};
 use crate::dialect::Dialect;
 use crate::generate::Group;
@@ -17,7 +18,7 @@ use crate::model::{Finding, Transcript, Verdict};
 
 pub(crate) const FORMAT_VERSION: u32 = 1;
 /// The most bytes of a stream, and the most arrivals, that a report keeps for one case.
-const SHOWN_BYTES: usize = 16 * 1024;
+pub(super) const SHOWN_BYTES: usize = 16 * 1024;
 const SHOWN_ARRIVALS: usize = 200;
 
 /// What one run found.
@@ -116,6 +117,12 @@ pub(crate) struct More {
     pub(crate) arrivals: Option<Vec<(u64, usize)>>,
     /// What a load or fuzz run counted and measured.
     pub(crate) metrics: Option<BTreeMap<String, f64>>,
+    /// Each call that the model behind a gateway got.
+    pub(crate) upstream: Option<Vec<UpstreamCall>>,
+    /// For a gateway's findings, what was expected and what came.
+    pub(crate) differences: Option<Vec<Difference>>,
+    /// How to fix what this case lost or changed, where that is more exact than the rule's own fix.
+    pub(crate) fix: Option<String>,
     /// A command that runs the case again.
     pub(crate) reproduce: Option<String>,
 }

@@ -31,6 +31,11 @@ pub(crate) fn remove_content(entry: &mut Entry) {
     if let Some(more) = &mut entry.more {
         more.stream = None;
         more.detail = None;
+        more.differences = None;
+        for call in more.upstream.iter_mut().flatten() {
+            call.request = Value::Null;
+            call.response.clear();
+        }
         if let Some(expected) = &mut more.expected {
             clear(expected);
         }

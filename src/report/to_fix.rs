@@ -27,8 +27,9 @@ impl ToFix<'_> {
     }
 
     /// How a writer fixes it. A reader's cause may be named after a rule too, but that fix is not the reader's to make.
-    pub(super) fn fix(&self) -> Option<&'static str> {
-        Some(Rule::find(&self.finding?.rule)?.fix)
+    pub(super) fn fix(&self) -> Option<&str> {
+        let finding = self.finding?;
+        self.cases[0].own_fix(finding).or_else(|| Some(Rule::find(&finding.rule)?.fix))
     }
 
     pub(super) fn is_error(&self) -> bool {
@@ -65,7 +66,8 @@ pub(super) fn problems<'a>(report: &'a Report) -> Vec<ToFix<'a>> {
     let mut problems: Vec<ToFix<'a>> = Vec::new();
     let mut places = HashMap::new();
     let mut add = |title: &'a str, finding: Option<&'a Finding>, entry: &'a Entry| {
-        let place = *places.entry(title).or_insert(problems.len());
+        let place =
+            *places.entry((title, finding.and_then(|finding| entry.own_fix(finding)))).or_insert(problems.len());
         if place == problems.len() {
             problems.push(ToFix { title, finding, cases: Vec::new() });
         }

@@ -6,4 +6,5 @@ pub(crate) mod model;
 pub(crate) mod play;
 pub(crate) mod script;
 pub(crate) mod scripted;
+mod strict;
 pub(crate) mod tap;

@@ -4,12 +4,13 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::dialect::Dialect;
-use crate::dialect::api::Role;
 use crate::draft::{Draft, Frame};
 use crate::generate::Case;
 use crate::generate::recipe::Recipe;
 use crate::model::Outcome;
 use crate::net::http::{self, HttpRequest, HttpResponse};
+
+const BYTES_IN_A_TOKEN: usize = 4;
 
 /// One request to the model.
 #[derive(Clone, Debug, Serialize)]
@@ -27,6 +28,9 @@ impl ModelCall {
     /// Reads a request to a model's endpoint. With `otherwise`, any other POST or stream is a call in that dialect.
     pub(crate) fn read(request: &HttpRequest, otherwise: Option<Dialect>) -> Option<Self> {
         let path = request.uri().path();
+        if counts_tokens(path) {
+            return None;
+        }
         let body: Value = serde_json::from_slice(request.body()).unwrap_or_default();
         let model = Dialect::of_endpoint(path).filter(|_| request.method() == hyper::Method::POST);
         let dialect = otherwise.filter(|_| model.is_some() || !path.ends_with("/models")).or(model)?;
@@ -38,12 +42,12 @@ impl ModelCall {
     pub(crate) fn answer(&self, recipe: &Recipe, mut draft: Draft) -> Option<Case> {
         if !self.stream
             && draft.status == 200
-            && let Role::Model(whole) = self.dialect.spec().api.role
+            && let Some(api) = self.dialect.spec().api.model()
         {
             let spec = self.dialect.spec();
             let (status, body) = match draft.error(&recipe.scenario) {
                 Some(error) => (error.status, (spec.errors.body)(&error)),
-                None => (200, whole(&draft.expected)),
+                None => (200, (api.whole)(&draft.expected)),
             };
             let mut body = body.to_string().into_bytes();
             if draft.expected.outcome == Outcome::Broken {
@@ -78,7 +82,11 @@ impl Dialect {
     }
 }
 
-/// The answer to a request that is no call: a model list that every vendor's SDK can read, or a plain "ok".
+fn counts_tokens(path: &str) -> bool {
+    ["/count_tokens", "/responses/input_tokens", ":countTokens"].iter().any(|ending| path.ends_with(ending))
+}
+
+/// The answer to a request that is no call: a count of tokens or a model list that every vendor's SDK can read, or a plain "ok".
 pub(crate) fn aside(request: &HttpRequest) -> HttpResponse {
     let id = "demo-model";
     let model = json!({
@@ -92,6 +100,10 @@ pub(crate) fn aside(request: &HttpRequest) -> HttpResponse {
                 "object": "list", "data": list, "models": list, "result": list, "has_more": false, "success": true,
             });
             http::json(200, &page)
+        }
+        path if counts_tokens(path) => {
+            let tokens = request.body().len().div_ceil(BYTES_IN_A_TOKEN);
+            http::json(200, &json!({"object": "response.input_tokens", "input_tokens": tokens, "totalTokens": tokens}))
         }
         _ if request.method() == hyper::Method::POST => http::refusal(404, "this path is no model's endpoint"),
         path if path.contains("/models/") => http::json(200, &model),

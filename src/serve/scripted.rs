@@ -10,6 +10,8 @@ use super::play::{HOLD, play};
 use super::script::Script;
 use crate::dialect::Dialect;
 use crate::generate::Case;
+use crate::generate::recipe::Recipe;
+use crate::model::Transcript;
 use crate::net::http::{self, HttpRequest, HttpResponse};
 
 /// Where the requests can be read.
@@ -22,6 +24,8 @@ pub(crate) struct Scripted {
     script: Script,
     /// The dialect of every call, in place of the one that its path gives.
     dialect: Option<Dialect>,
+    /// It refuses what the vendor refuses.
+    strict: bool,
     log: Mutex<Log>,
 }
 
@@ -30,11 +34,13 @@ struct Log {
     count: usize,
     bytes: usize,
     calls: Vec<ModelCall>,
+    /// The answers with calls, which a strict model wants back as it gave them.
+    answers: Vec<Transcript>,
 }
 
 impl Scripted {
-    pub(crate) fn new(script: Script, dialect: Option<Dialect>) -> Self {
-        Self { script, dialect, log: Mutex::default() }
+    pub(crate) fn new(script: Script, dialect: Option<Dialect>, strict: bool) -> Self {
+        Self { script, dialect, strict, log: Mutex::default() }
     }
 
     pub(crate) fn answer(&self, request: &HttpRequest) -> HttpResponse {
@@ -47,16 +53,31 @@ impl Scripted {
             return listed;
         }
         let Some(call) = ModelCall::read(request, self.dialect) else { return model::aside(request) };
-        let before = log.count;
-        log.count += 1;
+        let breach = if self.strict { call.admit(&Vec::from_iter(&log.answers)).err() } else { None };
         log.bytes += request.body().len();
-        if log.count <= MOST_KEPT && log.bytes <= MOST_KEPT_BYTES {
+        if log.calls.len() < MOST_KEPT && log.bytes <= MOST_KEPT_BYTES {
             log.calls.push(call.clone());
         }
-        drop(log);
-        match self.case_for(&call, before) {
+        let case = if let Some(breach) = breach {
+            drop(log);
+            let recipe = Recipe::new(call.dialect, "refused", call.refusal(&breach));
+            recipe.build().context("the refusal cannot be written")
+        } else {
+            let before = log.count;
+            log.count += 1;
+            drop(log);
+            self.case_for(&call, before).inspect(|case| self.remember(&case.transcript))
+        };
+        match case {
             Ok(case) => play(Arc::new(case), request, HOLD, drop),
             Err(error) => http::refusal(400, &format!("{error:#}")),
+        }
+    }
+
+    fn remember(&self, answer: &Transcript) {
+        let answers = &mut self.log.lock().expect("no holder panics").answers;
+        if self.strict && !answer.tool_calls.is_empty() && !answers.contains(answer) {
+            answers.push(answer.clone());
         }
     }
 

@@ -4,7 +4,7 @@ crate::model::rules! { RULES from Upstream:
     TEXT_CHANGED "gateway/text-changed" Error {
         "The text is not what the model sent.",
         "The person reads something that the model did not write, and nothing shows it.",
-        "Read the upstream with a conforming SSE decoder that keeps its state across reads."
+        "Pass on every delta as it is, whatever else its event holds."
     }
     REASONING_CHANGED "gateway/reasoning-changed" Error {
         "The reasoning is not what the model sent.",
@@ -29,7 +29,12 @@ crate::model::rules! { RULES from Upstream:
     ANSWER_LOST "gateway/answer-lost" Error {
         "A legal upstream answer became a failure.",
         "The gateway fails on a stream that its upstream is free to send.",
-        "Read the upstream with a conforming SSE decoder."
+        "Look in the gateway's log for why it failed. The report has the upstream's request and bytes."
+    }
+    REQUEST_FAILED "gateway/request-failed" Warning {
+        "A legal request got a 500 before the model was called.",
+        "The client takes it for a passing failure, and tries again.",
+        "Translate the feature, or refuse it with a 4xx status."
     }
     FAILURE_HIDDEN "gateway/failure-hidden" Error {
         "The upstream failed and the client got a normal answer.",

@@ -31,6 +31,21 @@ crate::model::rules! { RULES from Live:
         "Clients retry a 5xx, and with a 200 they learn of the mistake late or never.",
         "Validate the request before the stream opens, and answer 400 with the dialect's error body."
     }
+    OWN_TURN_REFUSED "live/own-turn-refused" Error {
+        "The server refuses its own tool turn when it is sent back with the results.",
+        "No agent gets past its first call.",
+        "Accept every member that you send, and send all that you need back, such as signatures."
+    }
+    WHOLE_INVALID "live/whole-answer-invalid" Error {
+        "An answer that is not streamed does not have its API's shape.",
+        "Clients that do not stream throw, or read no answer.",
+        "Answer with one JSON body that has the content and the reason why it ended."
+    }
+    STREAM_UNASKED "live/stream-unasked" Warning {
+        "A request that asks for no stream gets one.",
+        "Clients that do not stream cannot parse it.",
+        "Answer with one JSON body, or refuse the request."
+    }
     STREAMS_MIXED "live/streams-mixed" Error {
         "One stream carried the content of another.",
         "One person reads another's answer.",

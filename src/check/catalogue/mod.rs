@@ -1,5 +1,6 @@
 //! Every rule, with those that only a live run can see broken.
 
+pub(crate) mod conversation;
 pub(crate) mod gateway;
 pub(crate) mod live;
 
@@ -17,6 +18,7 @@ static SHARED: LazyLock<Vec<Rule>> = LazyLock::new(|| {
         (http::LIVE_RULES, "RFC 9110, RFC 9112 and WHATWG HTML"),
         (live::RULES, "the request parameters of the dialect's API"),
         (gateway::RULES, "what the scripted upstream sent"),
+        (conversation::RULES, "the request types of the official SDKs, and what the scripted upstream got"),
     ];
     let mut rules = Vec::new();
     for (list, source) in lists {

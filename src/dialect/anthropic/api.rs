@@ -2,50 +2,36 @@
 
 use serde_json::{Value, json};
 
+use super::request::MODEL;
 use super::wire::{Block, Stop, ToolUse, Usage};
 use super::write;
-use crate::dialect::api::{self, Api, Ask, Role, without_nulls};
+use crate::dialect::api::{Api, Role};
 use crate::model::scenario::DEFAULT_USAGE;
 use crate::model::{ToolCall, Transcript};
 
 pub(super) const API: Api = Api {
-    role: Role::Model(whole),
+    role: Role::Model(&MODEL),
     path: "/v1/messages",
     endpoint: "/messages",
     key_variables: &["ANTHROPIC_API_KEY"],
     key_header: ("x-api-key", ""),
     headers: &[("anthropic-version", "2023-06-01")],
-    body: &body,
+    body: &|ask| MODEL.body(&ask.request()),
     ..Api::BASE
 };
-
-fn body(ask: &Ask) -> Option<Value> {
-    let past = api::past_call();
-    let result = json!({"type": "tool_result", "tool_use_id": past.id, "content": api::TOOL_OUTPUT});
-    let exchange =
-        [json!({"role": "assistant", "content": [tool_use(&past)]}), json!({"role": "user", "content": [result]})];
-    let tool = json!({"name": api::TOOL, "description": api::TOOL_DESCRIPTION, "input_schema": api::tool_parameters()});
-    let body = json!({
-        "model": ask.model,
-        "stream": true,
-        "max_tokens": ask.max_tokens,
-        "messages": ask.conversation(json!({"role": "user", "content": ask.prompt}), exchange),
-        "stop_sequences": ask.stop.map(|stop| [stop]),
-        "tools": ask.with_tools(json!([tool])),
-        "tool_choice": ask.when_forced(json!({"type": "any"})),
-    });
-    ask.choices.is_none().then(|| without_nulls(body))
-}
 
 fn tool_use(call: &ToolCall) -> Block {
     let [id, name] = [&call.id, &call.name].map(|text| text.clone().unwrap_or_default());
     Block::ToolUse(ToolUse { id, name, input: call.input.as_object().cloned().unwrap_or_default() })
 }
 
-fn whole(turn: &Transcript) -> Value {
-    let thinking = Block::Thinking { thinking: turn.reasoning.clone(), signature: Some(String::new()) };
-    let said = [(&turn.reasoning, thinking), (&turn.text, Block::Text { text: turn.text.clone() })];
-    let content = said.into_iter().filter(|(text, _)| !text.is_empty()).map(|(_, block)| block);
+pub(super) fn whole(turn: &Transcript) -> Value {
+    let signature = turn.signatures.first().cloned();
+    let thinking = match turn.reasoning.clone() {
+        thinking if thinking.is_empty() => signature.map(|data| Block::RedactedThinking { data }),
+        thinking => Some(Block::Thinking { thinking, signature: Some(signature.unwrap_or_default()) }),
+    };
+    let content = thinking.into_iter().chain((!turn.text.is_empty()).then(|| Block::Text { text: turn.text.clone() }));
     let stop = Stop { stop_reason: Some(write::reason(turn.finish).to_owned()), stop_sequence: None };
     let total = turn.usage.unwrap_or(DEFAULT_USAGE);
     let usage =

@@ -3,6 +3,7 @@
 mod api;
 mod faults;
 mod read;
+mod request;
 mod wire;
 mod write;
 

@@ -5,6 +5,7 @@ mod arguments;
 mod bytes;
 mod faults;
 mod read;
+mod request;
 mod wire;
 mod write;
 

@@ -2,13 +2,14 @@
 
 use serde_json::{Value, json};
 
+use super::request::MODEL;
 use super::{wire, write};
-use crate::dialect::api::{self, Api, Ask, Role, without_nulls};
+use crate::dialect::api::{Api, Ask, Role, without_nulls};
 use crate::model::scenario::DEFAULT_USAGE;
 use crate::model::{Finish, ToolCall, Transcript};
 
 pub(crate) const API: Api = Api {
-    role: Role::Model(whole),
+    role: Role::Model(&MODEL),
     path: "/chat/completions",
     prefix: "/v1",
     endpoint: "/chat/completions",
@@ -20,24 +21,7 @@ pub(crate) const API: Api = Api {
 };
 
 pub(crate) fn body(ask: &Ask) -> Option<Value> {
-    let past = api::past_call();
-    let exchange = [
-        json!({"role": "assistant", "content": "", "tool_calls": [call(&past)]}),
-        json!({"role": "tool", "tool_call_id": past.id, "content": api::TOOL_OUTPUT}),
-    ];
-    let function =
-        json!({"name": api::TOOL, "description": api::TOOL_DESCRIPTION, "parameters": api::tool_parameters()});
-    Some(without_nulls(json!({
-        "model": ask.model,
-        "stream": true,
-        "messages": ask.conversation(json!({"role": "user", "content": ask.prompt}), exchange),
-        "max_tokens": ask.max_tokens,
-        "stop": ask.stop.map(|stop| [stop]),
-        "n": ask.choices,
-        "stream_options": ask.usage.then(|| json!({"include_usage": true})),
-        "tools": ask.with_tools(json!([{"type": "function", "function": function}])),
-        "tool_choice": ask.when_forced("required".into()),
-    })))
+    MODEL.body(&ask.request())
 }
 
 fn call(call: &ToolCall) -> Value {

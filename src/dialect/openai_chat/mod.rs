@@ -5,6 +5,7 @@ mod choice;
 pub(super) mod faults;
 mod fragments;
 pub(super) mod read;
+pub(super) mod request;
 pub(crate) mod rules;
 pub(super) mod wire;
 pub(super) mod write;

@@ -5,6 +5,7 @@ mod faults;
 mod items;
 mod output;
 mod read;
+mod request;
 mod wire;
 mod write;
 

@@ -2,20 +2,21 @@
 
 mod faults;
 mod read;
+mod request;
 mod wire;
 
 use enumset::enum_set;
 use serde_json::{Value, json};
 
-use super::api::{Api, Ask, Role};
+use super::api::{Api, Role};
 use super::openai_chat::write::{self, Habits};
 use super::openai_chat::{self as chat, rules as chat_rules};
 use super::{Dialect, Hint, Spec, schema};
 use crate::draft::errors::ErrorStyle;
 use crate::json::{Json, Kind};
+use crate::model::ErrorClass;
 use crate::model::Severity::Warning;
 use crate::model::scenario::Feature::*;
-use crate::model::{ErrorClass, Transcript};
 use crate::turn::rules::envelope;
 
 pub(super) const SPEC: Spec = Spec {
@@ -56,11 +57,11 @@ pub(super) const SPEC: Spec = Spec {
     write: &|scenario, draft| write::chunks(scenario, draft, Habits { model: "@cf/demo/model", ..Habits::OPENAI }),
     faults: &[faults::FAULTS, chat::faults::FAULTS],
     api: Api {
-        role: Role::Model(whole),
+        role: Role::Model(&request::MODEL),
         path: "/run/{model}",
         endpoint: "/run/",
         key_variables: &["CLOUDFLARE_API_TOKEN", "CLOUDFLARE_API_KEY"],
-        body: &body,
+        body: &|ask| request::MODEL.body(&ask.request()),
         ..Api::BASE
     },
     ..Spec::BASE
@@ -71,16 +72,4 @@ fn hint(_: Dialect, _: Option<&str>, json: Json<'_>) -> Hint {
     let is_token = response.is_some_and(|response| matches!(response.kind(), Kind::String | Kind::Number));
     let own_model = model.and_then(Json::as_str).is_some_and(|model| model.starts_with("@cf/"));
     if (is_token && tag.is_none()) || own_model { Hint::Mark } else { Hint::No }
-}
-
-fn body(ask: &Ask) -> Option<Value> {
-    let mut body = chat::api::body(ask).filter(|_| ask.choices.is_none())?;
-    body.as_object_mut()?.retain(|key, _| key != "model" && key != "stream_options");
-    Some(body)
-}
-
-fn whole(turn: &Transcript) -> Value {
-    let mut result = chat::api::whole(turn);
-    result["response"] = turn.text.as_str().into();
-    json!({"success": true, "result": result, "errors": [], "messages": []})
 }

@@ -41,7 +41,9 @@ fn read(body: &Value) -> Result<Request, Breach> {
         *schema = json!({"schema": schema});
     }
     let tools = body.get_mut("tools").and_then(Value::as_array_mut).into_iter().flatten();
-    tools.filter(|tool| tool["name"].is_string()).for_each(|tool| *tool = json!({"type": "function", "function": tool}));
+    tools
+        .filter(|tool| tool["name"].is_string())
+        .for_each(|tool| *tool = json!({"type": "function", "function": tool}));
     Ok(Request { usage: true, ..(CHAT.read)(&body)? })
 }
 

@@ -2,24 +2,63 @@
 
 use serde_json::json;
 
+use super::conversation::compare_tools;
 use super::{Plan, ProbeScript};
-use crate::check::catalogue::gateway;
+use crate::check::catalogue::{conversation, gateway};
 use crate::dialect::api::{self, Ask, Tools};
 use crate::harness::app::Tool;
 use crate::harness::probe::{Halt, Probe, ProbeResult, setting, skip};
 use crate::judge::{calls_difference, text_difference};
+use crate::model::request;
 use crate::model::scenario::{Call, Feature, Part, Scenario};
-use crate::model::{Finish, Outcome, Transcript, word};
+use crate::model::{Finish, Outcome, ToolCall, Transcript, word};
 use crate::wire::delivery::Delivery;
 use crate::wire::framing::Framing;
 use crate::wire::sse::rules as framing;
 
-pub(super) async fn builtin(probe: &mut Probe, name: &str) -> ProbeResult {
+const ACROSS_READS: &str = "Keep the decoder's state across reads: one may end anywhere, and hold many events.";
+
+fn carried(probe: &Probe, name: &str) -> ProbeResult<Plan> {
     let scenario = crate::generate::builtin(name).expect("probes name built-in scenarios");
-    if let Some(feature) = probe.rig.client.dialect.lacks(&scenario) {
-        return skip(format!("the output dialect cannot carry it: it lacks {feature:?}"));
+    match probe.rig.client.dialect.lacks(&scenario) {
+        Some(feature) => skip(format!("the output dialect cannot carry it: it lacks {feature:?}")),
+        None => Ok(Plan::of(scenario)),
     }
-    relay(probe, Plan::of(scenario)).await
+}
+
+pub(super) async fn builtin(probe: &mut Probe, name: &str) -> ProbeResult {
+    probe.fix = match name {
+        "unicode" => Some("Decode UTF-8 across reads, and end lines only at CR and LF."),
+        "protocol-like-text" => Some("Look for `[DONE]` and field names only where the protocol has them."),
+        "large-event" => Some("Let the buffer for a line grow past 64 KiB."),
+        _ => None,
+    };
+    relay(probe, carried(probe, name)?).await
+}
+
+pub(super) async fn reasoning(probe: &mut Probe) -> ProbeResult {
+    let plan = carried(probe, "reasoning")?;
+    let (script, ask) = probe.script(move |_| plan.clone());
+    let reasoning = probe.rig.client.dialect.spec().api.is_model();
+    let turn = match probe.turn(&script, &probe.request(&Ask { reasoning, ..ask.clone() })?).await {
+        // A gateway that refuses the setting may still have a model that reasons by itself.
+        Err(Halt::Skip(_)) if reasoning && script.call_count() == 0 => {
+            probe.turn(&script, &probe.request(&ask)?).await?
+        }
+        other => other?,
+    };
+    let sent = compare(probe, &script, &turn)?;
+    if sent.reasoning.is_empty() {
+        return skip("the upstream was not asked to show its reasoning");
+    }
+    if let Some(how) = text_difference("reasoning", &sent.reasoning, &turn.reasoning) {
+        if turn.reasoning.is_empty() && !reasoning && turn.text == sent.text {
+            return skip("the application does not show reasoning");
+        }
+        probe.differs(&gateway::REASONING_CHANGED, format!("the server {how}"), &*sent.reasoning, &*turn.reasoning);
+    }
+    finish(probe, &sent, &turn);
+    Ok(())
 }
 
 pub(super) async fn headers(probe: &mut Probe) -> ProbeResult {
@@ -35,38 +74,65 @@ fn wide_text() -> Scenario {
 pub(super) async fn framed(probe: &mut Probe, framing: Framing) -> ProbeResult {
     // A proxy may pass the upstream's fields on as they came.
     probe.ignored.push(&framing::FIELD_UNKNOWN);
+    probe.fix = Some(match framing {
+        Framing::Bom => "Drop a byte order mark at the start of the upstream's body.",
+        Framing::MultiLineData | Framing::CrlfMultiLine => "Join an event's `data` lines before you parse them.",
+        Framing::NoSpace => "Take the space after a field's colon as optional.",
+        Framing::Comments | Framing::CommentAfterId => "Pass over comment lines, and blocks that have no data.",
+        Framing::IdFields | Framing::RetryBlock | Framing::UnknownFields => {
+            "Pass over the fields that you do not use, and blocks that have no data."
+        }
+        Framing::EventMessage => "Treat `event: message` as an event with no name.",
+        Framing::EscapedUnicode => "Read the data with a JSON parser, which decodes escapes.",
+        _ => "End a line at CRLF, LF or a lone CR.",
+    });
     relay(probe, Plan { framing, ..Plan::of(wide_text()) }).await
 }
 
 pub(super) async fn delivered(probe: &mut Probe, delivery: Delivery) -> ProbeResult {
-    let framing = if delivery == Delivery::SplitInCrlf { Framing::CrlfMultiLine } else { Framing::Lf };
+    probe.fix = Some(ACROSS_READS);
+    let framing = if delivery == Delivery::SplitInCrlf { Framing::Crlf } else { Framing::Lf };
     relay(probe, Plan { framing, delivery, ..Plan::of(wide_text()) }).await
 }
 
-async fn relay(probe: &mut Probe, plan: Plan) -> ProbeResult {
-    let usage = plan.scenario.usage.is_some();
-    let (script, ask) = probe.script(move |_| plan.clone());
-    let turn = probe.turn(&script, &probe.request(&Ask { usage, ..ask })?).await?;
-    let sent = compare(probe, &script, &turn)?;
-    let spec = probe.rig.client.dialect.spec();
-    if let Some(how) = text_difference("reasoning", &sent.reasoning, &turn.reasoning) {
-        if turn.reasoning.is_empty() && !spec.api.is_model() && turn.text == sent.text {
-            return skip("the application does not show reasoning");
-        }
-        probe.flag(&gateway::REASONING_CHANGED, format!("the server {how}"));
+/// Only between two lines of data does a CRLF that is read as two line ends always show.
+pub(super) async fn split_between_data_lines(probe: &mut Probe) -> ProbeResult {
+    let plan = Plan { framing: Framing::CrlfMultiLine, ..Plan::of(wide_text()) };
+    let mut control = Probe::new(probe.rig.clone());
+    if relay(&mut control, plan.clone()).await.is_err() || !control.findings.is_empty() {
+        return skip("such data does not survive in whole reads either; see the `framing-*` probes");
     }
-    if usage && turn.usage != sent.usage {
-        let show = |turn: &Transcript| match turn.usage {
-            Some(usage) => format!("{} in and {} out", usage.input_tokens, usage.output_tokens),
-            None => "none".to_owned(),
-        };
-        probe.flag(
-            &gateway::USAGE_CHANGED,
-            format!("the model reported {}, and the client got {}", show(&sent), show(&turn)),
-        );
+    probe.fix = Some(ACROSS_READS);
+    relay(probe, Plan { delivery: Delivery::SplitInCrlf, ..plan }).await
+}
+
+async fn relay(probe: &mut Probe, plan: Plan) -> ProbeResult {
+    let with_usage = plan.scenario.usage.is_some();
+    let (script, ask) = probe.script(move |_| plan.clone());
+    let turn = probe.turn(&script, &probe.request(&Ask { usage: with_usage, ..ask })?).await?;
+    let sent = compare(probe, &script, &turn)?;
+    if let Some(how) = text_difference("reasoning", &sent.reasoning, &turn.reasoning) {
+        probe.differs(&gateway::REASONING_CHANGED, format!("the server {how}"), &*sent.reasoning, &*turn.reasoning);
+    }
+    if with_usage {
+        usage(probe, &sent, &turn);
     }
     finish(probe, &sent, &turn);
     Ok(())
+}
+
+/// Compares the totals of a turn for which the client wanted them.
+pub(super) fn usage(probe: &mut Probe, sent: &Transcript, turn: &Transcript) {
+    let show = |turn: &Transcript| match turn.usage {
+        Some(usage) => format!("{} in and {} out", usage.input_tokens, usage.output_tokens),
+        None => "none".to_owned(),
+    };
+    if sent.usage.is_none() {
+        probe.flag(&conversation::USAGE_UNASKED, format!("the model sent no usage, and the client got {}", show(turn)));
+    } else if show(sent) != show(turn) {
+        let message = format!("the model reported {}, and the client got {}", show(sent), show(turn));
+        probe.differs(&gateway::USAGE_CHANGED, message, show(sent), show(turn));
+    }
 }
 
 /// Checks that the turn completed, and gives what the model sent for it.
@@ -82,6 +148,7 @@ pub(crate) fn completed(probe: &mut Probe, script: &ProbeScript, turn: &Transcri
             200..300 => "an error event".to_owned(),
             status => format!("status {status}"),
         };
+        probe.show_response();
         probe.flag(&gateway::ANSWER_LOST, format!("the model answered in full, and the client got {got}"));
     }
     Err(Halt::Failed)
@@ -91,19 +158,34 @@ pub(crate) fn completed(probe: &mut Probe, script: &ProbeScript, turn: &Transcri
 pub(super) fn compare(probe: &mut Probe, script: &ProbeScript, turn: &Transcript) -> ProbeResult<Transcript> {
     let sent = completed(probe, script, turn)?;
     if let Some(how) = text_difference("text", &sent.text, &turn.text) {
-        probe.flag(
+        probe.differs(
             &gateway::TEXT_CHANGED,
             format!("the server {how}: {} bytes in, {} out", sent.text.len(), turn.text.len()),
+            &*sent.text,
+            &*turn.text,
         );
     }
     Ok(sent)
 }
 
-fn finish(probe: &mut Probe, sent: &Transcript, turn: &Transcript) {
+pub(super) fn finish(probe: &mut Probe, sent: &Transcript, turn: &Transcript) {
     // A stream that gives no reason of its own has no wrong one. Where it must give one, the checker has said so.
     let differs = turn.finish != sent.finish && (turn.finish_raw.is_some() || sent.finish == Some(Finish::Length));
     let message = format!("the model ended with `{}`, and the client got `{}`", word(sent.finish), word(turn.finish));
     probe.require(!differs || turn.finish.is_none(), &gateway::FINISH_CHANGED, message);
+}
+
+/// Whether the client read the calls that the model made, under its own names for `tools`. If not, that is a finding.
+pub(super) fn same_calls(probe: &mut Probe, sent: &Transcript, turn: &Transcript, tools: &[request::Tool]) -> bool {
+    let mut wanted = sent.tool_calls.clone();
+    if let [only] = tools {
+        wanted.iter_mut().for_each(|call| call.name = Some(only.name.clone()));
+    }
+    // A gateway may give calls ids of its own.
+    let Some(how) = calls_difference(&wanted, &turn.tool_calls, false) else { return true };
+    let show = |calls: &[ToolCall]| Vec::from_iter(calls.iter().map(|call| json!([call.name, call.input])));
+    probe.differs(&gateway::CALLS_CHANGED, format!("the server {how}"), show(&wanted), show(&turn.tool_calls));
+    false
 }
 
 /// `arrange` says how the fragments of the `count` calls follow each other.
@@ -122,23 +204,27 @@ pub(super) async fn calls(probe: &mut Probe, count: usize, arrange: fn(Vec<Call>
     };
     let calls = tools.iter().zip(1..=count).map(|(tool, number)| tool.call(number)).collect();
 
-    let calling = Plan::of(Scenario { parts: vec![arrange(calls)], ..Scenario::default() });
+    let offered = Vec::from_iter(probe.rig.relays_requests().then(api::weather_tool));
+    let calling =
+        Plan { tools: offered.clone(), ..Plan::of(Scenario { parts: vec![arrange(calls)], ..Scenario::default() }) };
     let (script, ask) =
         probe.script(move |before| if before == 0 || hands_over { calling.clone() } else { Plan::plain() });
     let tools = if hands_over { Tools::Offered } else { Tools::None };
     let turn = probe.turn(&script, &probe.request(&Ask { tools, ..ask })?).await?;
 
     let mut sent = completed(probe, &script, &turn)?;
+    if let Some(request) = script.heard().and_then(|heard| heard.request.ok())
+        && !compare_tools(probe, &offered, &request.tools)
+    {
+        return Ok(());
+    }
     if !hands_over && turn.tool_calls.iter().all(|call| call.input.is_null() && call.arguments.is_none()) {
         sent.tool_calls.iter_mut().for_each(|call| call.input = serde_json::Value::Null);
     }
     if !hands_over && turn.tool_calls.is_empty() && script.call_count() > 1 && !spec.carries(Feature::Runs) {
         return skip("the server ran the tool without showing the call");
     }
-    // A gateway may give calls ids of its own.
-    if let Some(how) = calls_difference(&sent.tool_calls, &turn.tool_calls, false) {
-        probe.flag(&gateway::CALLS_CHANGED, format!("the server {how}"));
-    } else if hands_over {
+    if same_calls(probe, &sent, &turn, &offered) && hands_over {
         finish(probe, &sent, &turn);
     }
     Ok(())

@@ -28,7 +28,7 @@ const SENTENCES: [&str; 4] = [
     "Enjoy the day.",
 ];
 
-fn withheld(probe: &Probe, pace: Pace) -> ProbeResult<(Arc<ProbeScript>, ClientRequest)> {
+fn withheld(probe: &mut Probe, pace: Pace) -> ProbeResult<(Arc<ProbeScript>, ClientRequest)> {
     let (script, ask) = probe.script(move |_| Plan { pace, ..Plan::of(Scenario::text(SENTENCES)) });
     Ok((script, probe.request(&ask)?))
 }

@@ -1,15 +1,18 @@
 //! Probes of a gateway or an agent backend, with the kit as the model behind it.
 
+mod conversation;
 mod failure;
 mod fidelity;
 mod flow;
+mod plan;
 mod script;
 mod turn;
 mod upstream;
 
 pub(super) use failure::PROBES as FAILURE_PROBES;
 pub(crate) use fidelity::completed;
-pub(crate) use script::{Pace, Plan, ProbeScript};
+pub(crate) use plan::{Pace, Plan};
+pub(crate) use script::{Answered, ProbeScript};
 pub(crate) use upstream::Upstream;
 
 use super::probe::{ProbeDef, probe};
@@ -17,6 +20,11 @@ use crate::model::scenario::Part;
 use crate::wire::delivery::Delivery;
 use crate::wire::framing::Framing;
 use fidelity::{builtin, delivered, framed, headers};
+
+/// The probes of a gateway that passes its client's requests on.
+pub(super) fn conversation_probes() -> Vec<ProbeDef> {
+    [conversation::REQUEST_PROBES, conversation::NEXT_TURN_PROBES, conversation::WAY_BACK_PROBES].concat()
+}
 
 /// The probes that come before those of a system's promises.
 #[rustfmt::skip]
@@ -40,7 +48,7 @@ pub(super) static PROBES: &[ProbeDef] = &[
     probe!("protocol-like-text", Together, "Text that looks like protocol survives.",
         |probe| builtin(probe, "protocol-like-text")),
     probe!("large-event", Together, "A delta of more than 64 KiB survives.", |probe| builtin(probe, "large-event")),
-    probe!("reasoning", Together, "Reasoning survives, apart from the text.", |probe| builtin(probe, "reasoning")),
+    probe!("reasoning", Together, "Reasoning survives, apart from the text.", |probe| fidelity::reasoning(probe)),
     probe!("length-cut-off", Together, "An answer that was cut off still says so.",
         |probe| builtin(probe, "length-cut-off")),
     probe!("usage", Together, "Token counts survive.", |probe| builtin(probe, "usage")),
@@ -76,8 +84,10 @@ pub(super) static PROBES: &[ProbeDef] = &[
         |probe| delivered(probe, Delivery::ByteByByte)),
     probe!("delivery-split-in-character", Together, "Reads end inside characters.",
         |probe| delivered(probe, Delivery::SplitInCharacter)),
-    probe!("delivery-split-in-crlf", Together, "Reads end between CR and LF, in data that spans lines.",
+    probe!("delivery-split-in-crlf", Together, "Reads end between CR and LF.",
         |probe| delivered(probe, Delivery::SplitInCrlf)),
+    probe!("delivery-split-in-multi-line-crlf", Together, "The same, in data that spans lines.",
+        |probe| fidelity::split_between_data_lines(probe)),
     probe!("delivery-random-splits", Together, "Reads end at random places.",
         |probe| delivered(probe, Delivery::RandomSplits)),
 ];

@@ -1,72 +1,37 @@
 //! What the model does for one probe, and what it has seen of it.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use tokio::sync::watch;
 
+use super::{Pace, Plan};
 use crate::draft::Mark;
 use crate::generate::recipe::Recipe;
 use crate::harness::probe::nonce;
 use crate::model::Transcript;
-use crate::model::scenario::{self, Part, Scenario};
+use crate::model::request::{Breach, Request};
 use crate::net::http::{self, HttpResponse, Sink};
 use crate::serve::model::ModelCall;
 use crate::wire::Cut;
-use crate::wire::delivery::Delivery;
-use crate::wire::framing::Framing;
 
 /// The most calls that one script keeps. A server that loops gets a refusal after them.
 const MOST_CALLS: usize = 300;
 
-/// How the model answers one call.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Plan {
-    pub(crate) scenario: Scenario,
-    pub(crate) framing: Framing,
-    pub(crate) delivery: Delivery,
-    pub(crate) pace: Pace,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Pace {
-    /// A short wait after each piece, so that it reaches the server as a read of its own.
-    #[default]
-    Brisk,
-    /// This wait after each piece.
-    Every(Duration),
-    /// The body ends cleanly in or before the last delta.
-    Cut(Cut),
-    /// The connection is reset before the last delta.
-    Reset,
-    /// All from the last delta on waits for [`ProbeScript::release`].
-    Withhold,
-    /// The same, from the blank line that ends that delta, so that an event stays open.
-    WithholdInEvent,
-}
-
-impl Plan {
-    pub(crate) fn of(scenario: Scenario) -> Self {
-        Self { scenario, delivery: Delivery::ByEvent, ..Self::default() }
-    }
-
-    /// A short answer that means nothing.
-    pub(crate) fn plain() -> Self {
-        Self::of(Scenario::text(["All ", "done."]))
-    }
-
-    /// One call of a tool.
-    pub(crate) fn call(call: scenario::Call) -> Self {
-        Self::of(Scenario { parts: vec![Part::ToolCalls(vec![call])], ..Scenario::default() })
-    }
-}
-
 /// Answers a call, given how many came before it.
 type Planner = Box<dyn Fn(usize) -> Plan + Send + Sync>;
 
-struct Answered {
-    call: ModelCall,
-    sent: Transcript,
+/// A call, and what the model made of it.
+#[derive(Clone)]
+pub(crate) struct Answered {
+    pub(crate) call: ModelCall,
+    /// What it meant, or why it was refused.
+    pub(super) request: Result<Request, Breach>,
+    pub(super) sent: Transcript,
+    /// The plan's quirk found a place in the response.
+    pub(super) has_quirk: bool,
+    pub(crate) response: Vec<u8>,
 }
 
 /// What the model does for the calls that hold one nonce, and what it has seen of them.
@@ -74,6 +39,8 @@ pub(crate) struct ProbeScript {
     pub(crate) nonce: String,
     plan: Planner,
     calls: Mutex<Vec<Answered>>,
+    /// How many of them came before the client's current turn.
+    earlier: AtomicUsize,
     state: watch::Sender<ScriptState>,
 }
 
@@ -94,7 +61,13 @@ pub(super) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl ProbeScript {
     pub(super) fn new(plan: impl Fn(usize) -> Plan + Send + Sync + 'static) -> Self {
-        Self { nonce: nonce(), plan: Box::new(plan), calls: Mutex::default(), state: watch::Sender::default() }
+        Self {
+            nonce: nonce(),
+            plan: Box::new(plan),
+            calls: Mutex::default(),
+            earlier: AtomicUsize::new(0),
+            state: watch::Sender::default(),
+        }
     }
 
     pub(crate) fn calls(&self) -> Vec<ModelCall> {
@@ -110,11 +83,26 @@ impl ProbeScript {
         locked(&self.calls).iter().any(|answered| answered.call.mentions(text))
     }
 
-    /// What the first call meant. A streamed one goes before any other, such as a call for a title.
-    pub(crate) fn sent(&self) -> Transcript {
+    pub(crate) fn answered(&self) -> Vec<Answered> {
+        locked(&self.calls).clone()
+    }
+
+    /// Leaves the calls so far out of [`Self::heard`].
+    pub(super) fn begin_turn(&self) {
+        self.earlier.store(self.call_count(), Relaxed);
+    }
+
+    /// The first call of the client's turn. A streamed one goes before any other, such as a call for a title.
+    pub(super) fn heard(&self) -> Option<Answered> {
         let calls = locked(&self.calls);
-        let first = calls.iter().find(|answered| answered.call.stream).or(calls.first());
-        first.map(|answered| answered.sent.clone()).unwrap_or_default()
+        let calls = &calls[self.earlier.load(Relaxed)..];
+        // A gateway may learn from a refusal, and ask again in a way that the vendor takes.
+        calls.iter().min_by_key(|answered| (answered.request.is_err(), !answered.call.stream)).cloned()
+    }
+
+    /// What the answer to that call meant.
+    pub(crate) fn sent(&self) -> Transcript {
+        self.heard().map(|answered| answered.sent).unwrap_or_default()
     }
 
     pub(crate) fn release(&self) {
@@ -132,18 +120,27 @@ impl ProbeScript {
             return None;
         }
         let before = calls.iter().filter(|earlier| earlier.call.stream == call.stream).count();
-        let Plan { scenario, framing, delivery, pace } = (self.plan)(before);
-        let recipe = Recipe { framing, delivery, seed, ..Recipe::new(call.dialect, "upstream", scenario) };
+        let request = call.admit(&Vec::from_iter(calls.iter().map(|earlier| &earlier.sent)));
+        let mut plan = (self.plan)(before);
+        match &request {
+            Ok(request) => plan.fit(call.dialect, request),
+            Err(breach) => plan = Plan::of(call.refusal(breach)),
+        }
+        let Plan { framing, delivery, pace, .. } = plan;
+        let recipe = Recipe { framing, delivery, seed, ..Recipe::new(call.dialect, "upstream", plan.scenario.clone()) };
         let mut draft = call.dialect.draft(&recipe.scenario);
+        plan.sign(call.dialect, &mut draft);
+        let has_quirk = call.stream && plan.quirk.is_some_and(|quirk| quirk(call.dialect, &mut draft).is_some());
         let last_delta = draft.last(Mark::Text).unwrap_or(0);
-        calls.push(Answered { call: call.clone(), sent: draft.expected.clone() });
-        drop(calls);
+        let sent = draft.expected.clone();
         match pace {
             Pace::Cut(cut) => draft.cut(last_delta, cut)?,
             Pace::Reset => draft.cut(last_delta, Cut::Before)?,
             _ => {}
         }
         let case = call.answer(&recipe, draft)?;
+        calls.push(Answered { call, request, sent, has_quirk, response: case.body.clone() });
+        drop(calls);
         let mut pieces: Vec<_> = case.pieces().map(<[u8]>::to_vec).collect();
         let mut held = pieces.len();
         if matches!(pace, Pace::Withhold | Pace::WithholdInEvent) {

@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use super::{Plan, ProbeScript, Upstream};
+use crate::check::catalogue::{conversation as rules, gateway, live};
 use crate::dialect::api::Ask;
-use crate::harness::probe::{Asking, Halt, OpenResponse, Probe, ProbeResult, skip};
-use crate::model::Transcript;
+use crate::harness::probe::{Asking, Exchange, Halt, OpenResponse, Probe, ProbeResult, skip};
+use crate::model::request::BreachKind;
+use crate::model::{RuleDef, Transcript};
 use crate::net::client::ClientRequest;
 
 impl Probe {
@@ -16,8 +18,9 @@ impl Probe {
     /// Scripts the model, and gives a request whose prompt leads to that script.
     ///
     /// `plan` answers each call, and is told how many came before it.
-    pub(crate) fn script(&self, plan: impl Fn(usize) -> Plan + Send + Sync + 'static) -> (Arc<ProbeScript>, Ask) {
+    pub(crate) fn script(&mut self, plan: impl Fn(usize) -> Plan + Send + Sync + 'static) -> (Arc<ProbeScript>, Ask) {
         let script = self.upstream().script(plan);
+        self.scripts.push(Arc::clone(&script));
         let ask = self.rig.client.ask(format!("What is the weather? Reference {}.", script.nonce), 4096);
         (script, ask)
     }
@@ -30,15 +33,34 @@ impl Probe {
 
     /// Reads `open` to its end, and goes on only if the server did call the model for it.
     pub(crate) async fn finish_from(&mut self, script: &ProbeScript, open: OpenResponse) -> ProbeResult<Transcript> {
-        let exchange = open.finish().await;
+        self.judge(script, open.finish().await)
+    }
+
+    fn judge(&mut self, script: &ProbeScript, exchange: Exchange) -> ProbeResult<Transcript> {
         let turn = self.record(exchange)?.checked.transcript.clone();
-        if script.call_count() > 0 {
-            return Ok(turn);
+        if let Some(heard) = script.heard() {
+            let Err(breach) = heard.request else { return Ok(turn) };
+            let message = format!("the upstream's {} refuses its request: {}", heard.call.dialect, breach.message);
+            self.flag(rule_of(breach.kind), message);
+            return Err(Halt::Failed);
         }
         let status = self.last().head.status();
+        if script.call_count() > 0 && (status == 400 || status == 422 || status == 500) {
+            self.show_response();
+            self.flag(
+                &live::OWN_TURN_REFUSED,
+                format!("the next turn gets status {status}, and the model is not called"),
+            );
+            return Err(Halt::Failed);
+        }
         if self.upstream().scripted_calls() > 0 {
             if self.last().head.is_success() {
                 return skip("the server answered without calling the model");
+            }
+            if status == 500 && self.rig.relays_requests() {
+                self.show_response();
+                self.flag(&gateway::REQUEST_FAILED, "a legal request gets status 500, and the model is not called");
+                return Err(Halt::Failed);
             }
             return Err(self.refused(Asking::ForFeature));
         }
@@ -55,6 +77,11 @@ impl Probe {
         ))
     }
 
+    /// Puts the start of the last response in the report.
+    pub(super) fn show_response(&mut self) {
+        self.detail = Some(self.last().refusal(&self.rig.client.secrets)).filter(|said| !said.is_empty());
+    }
+
     fn never_called(&self, instead: &str) -> Halt {
         let address = self.upstream().address();
         Halt::CannotRun(format!("the server never called the upstream, and {instead}; point it at http://{address}"))
@@ -67,6 +94,23 @@ impl Probe {
             self.findings.clear();
             return Err(self.never_called("did not answer"));
         }
-        self.finish_from(script, open?).await
+        let mut exchange = open?.finish().await;
+        if !request.stream {
+            self.read_whole(&mut exchange);
+        }
+        self.judge(script, exchange)
+    }
+}
+
+fn rule_of(breach: BreachKind) -> &'static RuleDef {
+    match breach {
+        BreachKind::Malformed => &rules::REQUEST_INVALID,
+        BreachKind::ToolChoice => &rules::CHOICE_INVALID,
+        BreachKind::CallUnanswered => &rules::CALL_UNANSWERED,
+        BreachKind::ResultWithoutCall => &rules::RESULT_WITHOUT_CALL,
+        BreachKind::ResultOutOfPlace => &rules::RESULT_OUT_OF_PLACE,
+        BreachKind::SignatureMissing => &rules::SIGNATURE_MISSING,
+        BreachKind::SignatureChanged => &rules::SIGNATURE_CHANGED,
+        BreachKind::ReasoningMissing => &rules::REASONING_NOT_RETURNED,
     }
 }

@@ -5,7 +5,8 @@ use std::net::SocketAddr;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-use super::script::{Plan, ProbeScript, locked};
+use super::Plan;
+use super::script::{ProbeScript, locked};
 use crate::net::http::{self, HttpRequest, HttpResponse, Listener};
 use crate::net::secrets::{Secrets, without_scheme};
 use crate::serve::model::{ModelCall, aside};

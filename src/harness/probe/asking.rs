@@ -5,13 +5,15 @@ use std::time::Duration;
 use super::{Exchange, Halt, OpenResponse, Probe, ProbeResult, skip};
 use crate::dialect::Dialect;
 use crate::dialect::api::Ask;
-use crate::model::{Outcome, Transcript, word};
+use crate::model::{Finish, Outcome, Transcript, word};
 use crate::net::client::{ClientRequest, NoResponse, retry_delay};
 use crate::wire::http;
 
 /// The longest `Retry-After` that is waited for, and how often a 429 is tried again.
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
 const RETRIES: usize = 2;
+
+const ROOM_TO_REASON: u32 = 2048;
 
 /// A feed of plain events need never end, so this much of it is read.
 const SAMPLE_TIME: Duration = Duration::from_secs(1);
@@ -77,17 +79,12 @@ impl Probe {
 
     /// Opens a stream, or ends the probe on a refusal.
     pub(crate) async fn open_stream(&mut self, request: &ClientRequest, asking: Asking) -> ProbeResult<OpenResponse> {
-        loop {
-            let open = self.open_while(request, || true).await?;
-            if open.head.is_success() {
-                return Ok(open);
-            }
-            let refusal = open.finish().await;
-            if refusal.head.status() != 400 || !self.rig.client.learns_from(&refusal.body) {
-                self.record(refusal)?;
-                return Err(self.refused(asking));
-            }
+        let open = self.open_while(request, || true).await?;
+        if open.head.is_success() {
+            return Ok(open);
         }
+        self.record(open.finish().await)?;
+        Err(self.refused(asking))
     }
 
     /// What the refusal in the last exchange means for the probe.
@@ -120,9 +117,27 @@ impl Probe {
     /// Asks for an answer and reads it. The probe goes on only if the turn completed.
     pub(crate) async fn answer(&mut self, ask: &Ask) -> ProbeResult<Transcript> {
         let asking = if ask.plain().is_some() && !ask.usage { Asking::Plainly } else { Asking::ForFeature };
-        let open = self.open_stream(&self.request(ask)?, asking).await?;
-        let exchange =
+        self.answer_to(&self.request(ask)?, asking).await
+    }
+
+    /// The same, and again with room to reason if the model spent all its tokens before it began to answer.
+    pub(crate) async fn answer_with_room(&mut self, ask: &mut Ask) -> ProbeResult<Transcript> {
+        let turn = self.answer(ask).await?;
+        let only_reasoned = !turn.reasoning.is_empty() || turn.finish == Some(Finish::Length);
+        if !(only_reasoned && turn.text.trim().is_empty() && turn.tool_calls.is_empty()) {
+            return Ok(turn);
+        }
+        ask.max_tokens += ROOM_TO_REASON;
+        self.answer(ask).await
+    }
+
+    pub(crate) async fn answer_to(&mut self, request: &ClientRequest, asking: Asking) -> ProbeResult<Transcript> {
+        let open = self.open_stream(request, asking).await?;
+        let mut exchange =
             if self.rig.client.dialect == Dialect::plain() { sample(open).await } else { open.finish().await };
+        if !request.stream {
+            self.read_whole(&mut exchange);
+        }
         let turn = &self.record(exchange)?.checked.transcript;
         match turn.outcome {
             Outcome::Complete if turn.synthetic => skip("the answer is a stand-in: the model failed"),

@@ -1,13 +1,17 @@
 //! From a probe's record to its entry in the report.
 
 use super::{Exchange, Halt, Probe, ProbeDef, ProbeResult};
+use crate::harness::gateway::Answered;
 use crate::model::{Finding, Verdict};
 use crate::report::Entry;
+use crate::report::upstream::UpstreamCall;
 
 /// A probe that has ended.
 pub(crate) struct EndedProbe {
     pub(crate) entry: Entry,
     pub(crate) exchanges: Vec<Exchange>,
+    /// The calls that the model got for it.
+    pub(crate) upstream: Vec<Answered>,
 }
 
 impl Probe {
@@ -50,7 +54,12 @@ impl Probe {
         if !self.metrics.is_empty() {
             more.metrics = Some(self.metrics);
         }
-        EndedProbe { entry, exchanges: self.exchanges }
+        let upstream: Vec<_> = self.scripts.iter().flat_map(|script| script.answered()).collect();
+        let shown = |it: &Answered| UpstreamCall::new(it.call.dialect.id(), it.call.body.clone(), &it.response);
+        more.upstream = (!upstream.is_empty()).then(|| upstream.iter().map(shown).collect());
+        more.fix = self.fix.filter(|_| !self.findings.is_empty()).map(str::to_owned);
+        more.differences = (!self.differences.is_empty()).then_some(self.differences);
+        EndedProbe { entry, exchanges: self.exchanges, upstream }
     }
 }
 

@@ -8,13 +8,15 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
+use serde_json::Value;
 
 use super::app::App;
-use super::gateway::Upstream;
+use super::gateway::{ProbeScript, Upstream};
 use super::load::Load;
 use crate::model::{Finding, RuleDef, Transcript};
 use crate::net::client::Client;
 pub(crate) use crate::net::exchange::{Exchange, OpenResponse};
+use crate::report::upstream::Difference;
 use crate::wire::http;
 pub(crate) use asking::Asking;
 pub(crate) use definition::{Halt, ProbeDef, ProbePhase, ProbeResult, probe, setting, skip};
@@ -28,6 +30,14 @@ pub(crate) struct Rig {
     pub(crate) load: Option<Load>,
 }
 
+impl Rig {
+    /// Whether the server is to pass its client's request on to the model, and not write one of its own.
+    pub(crate) fn relays_requests(&self) -> bool {
+        let is_application = self.app.owns_prompt || self.app.tool.is_some() || self.client.template.is_some();
+        self.client.dialect.spec().api.is_model() && !is_application
+    }
+}
+
 /// One probe while it runs.
 pub(crate) struct Probe {
     pub(crate) rig: Arc<Rig>,
@@ -38,7 +48,12 @@ pub(crate) struct Probe {
     pub(crate) expected: Option<Transcript>,
     pub(crate) metrics: BTreeMap<String, f64>,
     /// The server's own words in a refusal.
-    detail: Option<String>,
+    pub(crate) detail: Option<String>,
+    /// What it has the model do.
+    pub(crate) scripts: Vec<Arc<ProbeScript>>,
+    differences: Vec<Difference>,
+    /// How to fix a loss of the answer in this probe.
+    pub(crate) fix: Option<&'static str>,
 }
 
 impl Probe {
@@ -54,11 +69,31 @@ impl Probe {
             expected: None,
             metrics: BTreeMap::new(),
             detail: None,
+            scripts: Vec::new(),
+            differences: Vec::new(),
+            fix: None,
         }
     }
 
     pub(crate) fn flag(&mut self, rule: &'static RuleDef, message: impl Into<String>) {
         self.findings.push(self.rig.client.dialect.finding(rule, message));
+    }
+
+    /// Flags `rule`, and keeps what was expected and what came. Null stands for nothing.
+    pub(crate) fn differs(
+        &mut self,
+        rule: &'static RuleDef,
+        message: impl Into<String>,
+        expected: impl Into<Value>,
+        actual: impl Into<Value>,
+    ) {
+        self.flag(rule, message);
+        // A secret is masked before the text is cut, which could leave half of it.
+        let show = |value: Value| match value {
+            Value::Null => "nothing".to_owned(),
+            value => self.rig.client.secrets.masked(&value.to_string()),
+        };
+        self.differences.push(Difference::new(rule.name, &show(expected.into()), &show(actual.into())));
     }
 
     /// A word of the server's, for a message. It is masked before it is cut, and its quotes tell `--redact` of it.
@@ -100,6 +135,8 @@ impl Probe {
     pub(crate) fn absorb(&mut self, other: Self) {
         self.exchanges.extend(other.exchanges);
         self.findings.extend(other.findings);
+        self.scripts.extend(other.scripts);
+        self.differences.extend(other.differences);
         self.detail = self.detail.take().or(other.detail);
     }
 

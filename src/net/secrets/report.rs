@@ -33,7 +33,15 @@ impl Secrets {
         entry.reason = entry.reason.as_deref().map(|reason| self.masked_message(reason));
         if let Some(more) = &mut entry.more {
             more.detail = more.detail.as_deref().map(|detail| self.masked_message(detail));
+            for difference in more.differences.iter_mut().flatten() {
+                difference.expected = self.masked_excerpt(&difference.expected);
+                difference.actual = self.masked_excerpt(&difference.actual);
+            }
             more.reproduce = more.reproduce.as_deref().map(|command| self.masked(command));
+            for call in more.upstream.iter_mut().flatten() {
+                self.mask_json(&mut call.request);
+                call.response = self.masked_excerpt(&call.response);
+            }
             if let Some(stream) = &mut more.stream {
                 let masked = self.masked_stream(stream.as_bytes(), deltas);
                 *stream = self.masked_excerpt(&String::from_utf8_lossy(&masked));
@@ -52,7 +60,7 @@ impl Secrets {
         });
     }
 
-    fn mask_json(&self, json: &mut Value) {
+    pub(crate) fn mask_json(&self, json: &mut Value) {
         match json {
             Value::String(text) => *text = self.masked(text),
             Value::Array(items) => items.iter_mut().for_each(|item| self.mask_json(item)),

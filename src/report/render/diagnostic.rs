@@ -51,6 +51,10 @@ fn notes(report: &Report, problem: &ToFix<'_>, finding: &Finding) -> Vec<Message
     if problem.is_known() {
         note("known", "it is in the baseline".to_owned());
     }
+    if let Some(difference) = problem.cases[0].difference(finding) {
+        note("expected", printable(&difference.expected));
+        note("came", printable(&difference.actual));
+    }
     let rule = Rule::find(&finding.rule);
     if let Some(rule) = rule {
         note("why", rule.why.to_owned());
@@ -58,8 +62,8 @@ fn notes(report: &Report, problem: &ToFix<'_>, finding: &Finding) -> Vec<Message
     for reader in &finding.breaks {
         note("breaks", printable(reader));
     }
-    if let Some(rule) = rule {
-        note("fix", rule.fix.to_owned());
+    if let Some(fix) = problem.fix() {
+        note("fix", printable(fix));
     }
     notes
 }

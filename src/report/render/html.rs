@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::printable;
 use crate::model::{Finding, Rule, Transcript, Verdict};
+use crate::report::upstream::Difference;
 use crate::report::{Entry, Report, grid, matrix, to_fix};
 
 #[derive(Serialize)]
@@ -23,6 +24,8 @@ struct Cell<'a> {
 struct Explained<'a> {
     finding: &'a Finding,
     rule: Option<&'static Rule>,
+    own_fix: Option<&'a str>,
+    difference: Option<&'a Difference>,
 }
 
 /// One arrival on the timeline.
@@ -61,7 +64,12 @@ impl<'a> Cell<'a> {
             findings: entry
                 .findings
                 .iter()
-                .map(|finding| Explained { finding, rule: Rule::find(&finding.rule) })
+                .map(|finding| Explained {
+                    finding,
+                    rule: Rule::find(&finding.rule),
+                    own_fix: entry.own_fix(finding),
+                    difference: entry.difference(finding),
+                })
                 .collect(),
             lines: stream.split(['\n', '\r']).zip(1..).filter(|_| !stream.is_empty()).map(line).collect(),
             expected: more.expected.as_ref().map(show),
@@ -77,6 +85,7 @@ impl<'a> Cell<'a> {
 pub(super) fn render(reports: &[Report]) -> anyhow::Result<String> {
     let mut environment = Environment::new();
     environment.add_filter("printable", printable);
+    environment.add_filter("pretty", |json: minijinja::Value| serde_json::to_string_pretty(&json).unwrap_or_default());
     // The name's extension turns escaping on for every value.
     environment.add_template("report.html", include_str!("report.html"))?;
     let rows = grid::rows(reports).into_iter().map(|row| {
@@ -91,6 +100,7 @@ pub(super) fn render(reports: &[Report]) -> anyhow::Result<String> {
         context! {
             name => report.subject,
             kind => report.kind,
+            upstream => report.upstream_dialects(),
             summary => report.summary.to_string(),
             inconclusive => report.inconclusive(),
             first => first.map(|problem| problem.title),

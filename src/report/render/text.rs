@@ -25,7 +25,8 @@ pub(super) fn render(reports: &[Report]) -> String {
 
 fn alone(report: &Report) -> Vec<String> {
     let title = printable(&format!("{} {}", report.kind, report.subject));
-    let mut blocks = vec![format!("{BOLD}{title}{BOLD:#}{}", dialects(report))];
+    let behind = report.upstream_dialects().map(|dialects| format!(", with {} behind it", printable(&dialects)));
+    let mut blocks = vec![format!("{BOLD}{title}{BOLD:#}{}{}", dialects(report), behind.unwrap_or_default())];
     let tally = tally::rows(report);
     blocks.push(if tally.is_empty() { cases(report) } else { counts(report, tally) });
     let problems = problems(report);

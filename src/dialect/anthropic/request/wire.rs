@@ -53,12 +53,29 @@ pub(super) struct Marked {
 #[serde(tag = "type", rename_all = "snake_case")]
 #[schemars(transform = crate::dialect::request::with_other_types)]
 pub(super) enum Block {
-    Text { text: String },
-    Image { source: Source },
-    Thinking { thinking: String, signature: Option<String> },
-    RedactedThinking { data: String },
-    ToolUse { id: String, name: String, input: Map<String, Value> },
-    ToolResult { tool_use_id: String, content: Option<TextOr<Marked>>, is_error: Option<bool> },
+    Text {
+        text: String,
+    },
+    Image {
+        source: Source,
+    },
+    Thinking {
+        thinking: String,
+        signature: Option<String>,
+    },
+    RedactedThinking {
+        data: String,
+    },
+    ToolUse {
+        id: String,
+        name: String,
+        input: Map<String, Value>,
+    },
+    ToolResult {
+        tool_use_id: String,
+        content: Option<TextOr<Marked>>,
+        is_error: Option<bool>,
+    },
     #[serde(other)]
     Other,
 }

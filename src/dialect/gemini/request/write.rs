@@ -32,7 +32,11 @@ fn config(request: &Request) -> Config {
         top_p: request.top_p,
         response_mime_type: request.output.as_ref().map(|_| "application/json".to_owned()),
         response_schema: None,
-        response_json_schema: if let Some(Output::Schema(schema)) = &request.output { Some(schema.clone()) } else { None },
+        response_json_schema: if let Some(Output::Schema(schema)) = &request.output {
+            Some(schema.clone())
+        } else {
+            None
+        },
         thinking_config: request.reasoning.as_ref().map(|effort| wire::Thinking {
             include_thoughts: Some(true),
             thinking_budget: effort.budget.and_then(|budget| budget.try_into().ok()),

@@ -95,5 +95,9 @@ fn read_whole(body: &Value) -> Result<Whole, &'static str> {
         "content_filter" => Finish::Filtered,
         _ => Finish::Other,
     };
-    Ok(Whole { said: vec![message.into()], finish, usage: counts(&body["usage"], "prompt_tokens", "completion_tokens") })
+    Ok(Whole {
+        said: vec![message.into()],
+        finish,
+        usage: counts(&body["usage"], "prompt_tokens", "completion_tokens"),
+    })
 }

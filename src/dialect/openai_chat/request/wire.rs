@@ -65,8 +65,12 @@ pub(super) enum Role {
 #[serde(tag = "type", rename_all = "snake_case")]
 #[schemars(transform = crate::dialect::request::with_other_types)]
 pub(super) enum Part {
-    Text { text: String },
-    ImageUrl { image_url: ImageUrl },
+    Text {
+        text: String,
+    },
+    ImageUrl {
+        image_url: ImageUrl,
+    },
     #[serde(other)]
     Other,
 }
@@ -96,7 +100,9 @@ pub(super) struct Called {
 #[serde(tag = "type", rename_all = "snake_case")]
 #[schemars(transform = crate::dialect::request::with_other_types)]
 pub(super) enum Tool {
-    Function { function: Function },
+    Function {
+        function: Function,
+    },
     #[serde(other)]
     Other,
 }

@@ -46,7 +46,9 @@ pub(super) fn request(body: &Value) -> Result<Request, Breach> {
 
 fn add(request: &mut Request, input: Input) {
     match input {
-        Input::Message { role: Role::System | Role::Developer, content } => request.join(Speaker::System, parts(content)),
+        Input::Message { role: Role::System | Role::Developer, content } => {
+            request.join(Speaker::System, parts(content))
+        }
         Input::Message { role: Role::User, content } => request.join(Speaker::User, parts(content)),
         Input::Message { role: Role::Assistant, content } => request.join(Speaker::Assistant, parts(content)),
         Input::Item(Item::FunctionCall { call_id, name, arguments }) => {

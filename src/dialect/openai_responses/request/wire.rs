@@ -31,7 +31,10 @@ pub(super) struct Body {
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "an item lacks a member, or has one of the wrong type")]
 pub(super) enum Input {
-    Message { role: Role, content: TextOr<Part> },
+    Message {
+        role: Role,
+        content: TextOr<Part>,
+    },
     Item(Item),
     /// A stored item.
     Reference(Reference),
@@ -57,9 +60,20 @@ pub(super) enum Role {
 #[serde(tag = "type", rename_all = "snake_case")]
 #[schemars(transform = crate::dialect::request::with_other_types)]
 pub(super) enum Item {
-    FunctionCall { call_id: String, name: String, arguments: String },
-    FunctionCallOutput { call_id: String, output: TextOr<Part> },
-    Reasoning { summary: Option<Vec<Part>>, content: Option<Vec<Part>>, encrypted_content: Option<String> },
+    FunctionCall {
+        call_id: String,
+        name: String,
+        arguments: String,
+    },
+    FunctionCallOutput {
+        call_id: String,
+        output: TextOr<Part>,
+    },
+    Reasoning {
+        summary: Option<Vec<Part>>,
+        content: Option<Vec<Part>>,
+        encrypted_content: Option<String>,
+    },
     #[serde(rename = "item_reference")]
     Reference,
     #[serde(other)]
@@ -71,11 +85,22 @@ pub(super) enum Item {
 #[serde(tag = "type", rename_all = "snake_case")]
 #[schemars(transform = crate::dialect::request::with_other_types)]
 pub(super) enum Part {
-    InputText { text: String },
-    OutputText { text: String },
-    SummaryText { text: String },
-    ReasoningText { text: String },
-    InputImage { image_url: Option<String>, detail: Option<String> },
+    InputText {
+        text: String,
+    },
+    OutputText {
+        text: String,
+    },
+    SummaryText {
+        text: String,
+    },
+    ReasoningText {
+        text: String,
+    },
+    InputImage {
+        image_url: Option<String>,
+        detail: Option<String>,
+    },
     #[serde(other)]
     Other,
 }
@@ -85,8 +110,15 @@ pub(super) enum Part {
 #[serde(tag = "type", rename_all = "snake_case")]
 #[schemars(transform = crate::dialect::request::with_other_types)]
 pub(super) enum Tool {
-    Function { name: String, description: Option<String>, parameters: Option<Value>, strict: Option<bool> },
-    Namespace { tools: Vec<Tool> },
+    Function {
+        name: String,
+        description: Option<String>,
+        parameters: Option<Value>,
+        strict: Option<bool>,
+    },
+    Namespace {
+        tools: Vec<Tool>,
+    },
     #[serde(other)]
     Other,
 }
@@ -110,8 +142,13 @@ pub(super) enum Mode {
 #[serde(tag = "type", rename_all = "snake_case")]
 #[schemars(transform = crate::dialect::request::with_other_types)]
 pub(super) enum Among {
-    Function { name: String },
-    AllowedTools { mode: Mode, tools: Vec<Value> },
+    Function {
+        name: String,
+    },
+    AllowedTools {
+        mode: Mode,
+        tools: Vec<Value>,
+    },
     /// A tool of another type.
     #[serde(other)]
     Other,

@@ -57,7 +57,9 @@ fn item(speaker: Speaker, parts: &[Part]) -> Option<Input> {
                 encrypted_content: parts.iter().find_map(Part::signature).map(str::to_owned),
             }
         }
-        Part::Call(call) => Item::FunctionCall { call_id: call.id?, name: call.name, arguments: call.input.to_string() },
+        Part::Call(call) => {
+            Item::FunctionCall { call_id: call.id?, name: call.name, arguments: call.input.to_string() }
+        }
         Part::Result(result) => Item::FunctionCallOutput { call_id: result.id?, output: content(&result.content) },
         Part::CacheMark => return None,
     };

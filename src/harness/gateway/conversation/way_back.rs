@@ -1,0 +1,242 @@
+//! What a model's gateway must carry back besides a plain stream.
+
+use serde_json::{Value, json};
+
+use super::dialogue::{Dialogue, Relayed};
+use crate::check::catalogue::{conversation as rules, gateway};
+use crate::dialect::{Dialect, api};
+use crate::draft::{Draft, Mark};
+use crate::harness::conversation::events_of;
+use crate::harness::gateway::plan::Quirk;
+use crate::harness::gateway::{Plan, fidelity};
+use crate::harness::probe::{Probe, ProbeDef, ProbeResult, probe, skip};
+use crate::model::scenario::{End, Part, Problem, Scenario};
+use crate::model::{ErrorClass, Usage};
+use crate::wire::Data;
+
+const TOTAL: Usage = Usage::new(2100, 90);
+
+#[rustfmt::skip]
+pub(crate) static PROBES: &[ProbeDef] = &[
+    probe!("usage-cached", Together, "Cached tokens are counted, and only once.", |probe| detail(probe, &CACHED)),
+    probe!("usage-reasoning", Together, "Reasoning tokens are counted, and only once.",
+        |probe| detail(probe, &REASONING)),
+    probe!("not-streamed", Together, "An answer that is not streamed survives.", |probe| whole(probe, 0)),
+    probe!("not-streamed-tool-calls", Together, "So do its calls.", |probe| whole(probe, 2)),
+    probe!("text-then-tool-call", Together, "Text and a call in one turn both survive.",
+        |probe| quirky(probe, 1, |_, _| Some(()))),
+    probe!("quirk-usage-on-every-chunk", Together, "The upstream counts its tokens anew on each chunk.",
+        |probe| quirky(probe, 0, usage_on_every_chunk)),
+    probe!("quirk-finish-with-text", Together, "The upstream's last text and its finish come in one chunk.",
+        |probe| quirky(probe, 0, |_, draft| fold(draft, draft.last(Mark::Text)?, draft.first(Mark::Finish)?))),
+    probe!("quirk-text-with-call", Together, "The upstream's last text and a call come in one delta.",
+        |probe| quirky(probe, 1, |_, draft| draft.last(Mark::Text).and_then(|at| fold(draft, at, at + 1)))),
+    probe!("quirk-calls-in-one-chunk", Together, "The upstream sends two whole calls in one chunk.",
+        |probe| quirky(probe, 2, calls_in_one_chunk)),
+    probe!("status-400", Failures, "The upstream's 400 stays the client's mistake.", |probe| status(probe, 400)),
+    probe!("status-429", Alone, "The upstream's 429 stays one.", |probe| status(probe, 429)),
+    probe!("retry-after", Alone, "The upstream's `Retry-After` reaches the client.", |probe| retry_after(probe)),
+];
+
+/// Text and then `calls` calls, which must reach the client with the totals of their usage.
+async fn survives(
+    probe: &mut Probe,
+    mut dialogue: Dialogue,
+    calls: usize,
+    quirk: Option<Quirk>,
+) -> ProbeResult<Relayed> {
+    let mut scenario = Scenario { usage: Some(TOTAL), ..Scenario::text(["Let me ", "look ", "outside."]) };
+    if calls > 0 {
+        scenario.parts.push(Part::ToolCalls((1..=calls).map(|number| dialogue.weather_call(number)).collect()));
+    }
+    let turn = dialogue.turn(probe, Plan { quirk, ..Plan::of(scenario) }).await?;
+    if quirk.is_some() && !dialogue.script.heard().is_some_and(|heard| heard.has_quirk) {
+        return skip(format!("the upstream's {} has no such form for the request that it got", turn.upstream));
+    }
+    fidelity::compare(probe, &dialogue.script, &turn.read)?;
+    if fidelity::same_calls(probe, &turn.sent, &turn.read, &turn.asked.tools) {
+        fidelity::finish(probe, &turn.sent, &turn.read);
+    }
+    if calls == 0 {
+        fidelity::usage(probe, &turn.sent, &turn.read);
+    }
+    Ok(turn)
+}
+
+fn open(probe: &mut Probe, calls: usize, stream: bool) -> ProbeResult<Dialogue> {
+    Dialogue::open(probe, |request| {
+        request.stream = stream;
+        request.usage = true;
+        request.tools.extend((calls > 0).then(api::weather_tool));
+    })
+}
+
+async fn whole(probe: &mut Probe, calls: usize) -> ProbeResult {
+    let dialogue = open(probe, calls, false)?;
+    survives(probe, dialogue, calls, None).await.map(drop)
+}
+
+async fn quirky(probe: &mut Probe, calls: usize, quirk: Quirk) -> ProbeResult {
+    let dialogue = open(probe, calls, true)?;
+    survives(probe, dialogue, calls, Some(quirk)).await.map(drop)
+}
+
+fn data(draft: &mut Draft, index: usize) -> Option<&mut Value> {
+    if let Data::Json(json) = &mut draft.frames.get_mut(index)?.data { Some(json) } else { None }
+}
+
+/// Moves the content of the chunk at `from` into the later one at `into`, in chat or Gemini.
+fn fold(draft: &mut Draft, from: usize, into: usize) -> Option<()> {
+    let first = data(draft, from)?.clone();
+    let second = data(draft, into)?;
+    if let Some(text) = first.pointer("/choices/0/delta/content") {
+        second.pointer_mut("/choices/0/delta")?["content"] = text.clone();
+    } else {
+        let text = first.pointer("/candidates/0/content/parts/0")?.clone();
+        second.pointer_mut("/candidates/0/content/parts")?.as_array_mut()?.insert(0, text);
+    }
+    draft.frames.remove(from);
+    Some(())
+}
+
+fn usage_on_every_chunk(_: Dialect, draft: &mut Draft) -> Option<()> {
+    let input = draft.expected.usage?.input_tokens;
+    for (index, output) in (0..=draft.last(Mark::Text)?).zip(1..) {
+        let chunk = data(draft, index)?;
+        let total = input + output;
+        if chunk["choices"].is_array() {
+            chunk["usage"] = json!({"prompt_tokens": input, "completion_tokens": output, "total_tokens": total});
+        } else {
+            chunk.get("candidates")?;
+            chunk["usageMetadata"] =
+                json!({"promptTokenCount": input, "candidatesTokenCount": output, "totalTokenCount": total});
+        }
+    }
+    Some(())
+}
+
+fn calls_in_one_chunk(_: Dialect, draft: &mut Draft) -> Option<()> {
+    let whole = draft.expected.tool_calls.iter().enumerate().map(|(index, call)| {
+        let function = json!({"name": call.name, "arguments": call.input.to_string()});
+        json!({"index": index, "id": call.id, "type": "function", "function": function})
+    });
+    let whole = Value::from_iter(whole);
+    let first = draft.first("\"tool_calls\":[")?;
+    draft.edit(first, "/choices/0/delta/tool_calls", Some(whole))?;
+    let finish = draft.first(Mark::Finish)?;
+    draft.frames.drain(first + 1..finish);
+    Some(())
+}
+
+/// A count that is part of a total.
+struct Detail {
+    name: &'static str,
+    /// Where the events of the dialects have it.
+    places: &'static [&'static str],
+    /// Dialects whose usage has no place for it.
+    lacking: &'static [&'static str],
+    write: Quirk,
+}
+
+const CACHED: Detail = Detail {
+    name: "cached",
+    places: &[
+        "/usage/prompt_tokens_details/cached_tokens",
+        "/usage/cache_read_input_tokens",
+        "/message/usage/cache_read_input_tokens",
+        "/response/usage/input_tokens_details/cached_tokens",
+        "/usageMetadata/cachedContentTokenCount",
+    ],
+    lacking: &["workers-ai"],
+    write: |dialect, draft| match dialect.id() {
+        // Its writer always reads a part of the prompt from the cache.
+        "anthropic" => Some(()),
+        "openai-chat" => draft.set("\"prompt_tokens\"", "/usage/prompt_tokens_details", json!({"cached_tokens": 1500})),
+        "openai-responses" => draft.set_all("\"usage\":{", "/response/usage/input_tokens_details/cached_tokens", 1500),
+        _ => draft.set("usageMetadata", "/usageMetadata/cachedContentTokenCount", 1500),
+    },
+};
+
+const REASONING: Detail = Detail {
+    name: "reasoning",
+    places: &[
+        "/usage/completion_tokens_details/reasoning_tokens",
+        "/response/usage/output_tokens_details/reasoning_tokens",
+        "/usageMetadata/thoughtsTokenCount",
+    ],
+    lacking: &["workers-ai", "anthropic"],
+    write: |dialect, draft| match dialect.id() {
+        "openai-chat" => {
+            draft.set("\"prompt_tokens\"", "/usage/completion_tokens_details", json!({"reasoning_tokens": 64}))
+        }
+        "openai-responses" => {
+            draft.set_all("\"usage\":{", "/response/usage/output_tokens_details/reasoning_tokens", 64)
+        }
+        _ => {
+            draft.set("usageMetadata", "/usageMetadata/candidatesTokenCount", TOTAL.output_tokens - 64)?;
+            draft.set("usageMetadata", "/usageMetadata/thoughtsTokenCount", 64)
+        }
+    },
+};
+
+impl Detail {
+    fn count_in(&self, body: &[u8]) -> u64 {
+        let events = events_of(body);
+        let in_event = |event: &Value| self.places.iter().find_map(|place| event.pointer(place)?.as_u64());
+        events.iter().rev().find_map(in_event).unwrap_or(0)
+    }
+}
+
+async fn detail(probe: &mut Probe, detail: &Detail) -> ProbeResult {
+    let dialogue = open(probe, 0, true)?;
+    let script = dialogue.script.clone();
+    survives(probe, dialogue, 0, Some(detail.write)).await?;
+    let sent = script.heard().map_or(0, |heard| detail.count_in(&heard.response));
+    let read = detail.count_in(&probe.last().body);
+    if read != sent && !detail.lacking.contains(&probe.rig.client.dialect.id()) {
+        let rule = if read == 0 { &rules::USAGE_DETAIL_LOST } else { &gateway::USAGE_CHANGED };
+        probe.differs(
+            rule,
+            format!("the model counted {sent} {} tokens, and the client got {read}", detail.name),
+            sent,
+            read,
+        );
+    }
+    Ok(())
+}
+
+/// Has the model refuse with `status`, and gives the status that the client got.
+async fn refused(probe: &mut Probe, status: u16) -> ProbeResult<u16> {
+    let is_busy = status == 429;
+    let problem = Problem {
+        class: if is_busy { ErrorClass::RateLimit } else { ErrorClass::ContextLength },
+        status: Some(status),
+        retry_after: is_busy.then_some(1),
+        ..Problem::default()
+    };
+    let plan = Plan::of(Scenario { end: End::Error(problem), ..Scenario::default() });
+    Dialogue::open(probe, |_| {})?.turn(probe, plan).await?;
+    if probe.last().head.is_success() {
+        return skip("the gateway had opened its stream, so it could give no status");
+    }
+    Ok(probe.last().head.status())
+}
+
+async fn status(probe: &mut Probe, status: u16) -> ProbeResult {
+    let given = refused(probe, status).await?;
+    let is_clients_mistake = |status: u16| (400..500).contains(&status) && status != 429;
+    if given != status && !(is_clients_mistake(status) && is_clients_mistake(given)) {
+        let message = format!("the model answered {status}, and the client got {given}");
+        probe.differs(&rules::STATUS_CHANGED, message, status, given);
+    }
+    Ok(())
+}
+
+async fn retry_after(probe: &mut Probe) -> ProbeResult {
+    refused(probe, 429).await?;
+    let head = &probe.last().head;
+    if head.values("retry-after").chain(head.values("retry-after-ms")).next().is_none() {
+        probe.differs(&rules::RETRY_AFTER_LOST, "the client's response has no `Retry-After`", 1, Value::Null);
+    }
+    Ok(())
+}

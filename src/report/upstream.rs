@@ -1,0 +1,79 @@
+//! The upstream's half of a gateway's case.
+
+use std::collections::BTreeSet;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::model::SHOWN_BYTES;
+use super::{Entry, Report};
+use crate::check::catalogue::gateway;
+use crate::model::Finding;
+
+/// The characters that are shown before a difference, and in all.
+const LEAD: usize = 30;
+const WIDTH: usize = 120;
+
+/// One call that the model got.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct UpstreamCall {
+    /// The dialect that the model was called in.
+    pub(crate) dialect: String,
+    /// The request's body.
+    pub(crate) request: Value,
+    /// The start of the response's body.
+    pub(crate) response: String,
+}
+
+/// The first place at which what came is not what was expected.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Difference {
+    /// The rule of the finding that it belongs to.
+    pub(crate) rule: String,
+    /// What was expected there.
+    pub(crate) expected: String,
+    /// What came.
+    pub(crate) actual: String,
+}
+
+impl Difference {
+    /// Keeps what is near the first character in which the two differ.
+    pub(crate) fn new(rule: &str, expected: &str, actual: &str) -> Self {
+        let shared = expected.chars().zip(actual.chars()).take_while(|(one, other)| one == other).count();
+        let start = shared.saturating_sub(LEAD);
+        let near = |text: &str| {
+            let before = if start > 0 { "…" } else { "" };
+            let after = if text.chars().nth(start + WIDTH).is_some() { "…" } else { "" };
+            format!("{before}{}{after}", text.chars().skip(start).take(WIDTH).collect::<String>())
+        };
+        Self { rule: rule.to_owned(), expected: near(expected), actual: near(actual) }
+    }
+}
+
+impl UpstreamCall {
+    pub(crate) fn new(dialect: &str, request: Value, response: &[u8]) -> Self {
+        let response = String::from_utf8_lossy(&response[..response.len().min(SHOWN_BYTES)]).into_owned();
+        Self { dialect: dialect.to_owned(), request, response }
+    }
+}
+
+impl Entry {
+    pub(crate) fn difference(&self, finding: &Finding) -> Option<&Difference> {
+        self.more().differences.iter().flatten().find(|difference| difference.rule == finding.rule)
+    }
+
+    /// The case's own fix for `finding`, if that is of a rule that has many causes.
+    pub(crate) fn own_fix(&self, finding: &Finding) -> Option<&str> {
+        self.more().fix.as_deref().filter(|_| finding.is(&gateway::ANSWER_LOST) || finding.is(&gateway::TEXT_CHANGED))
+    }
+}
+
+impl Report {
+    /// The dialects that the upstream was called in, as a list for people.
+    pub(crate) fn upstream_dialects(&self) -> Option<String> {
+        let calls = self.cases.iter().flat_map(|entry| entry.more().upstream.iter().flatten());
+        let dialects: BTreeSet<_> = calls.map(|call| call.dialect.as_str()).collect();
+        (!dialects.is_empty()).then(|| Vec::from_iter(dialects).join(", "))
+    }
+}

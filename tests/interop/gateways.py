@@ -1,0 +1,112 @@
+"""Real gateways in front of the scripted model. Run as a program, it writes `docs/gateway-matrix.md`.
+
+LITELLM and CCR name the commands of LiteLLM and claude-code-router.
+"""
+
+import json
+import os
+import secrets
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from kit import ROOT, Run, free_port, listening
+
+CHAT, ANTHROPIC, RESPONSES, GEMINI = "openai-chat", "anthropic", "openai-responses", "gemini"
+LITELLM, ROUTER = "LiteLLM 1.108.22", "claude-code-router 1.0.73"
+PAGE = ROOT / "docs/gateway-matrix.md"
+UPSTREAM_KEY = "upstream-key-0123456789"
+QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+
+# For each upstream, a model that LiteLLM knows to reason, and what follows the host in its base URL.
+MODELS = {
+    CHAT: ("hosted_vllm/demo-model", "/v1"),
+    ANTHROPIC: ("anthropic/claude-sonnet-4-5", ""),
+    RESPONSES: ("openai/responses/gpt-5.1", "/v1"),
+    GEMINI: ("gemini/gemini-3-pro-preview", "/v1beta"),
+}
+
+
+class Route(NamedTuple):
+    gateway: str
+    front: str
+    behind: str
+
+
+def litellm(folder):
+    port, upstream, key = free_port(), free_port(), f"sk-{secrets.token_hex(32)}"
+    models = []
+    for name, (model, base) in MODELS.items():
+        settings = {"model": model, "api_base": f"http://127.0.0.1:{upstream}{base}", "api_key": UPSTREAM_KEY}
+        if name == CHAT:
+            settings["use_chat_completions_api"] = True
+        models.append({"model_name": name, "litellm_params": settings})
+    config = folder / "config.yaml"
+    config.write_text(json.dumps({"model_list": models, "router_settings": {"num_retries": 0}}))
+    command = [os.environ.get("LITELLM", "litellm"), "--config", config, "--host", "127.0.0.1", "--port", port]
+    env = {**os.environ, "LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_MASTER_KEY": key}
+    with listening(port, *command, env=env, **QUIET) as url:
+        words = ["--upstream", upstream, "-H", f"Authorization: Bearer {key}"]
+        return {
+            Route(LITELLM, front, behind): Run("server", url, "-d", front, "-m", behind, *words)
+            for front in (CHAT, ANTHROPIC, RESPONSES)
+            for behind in MODELS
+        }
+
+
+def router(folder):
+    port, upstream = free_port(), free_port()
+    endpoint = f"http://127.0.0.1:{upstream}/v1/chat/completions"
+    provider = {"name": "kit", "api_base_url": endpoint, "api_key": UPSTREAM_KEY, "models": ["demo"]}
+    config = {"HOST": "127.0.0.1", "PORT": port, "LOG": False, "Providers": [provider], "Router": {"default": "kit,demo"}}
+    (folder / ".claude-code-router").mkdir()
+    (folder / ".claude-code-router/config.json").write_text(json.dumps(config))
+    env = {**os.environ, "HOME": str(folder), "TMPDIR": str(folder)}
+    with listening(port, os.environ.get("CCR", "ccr"), "start", env=env, **QUIET) as url:
+        return {Route(ROUTER, ANTHROPIC, CHAT): Run("server", url, "-d", ANTHROPIC, "-m", "m", "--upstream", upstream)}
+
+
+def certify_all(folder):
+    return router(folder) | litellm(folder)
+
+
+def table(rows):
+    lines = [rows[0], ["---"] * len(rows[0]), *rows[1:]]
+    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
+
+
+def findings(run):
+    """The probes in which each rule was broken, the errors first."""
+    probes = {}
+    for name in run.cases:
+        for finding in run.findings(name):
+            probes.setdefault((finding["severity"], finding["rule"]), []).append(f"`{name}`")
+    rows = [["severity", "rule", "probes"]]
+    for (severity, rule), names in sorted(probes.items()):
+        rows.append([severity, f"`{rule}`", ", ".join(names) if len(names) <= 6 else "more than six"])
+    return table(rows)
+
+
+def page(runs):
+    groups = {"request": "request-", "next turn": "next-turn", "all": ""}
+    rows = [["gateway", "client", "upstream", *groups]]
+    for route, run in runs.items():
+        judged, failed = run.having("pass", "warn", "fail"), run.having("fail")
+        counts = [[sum(name.startswith(start) for name in names) for names in (failed, judged)] for start in groups.values()]
+        rows.append([route.gateway, f"`{route.front}`", f"`{route.behind}`", *(f"{bad} of {all}" for bad, all in counts)])
+    sections = [
+        "# Gateway matrix",
+        "`python tests/interop/gateways.py` writes this page from one default `server --upstream` run for each row, and\n"
+        "has the gateways' settings. A cell counts the probes that fail, of those that were not skipped. One mistake in\n"
+        "a gateway's events can fail every probe, so read the rules below too.",
+        table(rows),
+    ]
+    for route, run in runs.items():
+        sections += [f"## {route.gateway}: `{route.front}` to `{route.behind}`", findings(run)]
+    return "\n\n".join(sections) + "\n"
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        PAGE.write_text(page(certify_all(Path(scratch))))

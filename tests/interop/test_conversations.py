@@ -1,0 +1,160 @@
+"""A proxy that passes all on gets no finding, and each fault of a conversation that is planted in it is found."""
+
+import json
+
+import pytest
+from kit import Run, free_port
+from mocks.httpd import serving
+from mocks.proxy import Edit, Proxy, changing, keeping, objects, replacing, without
+
+CHAT, ANTHROPIC, RESPONSES, GEMINI = "openai-chat", "anthropic", "openai-responses", "gemini"
+
+
+def certify(dialect, edit, *words):
+    upstream = f"127.0.0.1:{free_port()}"
+    with serving(Proxy, edit, upstream=upstream) as url:
+        return Run("server", url, "-d", dialect, "-m", "m", "--upstream", upstream, *words)
+
+
+def between_results(messages):
+    return [*messages[:-1], {"role": "user", "content": "Go on."}, messages[-1]] if len(messages) > 3 else messages
+
+
+def text_first(blocks):
+    has_result = isinstance(blocks, list) and blocks[0]["type"] == "tool_result"
+    return [{"type": "text", "text": "Go on."}, *blocks] if has_result else blocks
+
+
+def swap_results(body):
+    results = [message for message in body["messages"] if message["role"] == "tool"]
+    for result, content in zip(results, [result["content"] for result in reversed(results)], strict=True):
+        result["content"] = content
+
+
+def own_ids(body):
+    for each in objects(body):
+        each.update({name: "x" + each[name] for name in ("id", "tool_call_id") if name in each})
+
+
+def with_role(old, new):
+    return changing("role", lambda role: new if role == old else role)
+
+
+FAULTS = [
+    (CHAT, "request-system", keeping("messages", lambda it: it["role"] != "system"), "system-prompt-changed"),
+    (CHAT, "request-system", with_role("system", "user"), "system-prompt-demoted"),
+    (ANTHROPIC, "request-system", changing("system", lambda blocks: blocks[:1]), "system-prompt-changed"),
+    (RESPONSES, "request-system", without("instructions"), "system-prompt-changed"),
+    (GEMINI, "request-system", without("systemInstruction"), "system-prompt-changed"),
+    (CHAT, "request-history", changing("messages", lambda all: all[-1:]), "history-changed"),
+    (CHAT, "request-history", changing("messages", lambda all: all[2:4] + all[:2] + all[4:]), "history-changed"),
+    (CHAT, "request-history", changing("messages", lambda all: all[:2] + all), "history-changed"),
+    (GEMINI, "request-history", with_role("model", "user"), "history-changed"),
+    (CHAT, "tool-call", without("tools"), "tools-changed"),
+    (RESPONSES, "request-tools", changing("tools", lambda tools: tools[:1]), "tools-changed"),
+    (ANTHROPIC, "request-tools", without("description"), "tools-changed"),
+    (ANTHROPIC, "request-tools", without("input_schema"), "request-invalid"),
+    (CHAT, "request-tool-schema", without("enum"), "tool-schema-changed"),
+    (GEMINI, "request-tool-schema", without("title"), "tool-schema-changed"),
+    (ANTHROPIC, "request-tool-schema-references", without("$defs"), "tool-schema-changed"),
+    (CHAT, "request-tool-choice-required", changing("tool_choice", lambda _: "any"), "tool-choice-invalid"),
+    (CHAT, "request-tool-choice-none", without("tool_choice"), "tool-choice-changed"),
+    (RESPONSES, "request-tool-choice-auto", changing("tool_choice", lambda _: "required"), "tool-choice-changed"),
+    (GEMINI, "request-tool-choice-named", without("allowedFunctionNames"), "tool-choice-changed"),
+    (ANTHROPIC, "request-parallel-switch", without("disable_parallel_tool_use"), "parallel-switch-lost"),
+    (RESPONSES, "request-token-limit", without("max_output_tokens"), "token-limit-changed"),
+    (ANTHROPIC, "request-stop", changing("stop_sequences", lambda all: all[:1]), "stop-sequences-lost"),
+    (CHAT, "request-temperature", changing("temperature", lambda value: value or 1), "sampling-changed"),
+    (GEMINI, "request-top-p", without("topP"), "sampling-lost"),
+    (ANTHROPIC, "request-image", changing("media_type", lambda _: "image/jpeg"), "image-lost"),
+    (RESPONSES, "request-image-in-result", changing("output", json.dumps), "image-lost"),
+    (CHAT, "request-output-json", without("response_format"), "output-format-lost"),
+    (GEMINI, "request-output-schema", without("responseJsonSchema"), "output-format-lost"),
+    (CHAT, "request-reasoning", without("reasoning_effort"), "reasoning-setting-lost"),
+    (ANTHROPIC, "request-cache-marks", without("cache_control"), "cache-mark-lost"),
+    (CHAT, "next-turn", without("tool_calls"), "result-without-call"),
+    (RESPONSES, "next-turn", keeping("input", lambda item: "output" not in item), "call-without-result"),
+    (CHAT, "next-turn", changing("arguments", lambda _: "{}"), "past-call-changed"),
+    (CHAT, "next-turn", Edit(request=own_ids), "past-call-changed"),
+    (ANTHROPIC, "next-turn", changing("content", text_first), "result-out-of-place"),
+    (CHAT, "next-turn-parallel", changing("messages", between_results), "result-out-of-place"),
+    (CHAT, "next-turn-parallel", Edit(request=swap_results), "tool-result-changed"),
+    (CHAT, "next-turn-three-in-a-row", changing("messages", lambda all: all[:1] + all[1:][-4:]), "past-call-changed"),
+    (ANTHROPIC, "next-turn-failed-tool", without("is_error"), "tool-result-changed"),
+    (ANTHROPIC, "next-turn-reasoning", replacing('"signature":"Eo', '"signature":"","was":"'), "signature-missing"),
+    (ANTHROPIC, "next-turn-reasoning", changing("signature", str.lower), "signature-changed"),
+    (ANTHROPIC, "next-turn-redacted-reasoning", keeping("content", lambda it: "data" not in it), "signature-missing"),
+    (GEMINI, "next-turn-reasoning", without("thoughtSignature"), "signature-missing"),
+    (RESPONSES, "next-turn-reasoning", without("encrypted_content"), "signature-missing"),
+    (CHAT, "next-turn-reasoning", without("reasoning_content"), "reasoning-not-sent-back"),
+    (CHAT, "usage", without("stream_options"), "usage-not-asked-for"),
+    (ANTHROPIC, "usage-cached", replacing('"input_tokens":1400', '"input_tokens":2100'), "usage-changed"),
+    (CHAT, "usage-cached", replacing("cached_tokens", "other_tokens"), "usage-detail-lost"),
+    (RESPONSES, "usage-reasoning", replacing('"reasoning_tokens":64', '"reasoning_tokens":0'), "usage-detail-lost"),
+    (CHAT, "not-streamed", replacing("outside", "inside"), "text-changed"),
+    (CHAT, "not-streamed-tool-calls", replacing("tool_calls", "calls"), "tool-calls-changed"),
+    (CHAT, "quirk-text-with-call", replacing('}],"content":"outside."', "}]"), "text-changed"),
+    (CHAT, "status-400", Edit(status=lambda status: 500 if status == 400 else status), "status-changed"),
+    (CHAT, "status-429", Edit(status=lambda status: 500 if status == 429 else status), "status-changed"),
+    (CHAT, "retry-after", Edit(headers=("content-type",)), "retry-after-lost"),
+]
+
+
+@pytest.mark.parametrize("dialect", [CHAT, ANTHROPIC, RESPONSES, GEMINI, "workers-ai"])
+def test_a_plain_proxy_gets_no_error_and_no_gateway_finding(dialect):
+    run = certify(dialect, None)
+    assert (run.status, {rule for rule in run.rules() if rule.startswith("gateway/")}) == (0, set()), run
+    assert {probe for own, probe, _, _ in FAULTS if own == dialect} | {"next-turn"} <= run.having("pass"), run
+
+
+@pytest.mark.parametrize(("dialect", "probe", "edit", "rule"), FAULTS)
+def test_a_planted_fault_is_found(dialect, probe, edit, rule):
+    run = certify(dialect, edit, "--strict", "--case", probe)
+    assert (run.status, run.rules()) == (1, {f"gateway/{rule}"}), run
+
+
+def test_a_gateway_may_add_to_the_system_prompt_and_rename_what_it_renames_back():
+    def forth(body):
+        renamed = json.dumps(body).replace("get_weather", "own_weather").replace("toolu_", "call_")
+        body.update(json.loads(renamed))
+        body["messages"].insert(0, {"role": "system", "content": "Be kind."})
+
+    def back(piece):
+        return piece.replace(b"own_weather", b"get_weather").replace(b"call_SC", b"toolu_SC")
+
+    run = certify(CHAT, Edit(forth, back), "--strict", "--case", "request-*", "--case", "next-turn*")
+    assert run.status == 0, run
+    assert {"request-system", "request-tool-choice-named", "next-turn-parallel"} <= run.having("pass")
+
+
+def test_a_report_shows_both_halves(tmp_path):
+    run = certify(ANTHROPIC, without("stop_sequences"), "--case", "request-stop", "--save", tmp_path)
+    case = run.cases["request-stop"]
+    assert case["differences"] == [
+        {"rule": "gateway/stop-sequences-lost", "expected": '["THE END","###"]', "actual": "[]"}
+    ]
+    [call] = case["upstream"]
+    assert call["dialect"] == ANTHROPIC
+    assert call["request"] == json.loads((tmp_path / "upstream/request-stop-1.request.json").read_text())
+    assert call["response"] == (tmp_path / "upstream/request-stop-1.response").read_text()
+    assert Run("check", tmp_path).having("pass") == {str(tmp_path / "request-stop.sse")}
+
+
+def test_a_key_in_the_upstreams_request_is_in_no_report_or_file(tmp_path):
+    key = "a-key-of-the-client-0123456789"
+    edit = Edit(request=lambda body: body.update(user=key, stop=[key]))
+    page = tmp_path / "report.html"
+    words = ["--case", "request-stop", "--save", tmp_path, "--output", page, "-H", f"authorization: Bearer {key}"]
+    run = certify(CHAT, edit, *words)
+    assert "Upstream call 1, in openai-chat" in page.read_text()
+    assert key not in run.stdout + "".join(path.read_text() for path in tmp_path.rglob("*.*"))
+    assert "THE END" not in certify(CHAT, edit, "--case", "request-stop", "--redact").stdout
+
+
+def test_a_dead_gateway_passes_no_probe():
+    dead = Edit(status=lambda _: 500, response=lambda _: b"down ")
+    run = certify(CHAT, dead)
+    assert (run.status, run.having("pass", "warn", "fail")) == (1, {"text"}), run
+    assert run.cases["text"]["detail"].startswith("down")
+    alone = certify(CHAT, dead, "--case", "upstream-*")
+    assert (alone.status, alone.having("pass")) == (2, set())
