@@ -1,9 +1,10 @@
 """A proxy that passes all on gets no finding, and each fault of a conversation that is planted in it is found."""
 
 import json
+import subprocess
 
 import pytest
-from kit import Run, free_port
+from kit import KIT, Run, free_port
 from mocks.httpd import serving
 from mocks.proxy import Edit, Proxy, changing, keeping, objects, replacing, without
 
@@ -143,11 +144,11 @@ def test_a_report_shows_both_halves(tmp_path):
 def test_a_key_in_the_upstreams_request_is_in_no_report_or_file(tmp_path):
     key = "a-key-of-the-client-0123456789"
     edit = Edit(request=lambda body: body.update(user=key, stop=[key]))
-    page = tmp_path / "report.html"
-    words = ["--case", "request-stop", "--save", tmp_path, "--output", page, "-H", f"authorization: Bearer {key}"]
-    run = certify(CHAT, edit, *words)
-    assert "Upstream call 1, in openai-chat" in page.read_text()
-    assert key not in run.stdout + "".join(path.read_text() for path in tmp_path.rglob("*.*"))
+    run = certify(CHAT, edit, "--case", "request-stop", "--save", tmp_path, "-H", f"authorization: Bearer {key}")
+    (tmp_path / "report.json").write_text(run.stdout)
+    page = subprocess.check_output([KIT, "matrix", "--format", "html", tmp_path / "report.json"], text=True)
+    assert "Upstream call 1, in openai-chat" in page
+    assert key not in "".join(path.read_text() for path in tmp_path.rglob("*.*"))
     assert "THE END" not in certify(CHAT, edit, "--case", "request-stop", "--redact").stdout
 
 

@@ -11,7 +11,7 @@ from mocks.model import Model
 
 TOOL = 'tool = { name = "weather", input = { city = "Oslo" } }\n'
 SERVERS = {
-    "openai-chat": (Gateway, "[app]\n"),
+    "openai-chat": (Gateway, "[app]\nowns_prompt = true\n"),
     "alia": (
         Alia,
         f"""agent_id = "helper"
@@ -66,7 +66,8 @@ EVERYWHERE = [
     ("delivery-whole", "one-event-per-read", LOST),
     ("delivery-byte-by-byte", "partial-line-dropped", LOST),
     ("delivery-split-in-character", "utf8-split-across-reads", CHANGED),
-    ("delivery-split-in-crlf", "crlf-split-across-reads", LOST),
+    ("delivery-split-in-crlf", "partial-line-dropped", LOST),
+    ("delivery-split-in-multi-line-crlf", "crlf-split-across-reads", LOST),
     ("delivery-random-splits", "partial-line-dropped", LOST),
     ("upstream-cut", "hides-cut", HIDDEN),
     ("upstream-cut-in-event", "hides-cut", HIDDEN),

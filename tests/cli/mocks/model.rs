@@ -31,6 +31,9 @@ pub(crate) enum Fault {
     PromptsMixed,
     Buffered,
     WedgedByHangUp,
+    OwnTurnRefused,
+    WholeWithoutFinish,
+    AlwaysStreams,
 }
 
 struct Model {
@@ -64,6 +67,14 @@ impl Model {
         };
         if self.has(Fault::Status500) || self.wedged.load(Ordering::SeqCst) {
             return responder.refuse(500);
+        }
+        if self.has(Fault::OwnTurnRefused) && last["tool_call_id"] == "call_0" {
+            return responder.refuse(400);
+        }
+        if request.body["stream"] != true && !self.has(Fault::AlwaysStreams) {
+            let finish = (!self.has(Fault::WholeWithoutFinish)).then_some("stop");
+            let choice = json!({"message": {"role": "assistant", "content": "Hello."}, "finish_reason": finish});
+            return responder.json(200, &json!({"choices": [choice]}));
         }
         let events = responder.stream_with(match self.fault {
             Some(Fault::ContentTypeMissing) => "cache-control: no-cache\r\n",

@@ -4,7 +4,7 @@ use super::{certify_gateway, each_is_found, not_passed, planted};
 use crate::mocks::gateway::{self, Fault};
 use crate::mocks::model;
 
-const CONFIG: &str = "app.heartbeat = '300ms'";
+const CONFIG: &str = "app = { heartbeat = '300ms', owns_prompt = true }";
 
 #[test]
 fn a_correct_gateway_passes_every_probe_that_applies() {
@@ -16,7 +16,9 @@ fn a_correct_gateway_passes_every_probe_that_applies() {
 fn a_plain_pass_through_gets_no_error() {
     let ran = certify_gateway(gateway::pass_through, "", "").says(0, &[]);
     let skipped: Vec<_> = not_passed(&ran).into_iter().filter(|probe| !probe.starts_with("warn")).collect();
-    assert_eq!(skipped, ["skip heartbeat", "skip error-text-leak"]);
+    let beyond_chat = ["request-image-in-result", "request-cache-marks", "next-turn-failed-tool", "next-turn-redacted-reasoning"];
+    let expected = ["heartbeat"].into_iter().chain(beyond_chat).chain(["error-text-leak"]);
+    assert_eq!(skipped, Vec::from_iter(expected.map(|probe| format!("skip {probe}"))));
 }
 
 #[test]

@@ -73,7 +73,8 @@ class Gateway(Handler):
     def call_model(self, messages, turn, delta):
         connection = http.client.HTTPConnection(self.state["upstream"])
         try:
-            body = json.dumps({"model": "m", "stream": True, "messages": messages})
+            usage = {"include_usage": True}
+            body = json.dumps({"model": "m", "stream": True, "stream_options": usage, "messages": messages})
             connection.request("POST", "/v1/chat/completions", body, {"authorization": f"Bearer {UPSTREAM_KEY}"})
             response = connection.getresponse()
             if response.status != 200:
