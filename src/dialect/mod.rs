@@ -9,6 +9,8 @@ mod reader;
 mod reading;
 mod registry;
 pub(crate) mod request;
+#[cfg(test)]
+mod request_test;
 pub(crate) mod schema;
 mod spec;
 mod tags;

@@ -86,7 +86,8 @@ fn counts_tokens(path: &str) -> bool {
     ["/count_tokens", "/responses/input_tokens", ":countTokens"].iter().any(|ending| path.ends_with(ending))
 }
 
-/// The answer to a request that is no call: a count of tokens or a model list that every vendor's SDK can read, or a plain "ok".
+/// The answer to a request that is no call: a count of tokens or a model list that every vendor's SDK can read,
+/// or a plain "ok".
 pub(crate) fn aside(request: &HttpRequest) -> HttpResponse {
     let id = "demo-model";
     let model = json!({

@@ -75,10 +75,10 @@ fn step_breach(proof: Proof, request: &Request, parts: &[&Part], answer: &Transc
         (Proof::SignatureFirst, _) if request.reasoning.is_some() => {
             missing("a turn with calls does not start with its signed thinking")
         }
-        (Proof::SignatureOnCall(_), _) => match parts.iter().skip_while(|part| part.call().is_none()).nth(1) {
-            Some(Part::Signature(_)) => None,
-            _ => missing("the first call of a turn lacks its `thoughtSignature`"),
-        },
+        // A script may have signed another part, and the signature then goes back there.
+        (Proof::SignatureOnCall(_), _) if parts.iter().all(|part| part.signature().is_none()) => {
+            missing("a turn with calls lacks its `thoughtSignature`")
+        }
         _ => None,
     }
 }

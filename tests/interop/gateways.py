@@ -1,10 +1,11 @@
-"""Real gateways in front of the scripted model. Run as a program, it writes `docs/gateway-matrix.md`.
+"""Real gateways in front of the scripted model. Run as a program, it writes the gateway matrix.
 
 LITELLM and CCR name the commands of LiteLLM and claude-code-router.
 """
 
 import json
 import os
+import re
 import secrets
 import subprocess
 import tempfile
@@ -16,6 +17,7 @@ from kit import ROOT, Run, free_port, listening
 CHAT, ANTHROPIC, RESPONSES, GEMINI = "openai-chat", "anthropic", "openai-responses", "gemini"
 LITELLM, ROUTER = "LiteLLM 1.108.22", "claude-code-router 1.0.73"
 PAGE = ROOT / "docs/gateway-matrix.md"
+README = ROOT / "README.md"
 UPSTREAM_KEY = "upstream-key-0123456789"
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
@@ -43,7 +45,9 @@ def litellm(folder):
             settings["use_chat_completions_api"] = True
         models.append({"model_name": name, "litellm_params": settings})
     config = folder / "config.yaml"
-    config.write_text(json.dumps({"model_list": models, "router_settings": {"num_retries": 0}}))
+    config.write_text(
+        json.dumps({"model_list": models, "router_settings": {"num_retries": 0, "disable_cooldowns": True}})
+    )
     command = [os.environ.get("LITELLM", "litellm"), "--config", config, "--host", "127.0.0.1", "--port", port]
     env = {**os.environ, "LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_MASTER_KEY": key}
     with listening(port, *command, env=env, **QUIET) as url:
@@ -59,7 +63,13 @@ def router(folder):
     port, upstream = free_port(), free_port()
     endpoint = f"http://127.0.0.1:{upstream}/v1/chat/completions"
     provider = {"name": "kit", "api_base_url": endpoint, "api_key": UPSTREAM_KEY, "models": ["demo"]}
-    config = {"HOST": "127.0.0.1", "PORT": port, "LOG": False, "Providers": [provider], "Router": {"default": "kit,demo"}}
+    config = {
+        "HOST": "127.0.0.1",
+        "PORT": port,
+        "LOG": False,
+        "Providers": [provider],
+        "Router": {"default": "kit,demo"},
+    }
     (folder / ".claude-code-router").mkdir()
     (folder / ".claude-code-router/config.json").write_text(json.dumps(config))
     env = {**os.environ, "HOME": str(folder), "TMPDIR": str(folder)}
@@ -88,25 +98,43 @@ def findings(run):
     return table(rows)
 
 
-def page(runs):
+def summary(runs):
     groups = {"request": "request-", "next turn": "next-turn", "all": ""}
     rows = [["gateway", "client", "upstream", *groups]]
     for route, run in runs.items():
         judged, failed = run.having("pass", "warn", "fail"), run.having("fail")
-        counts = [[sum(name.startswith(start) for name in names) for names in (failed, judged)] for start in groups.values()]
-        rows.append([route.gateway, f"`{route.front}`", f"`{route.behind}`", *(f"{bad} of {all}" for bad, all in counts)])
+        counts = [
+            [sum(name.startswith(start) for name in names) for names in (failed, judged)] for start in groups.values()
+        ]
+        rows.append(
+            [route.gateway, f"`{route.front}`", f"`{route.behind}`", *(f"{bad} of {all}" for bad, all in counts)]
+        )
+    return table(rows)
+
+
+def page(runs):
     sections = [
         "# Gateway matrix",
-        "`python tests/interop/gateways.py` writes this page from one default `server --upstream` run for each row, and\n"
-        "has the gateways' settings. A cell counts the probes that fail, of those that were not skipped. One mistake in\n"
-        "a gateway's events can fail every probe, so read the rules below too.",
-        table(rows),
+        "`python tests/interop/gateways.py` writes this page from one default `server --upstream` run for each row,\n"
+        "and has the gateways' settings. A cell counts the probes that fail, of those that were not skipped. One\n"
+        "mistake can fail many probes, so read the rules below too.",
+        summary(runs),
     ]
     for route, run in runs.items():
         sections += [f"## {route.gateway}: `{route.front}` to `{route.behind}`", findings(run)]
     return "\n\n".join(sections) + "\n"
 
 
+def readme(runs):
+    """The README, with the summary in place of its table of gateways."""
+    return re.sub(r"^\| gateway \|.*\n(\|.*\n)*", summary(runs) + "\n", README.read_text(), count=1, flags=re.MULTILINE)
+
+
+def write(runs):
+    PAGE.write_text(page(runs))
+    README.write_text(readme(runs))
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        PAGE.write_text(page(certify_all(Path(scratch))))
+        write(certify_all(Path(scratch)))

@@ -26,6 +26,8 @@ FAULTS = [
     ("tool-call", "index-missing", "openai-chat/tool-call-index-missing"),
     ("parallel-tool-calls", "index-reused", "openai-chat/tool-call-index-reused"),
     ("after-tool-result", "no-finish-after-tool", "openai-chat/finish-reason-missing"),
+    ("after-tool-result", "own-turn-refused", "live/own-turn-refused"),
+    ("not-streamed", "whole-without-finish", "live/whole-answer-invalid"),
     ("bad-request", "bad-request-500", "live/bad-request-mishandled"),
     ("concurrent-streams", "prompts-mixed", "live/streams-mixed"),
     ("incremental", "buffered", "http/buffered"),
@@ -54,6 +56,14 @@ def test_what_the_model_will_not_do_is_skipped_unless_required(fault):
     assert run.status == 0
     assert {"tool-call", "parallel-tool-calls"} <= run.having("skip")
     assert (required.status, required.having("fail")) == (1, {"tool-call"})
+
+
+def test_a_reasoning_model_gets_room_and_its_name_for_the_limit_in_every_request():
+    with serving(Model, "reasoning-model") as url:
+        run = Run("server", url, "-m", "m", "--case", "concurrent-streams", "--case", "unicode")
+        load = Run("server", url, "-m", "m", "--case", "load", "--concurrency", 8)
+    assert run.having("pass") == {"concurrent-streams", "unicode"}, run
+    assert (load.status, load.cases["load"]["metrics"]["streams_skipped"]) == (0, 0)
 
 
 @pytest.mark.parametrize(("fault", "verdict", "status"), [("first-429", "pass", 0), ("always-429", "skip", 2)])

@@ -1,13 +1,10 @@
-"""Real LiteLLM and nginx in front of the scripted model. LITELLM names the first one's command."""
+"""Real gateways and nginx in front of the scripted model."""
 
-import json
-import os
-import secrets
-import subprocess
 from urllib.parse import urlsplit
 
 import pytest
 import trustme
+from gateways import ANTHROPIC, CHAT, LITELLM, PAGE, README, ROUTER, Route, certify_all, page, readme
 from kit import Run, free_port, listening
 from mocks.httpd import serving
 from mocks.model import Model
@@ -15,33 +12,40 @@ from mocks.model import Model
 pytestmark = pytest.mark.real_gateways
 
 
-@pytest.mark.parametrize("provider", ["openai", "anthropic"])
-def test_litellm_is_certified_and_its_invented_stop_found(tmp_path, provider):
-    port, upstream = free_port(), free_port()
-    base = f"http://127.0.0.1:{upstream}" + "/v1" * (provider == "openai")
-    model = {"model": f"{provider}/demo-model", "api_base": base, "api_key": "upstream-key-0123456789"}
-    (tmp_path / "config.yaml").write_text(json.dumps({"model_list": [{"model_name": "demo", "litellm_params": model}]}))
-    command = [
-        os.environ.get("LITELLM", "litellm"),
-        "--config",
-        tmp_path / "config.yaml",
-        "--host",
-        "127.0.0.1",
-        "--port",
-        port,
-    ]
-    key = f"sk-{secrets.token_hex(32)}"
-    env = {**os.environ, "LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_MASTER_KEY": key}
-    with listening(port, *command, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as url:
-        run = Run("server", url, "-m", "demo", "--upstream", upstream, "-H", f"Authorization: Bearer {key}")
-    assert {"text", "tool-call", "parallel-tool-calls", "usage", "buffering", "upstream-500"} <= run.having(
-        "pass", "warn"
-    ), run
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    return certify_all(tmp_path_factory.mktemp("gateways"))
+
+
+def test_the_matrix_in_the_docs_is_current(runs):
+    assert (PAGE.read_text(), README.read_text()) == (page(runs), readme(runs)), "run tests/interop/gateways.py"
+
+
+def test_each_route_reaches_the_upstream_that_it_names(runs):
+    for route, run in runs.items():
+        assert {call["dialect"] for call in run.cases["text"]["upstream"]} == {route.behind}
+
+
+def test_litellms_invented_stop_is_found(runs):
+    run = runs[Route(LITELLM, CHAT, CHAT)]
     assert "gateway/failure-hidden" in run.rules("upstream-cut")
-    cut = run.cases["upstream-cut"]["stream"]
-    assert '"finish_reason":"stop"' in cut
-    assert "[DONE]" in cut
-    assert "until it was cut" not in cut
+    cut = run.cases["upstream-cut"]
+    assert '"finish_reason":"stop"' in cut["stream"]
+    assert '"finish_reason":"stop"' not in cut["upstream"][0]["response"]
+
+
+def test_the_routers_faults_are_found_and_are_in_the_raw_bytes(runs):
+    run = runs[Route(ROUTER, ANTHROPIC, CHAT)]
+
+    def sent_up(probe, rule):
+        assert f"gateway/{rule}" in run.rules(probe)
+        return run.cases[probe]["upstream"][-1]["request"]
+
+    assert sent_up("request-tool-choice-required", "tool-choice-invalid")["tool_choice"] == "any"
+    assert "THE END" not in str(sent_up("request-stop", "stop-sequences-lost"))
+    assert "top_p" not in sent_up("request-top-p", "sampling-lost")
+    assert "error" not in str(sent_up("next-turn-failed-tool", "tool-failure-unmarked"))
+    assert "gateway/retry-after-lost" in run.rules("retry-after")
 
 
 def nginx(folder, port, listen, settings):
@@ -77,6 +81,6 @@ def test_http2_with_a_private_authority_or_without_tls(tmp_path, tls):
             url = f"https://{urlsplit(url).netloc}" if tls else url
             unaided = Run("server", url, "-m", "m")
             run = Run("server", url, *(["--ca-cert", tmp_path / "ca.pem"] if tls else ["--http2"]))
-    assert (run.status, len(run.having("pass"))) == (0, 15), run
+    assert (run.status, len(run.having("pass"))) == (0, 16), run
     assert unaided.status != 0
     assert '"POST /v1/chat/completions HTTP/2.0" 200' in (tmp_path / "access.log").read_text()

@@ -16,7 +16,8 @@ fn a_correct_gateway_passes_every_probe_that_applies() {
 fn a_plain_pass_through_gets_no_error() {
     let ran = certify_gateway(gateway::pass_through, "", "").says(0, &[]);
     let skipped: Vec<_> = not_passed(&ran).into_iter().filter(|probe| !probe.starts_with("warn")).collect();
-    let beyond_chat = ["request-image-in-result", "request-cache-marks", "next-turn-failed-tool", "next-turn-redacted-reasoning"];
+    let beyond_chat =
+        ["request-image-in-result", "request-cache-marks", "next-turn-failed-tool", "next-turn-redacted-reasoning"];
     let expected = ["heartbeat"].into_iter().chain(beyond_chat).chain(["error-text-leak"]);
     assert_eq!(skipped, Vec::from_iter(expected.map(|probe| format!("skip {probe}"))));
 }

@@ -25,6 +25,15 @@ class Model(Handler):
             return self.reply(429, headers=[("retry-after", "0.1")])
         if self.fault == "tools-unsupported" and "tools" in self.body:
             return self.reply(400)
+        if self.fault == "own-turn-refused" and last.get("tool_call_id") == "call_0":
+            return self.reply(400)
+        if self.fault == "reasoning-model":
+            if "max_tokens" in self.body:
+                return self.reply(400, {"error": {"message": "Use max_completion_tokens."}})
+            self.body["max_tokens"] = max(0, self.body["max_completion_tokens"] - 500)
+        if self.body.get("stream") is False:
+            finish = None if self.fault == "whole-without-finish" else "stop"
+            return self.reply(200, {"choices": [{"message": {"content": "Hello."}, "finish_reason": finish}]})
         self.open()
         try:
             self.stream(last)

@@ -47,7 +47,9 @@ def without(name):
 
 def changing(name, change):
     """Changes a member wherever it stands in the request."""
-    return Edit(request=lambda body: [each.update({name: change(each[name])}) for each in objects(body) if name in each])
+    return Edit(
+        request=lambda body: [each.update({name: change(each[name])}) for each in objects(body) if name in each]
+    )
 
 
 def keeping(name, is_kept):

@@ -47,9 +47,27 @@ pub(super) fn request(body: &Value) -> Result<Request, Breach> {
             Role::Assistant => Speaker::Assistant,
             Role::System => Speaker::System,
         };
+        check_blocks(&message.content)?;
         request.join(speaker, parts(message.content));
     }
     Ok(request)
+}
+
+fn check_blocks(content: &TextOr<Marked>) -> Result<(), Breach> {
+    let TextOr::List(blocks) = content else { return Ok(()) };
+    let is_id = |id: &str| !id.is_empty() && id.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
+    for marked in blocks {
+        match &marked.block {
+            Block::Text { text } if text.is_empty() => {
+                return Err(BreachKind::Malformed.because("a text block is empty"));
+            }
+            Block::ToolUse { id, .. } if !is_id(id) => {
+                return Err(BreachKind::Malformed.because("a call's `id` is not letters, digits, `_` and `-`"));
+            }
+            _ => {}
+        }
+    }
+    Ok(())
 }
 
 fn parts(content: TextOr<Marked>) -> Vec<Part> {

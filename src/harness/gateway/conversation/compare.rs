@@ -223,10 +223,21 @@ pub(super) fn effort(probe: &mut Probe, turn: &Relayed) -> ProbeResult {
     let message = match &got.reasoning {
         None => "the upstream is not asked to reason",
         Some(_) if turn.is_direct && got.reasoning != asked.reasoning => "the upstream's effort or budget is another",
+        Some(_) if asked.shows_reasoning && !got.shows_reasoning && turn.is_direct => {
+            "the upstream is not asked to show its reasoning"
+        }
+        Some(_) if asked.signs_reasoning && !got.signs_reasoning && turn.is_direct => {
+            "the upstream is not asked for reasoning that can be sent back"
+        }
         Some(_) => return Ok(()),
     };
     let show = |request: &Request| {
-        request.reasoning.as_ref().map(|effort| json!({"effort": effort.level, "budget": effort.budget}))
+        request.reasoning.as_ref().map(|effort| {
+            json!({
+                "effort": effort.level, "budget": effort.budget,
+                "shown": request.shows_reasoning, "signed": request.signs_reasoning,
+            })
+        })
     };
     probe.differs(&rules::EFFORT_LOST, message, show(asked), show(got));
     Ok(())

@@ -155,6 +155,8 @@ async fn reasoned(probe: &mut Probe, reasoning: fn(String) -> scenario::Part) ->
     if let Some(lost) = first.sent.signatures.iter().find(|own| !signatures.contains(&own.as_str())) {
         let rule = if last.is_direct { &rules::SIGNATURE_MISSING } else { &rules::SIGNATURE_BYPASSED };
         probe.differs(rule, "the model's signature is not in the next request", &**lost, signatures.first().copied());
+    } else if matches!(last.api().proof, Proof::SignatureOnCall(_)) && !is_first_call_signed(&last.got) {
+        probe.flag(&rules::SIGNATURE_MISSING, "the signature comes back, but not on the call that it came with");
     } else if last.is_direct && text.trim() != first.sent.reasoning {
         match last.api().proof {
             Proof::Reasoning => {
@@ -178,4 +180,8 @@ async fn reasoned(probe: &mut Probe, reasoning: fn(String) -> scenario::Part) ->
     }
     came_back(probe, &[first.sent], &last);
     Ok(())
+}
+
+fn is_first_call_signed(request: &Request) -> bool {
+    matches!(request.parts().skip_while(|part| part.call().is_none()).nth(1), Some(Part::Signature(_)))
 }

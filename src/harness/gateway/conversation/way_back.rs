@@ -34,8 +34,8 @@ pub(crate) static PROBES: &[ProbeDef] = &[
     probe!("quirk-calls-in-one-chunk", Together, "The upstream sends two whole calls in one chunk.",
         |probe| quirky(probe, 2, calls_in_one_chunk)),
     probe!("status-400", Failures, "The upstream's 400 stays the client's mistake.", |probe| status(probe, 400)),
-    probe!("status-429", Alone, "The upstream's 429 stays one.", |probe| status(probe, 429)),
-    probe!("retry-after", Alone, "The upstream's `Retry-After` reaches the client.", |probe| retry_after(probe)),
+    probe!("status-429", Last, "The upstream's 429 stays one.", |probe| status(probe, 429)),
+    probe!("retry-after", Last, "The upstream's `Retry-After` reaches the client.", |probe| retry_after(probe)),
 ];
 
 /// Text and then `calls` calls, which must reach the client with the totals of their usage.
@@ -57,7 +57,7 @@ async fn survives(
     if fidelity::same_calls(probe, &turn.sent, &turn.read, &turn.asked.tools) {
         fidelity::finish(probe, &turn.sent, &turn.read);
     }
-    if calls == 0 {
+    if calls == 0 && (turn.sent.usage.is_some() || quirk.is_none()) {
         fidelity::usage(probe, &turn.sent, &turn.read);
     }
     Ok(turn)

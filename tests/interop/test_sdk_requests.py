@@ -1,0 +1,109 @@
+"""The strict model takes the conversations that the official SDKs and Codex really send, and so do the schemas."""
+
+import json
+import os
+import subprocess
+import urllib.request
+from contextlib import contextmanager
+
+import anthropic
+import jsonschema
+import openai
+import pytest
+from google import genai
+from google.genai import types
+from kit import KIT, ROOT, free_port, listening
+
+SCHEMA = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
+CALL = {"tool_calls": [{"id": "call_1", "name": "weather", "input": {"city": "Oslo"}}]}
+REASONING = {"reasoning": ["Hm."]}
+SIGNED = {"signed_reasoning": {"deltas": ["Hm."], "signature": "c2lnbmVk"}}
+CODEX = ROOT / "adapters/clients/node_modules/.bin/codex"
+
+
+@contextmanager
+def strict_model(folder, dialect, *parts):
+    """Says `parts`, and then answers. It must have got both calls, and the schema must take them."""
+    responses = [{"scenario": {"parts": parts}}, {"scenario": {"parts": [{"text": ["Cold."]}]}}]
+    (folder / "script.json").write_text(json.dumps({"responses": responses}))
+    port = free_port()
+    with listening(port, KIT, "serve", "--listen", port, "--scenario", folder / "script.json", "--strict") as url:
+        yield url
+        with urllib.request.urlopen(f"{url}/_streamcert/requests") as listed:
+            calls = json.load(listed)
+    assert len(calls) >= 2
+    for call in calls:
+        jsonschema.validate(call["body"], json.loads((ROOT / f"spec/{dialect}-request.schema.json").read_text()))
+
+
+def test_chat(tmp_path):
+    with strict_model(tmp_path, "openai-chat", REASONING, CALL) as url:
+        create = openai.OpenAI(base_url=url, api_key="k").chat.completions.create
+        tools = [{"type": "function", "function": {"name": "weather", "parameters": SCHEMA}}]
+        messages = [{"role": "developer", "content": "Be brief."}, {"role": "user", "content": "Oslo?"}]
+        said = create(model="m", messages=messages, tools=tools, tool_choice="required", stop="END").choices[0].message
+        result = {"role": "tool", "tool_call_id": "call_1", "content": [{"type": "text", "text": "4"}]}
+        with pytest.raises(openai.BadRequestError, match="no result"):
+            create(model="m", messages=[*messages, said])
+        with pytest.raises(openai.BadRequestError, match="reasoning_content"):
+            create(model="m", messages=[*messages, said.model_dump(exclude={"reasoning_content"}), result])
+        assert create(model="m", messages=[*messages, said, result], tools=tools).choices[0].message.content == "Cold."
+
+
+def test_responses(tmp_path):
+    with strict_model(tmp_path, "openai-responses", REASONING, CALL) as url:
+        responses = openai.OpenAI(base_url=url, api_key="k").responses
+        tools = [{"type": "function", "name": "weather", "parameters": SCHEMA, "strict": False}, {"type": "web_search"}]
+        with responses.stream(model="m", input="Oslo?", tools=tools, tool_choice={"type": "web_search"}) as stream:
+            said = stream.get_final_response().output
+        result = {"type": "function_call_output", "call_id": "call_1", "output": "4"}
+        with pytest.raises(openai.BadRequestError, match="no call"):
+            responses.create(model="m", input=[result])
+        assert responses.create(model="m", input=[*said, result], tools=tools).output_text == "Cold."
+        assert responses.input_tokens.count(model="m", input="Oslo?").input_tokens > 0
+
+
+def test_anthropic(tmp_path):
+    with strict_model(tmp_path, "anthropic", SIGNED, CALL) as url:
+        api = anthropic.Anthropic(base_url=url, api_key="k").messages
+        tools = [{"name": "weather", "input_schema": SCHEMA}]
+        asked = {
+            "model": "m",
+            "max_tokens": 2048,
+            "tools": tools,
+            "thinking": {"type": "enabled", "budget_tokens": 1024},
+        }
+        question = {"role": "user", "content": "Oslo?"}
+        with api.stream(messages=[question], **asked) as stream:
+            said = stream.get_final_message().content
+        result = {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "call_1", "content": "4"}]}
+        with pytest.raises(anthropic.BadRequestError, match="signed thinking") as refused:
+            api.create(messages=[question, {"role": "assistant", "content": said[1:]}, result], **asked)
+        assert refused.value.body["error"]["type"] == "invalid_request_error"
+        answer = api.create(messages=[question, {"role": "assistant", "content": said}, result], **asked)
+        assert answer.content[0].text == "Cold."
+        assert api.count_tokens(model="m", messages=[question]).input_tokens > 0
+
+
+def test_gemini(tmp_path):
+    with strict_model(tmp_path, "gemini", SIGNED, CALL) as url:
+        client = genai.Client(api_key="k", http_options={"base_url": url})
+        tools = [{"function_declarations": [{"name": "weather", "parameters": SCHEMA}]}]
+        chat = client.chats.create(model="m", config={"tools": tools, "system_instruction": "Be brief."})
+        assert list(chat.send_message_stream("Oslo?"))
+        assert chat.send_message(types.Part.from_function_response(name="weather", response={"c": 4})).text == "Cold."
+        assert client.models.count_tokens(model="m", contents="Oslo?").total_tokens > 0
+
+
+@pytest.mark.real_gateways
+def test_codex(tmp_path):
+    with strict_model(tmp_path, "openai-responses", REASONING, CALL) as url:
+        (tmp_path / "config.toml").write_text(
+            'model = "m"\nmodel_provider = "kit"\ncheck_for_update_on_startup = false\nanalytics.enabled = false\n'
+            'features.plugins = false\notel.metrics_exporter = "none"\n'
+            f'[model_providers.kit]\nname = "kit"\nbase_url = "{url}/v1"\nwire_api = "responses"\n'
+        )
+        words = ["exec", "--json", "--skip-git-repo-check", "--ephemeral", "-s", "read-only", "Oslo?"]
+        env = {"PATH": os.environ["PATH"], "HOME": tmp_path, "CODEX_HOME": tmp_path}
+        said = subprocess.check_output([CODEX, *words], cwd=tmp_path, env=env, stdin=subprocess.DEVNULL, timeout=60)
+        assert b"Cold." in said
