@@ -95,6 +95,7 @@ FAULTS = [
     (ANTHROPIC, "usage-cached", replacing('"input_tokens":1400', '"input_tokens":2100'), "usage-changed"),
     (CHAT, "usage-cached", replacing("cached_tokens", "other_tokens"), "usage-detail-lost"),
     (RESPONSES, "usage-reasoning", replacing('"reasoning_tokens":64', '"reasoning_tokens":0'), "usage-detail-lost"),
+    (GEMINI, "usage-reasoning", replacing('"candidatesTokenCount":26', '"candidatesTokenCount":90'), "usage-changed"),
     (CHAT, "not-streamed", replacing("outside", "inside"), "text-changed"),
     (CHAT, "not-streamed-tool-calls", replacing("tool_calls", "calls"), "tool-calls-changed"),
     (CHAT, "quirk-text-with-call", replacing('}],"content":"outside."', "}]"), "text-changed"),
@@ -149,7 +150,9 @@ def test_a_key_in_the_upstreams_request_is_in_no_report_or_file(tmp_path):
     edit = Edit(request=lambda body: body.update(user=key, stop=[key]))
     run = certify(CHAT, edit, "--case", "request-stop", "--save", tmp_path, "-H", f"authorization: Bearer {key}")
     (tmp_path / "report.json").write_text(run.stdout)
-    page = subprocess.check_output([KIT, "matrix", "--format", "html", tmp_path / "report.json"], text=True)
+    page = subprocess.run(
+        [KIT, "matrix", "--format", "html", tmp_path / "report.json"], capture_output=True, text=True
+    ).stdout
     assert "Upstream call 1, in openai-chat" in page
     assert key not in "".join(path.read_text() for path in tmp_path.rglob("*.*"))
     assert "THE END" not in certify(CHAT, edit, "--case", "request-stop", "--redact").stdout

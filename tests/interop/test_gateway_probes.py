@@ -66,7 +66,7 @@ EVERYWHERE = [
     ("delivery-whole", "one-event-per-read", LOST),
     ("delivery-byte-by-byte", "partial-line-dropped", LOST),
     ("delivery-split-in-character", "utf8-split-across-reads", CHANGED),
-    ("delivery-split-in-crlf", "partial-line-dropped", LOST),
+    ("delivery-split-in-crlf", "crlf-not-recognised", LOST),
     ("delivery-split-in-multi-line-crlf", "crlf-split-across-reads", LOST),
     ("delivery-random-splits", "partial-line-dropped", LOST),
     ("upstream-cut", "hides-cut", HIDDEN),

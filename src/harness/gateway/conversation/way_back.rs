@@ -153,7 +153,7 @@ const CACHED: Detail = Detail {
         "anthropic" => Some(()),
         "openai-chat" => draft.set("\"prompt_tokens\"", "/usage/prompt_tokens_details", json!({"cached_tokens": 1500})),
         "openai-responses" => draft.set_all("\"usage\":{", "/response/usage/input_tokens_details/cached_tokens", 1500),
-        _ => draft.set("usageMetadata", "/usageMetadata/cachedContentTokenCount", 1500),
+        _ => draft.set("promptTokenCount", "/usageMetadata/cachedContentTokenCount", 1500),
     },
 };
 
@@ -173,8 +173,8 @@ const REASONING: Detail = Detail {
             draft.set_all("\"usage\":{", "/response/usage/output_tokens_details/reasoning_tokens", 64)
         }
         _ => {
-            draft.set("usageMetadata", "/usageMetadata/candidatesTokenCount", TOTAL.output_tokens - 64)?;
-            draft.set("usageMetadata", "/usageMetadata/thoughtsTokenCount", 64)
+            draft.set("promptTokenCount", "/usageMetadata/candidatesTokenCount", TOTAL.output_tokens - 64)?;
+            draft.set("promptTokenCount", "/usageMetadata/thoughtsTokenCount", 64)
         }
     },
 };
@@ -192,6 +192,9 @@ async fn detail(probe: &mut Probe, detail: &Detail) -> ProbeResult {
     let script = dialogue.script.clone();
     survives(probe, dialogue, 0, Some(detail.write)).await?;
     let sent = script.heard().map_or(0, |heard| detail.count_in(&heard.response));
+    if sent == 0 {
+        return skip(format!("the upstream counted no {} tokens", detail.name));
+    }
     let read = detail.count_in(&probe.last().body);
     if read != sent && !detail.lacking.contains(&probe.rig.client.dialect.id()) {
         let rule = if read == 0 { &rules::USAGE_DETAIL_LOST } else { &gateway::USAGE_CHANGED };
