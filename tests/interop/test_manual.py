@@ -11,9 +11,9 @@ import pytest
 import yaml
 from kit import KIT, ROOT, free_port, listening
 from mocks.apps import Nxgt
-from mocks.gateway import Gateway
 from mocks.httpd import serving
 from mocks.model import Model
+from mocks.proxy import Proxy
 
 GUIDES = ["README.md", "docs/server-authors.md", "docs/sdk-authors.md", "docs/ci.md", "docs/captures.md"]
 BASH = ["bash", "-e", "-o", "pipefail", "-c"]
@@ -34,7 +34,7 @@ def test_the_commands_of_a_guide_run(page, place):
     with ExitStack() as running:
         # The guides' ports stand for the reader's own servers, and for the kit's.
         ports = {port: str(free_port()) for port in ("9000", "9001", "8787", "8788")}
-        for port, handler in (("8000", Model), ("4000", Gateway), ("3000", Nxgt)):
+        for port, handler in (("8000", Model), ("4000", Proxy), ("3000", Nxgt)):
             url = running.enter_context(serving(handler, upstream=f"127.0.0.1:{ports['9000']}"))
             ports[port] = url.rpartition(":")[2]
         text = re.sub(rf"\b({'|'.join(ports)})\b", lambda port: ports[port[0]], (ROOT / page).read_text())
