@@ -17,8 +17,10 @@ pub(crate) struct ModelApi {
     pub(crate) carries: EnumSet<Setting>,
     /// Writes a request's body, without what the dialect does not carry.
     pub(crate) write: fn(&Request) -> Value,
-    /// Reads a request's body. It is refused only if its vendor is known to refuse it.
+    /// Reads a request's body. It is refused only for a shape that its vendor is known to refuse.
     pub(crate) read: fn(&Value) -> Result<Request, Breach>,
+    /// What the vendor refuses in a body of the right shape.
+    pub(crate) vet: fn(&Value) -> Option<Breach>,
     pub(crate) results: ResultPlace,
     pub(crate) proof: Proof,
     /// The code of the error for a request that it refuses.

@@ -2,14 +2,13 @@
 
 use std::time::Duration;
 
-use super::conversation::Conversation;
+use super::live_turns::{after_tool_result, calling_turn, not_streamed};
 use super::probe::{Asking, Halt, Probe, ProbeDef, ProbeResult, nonce, probe, skip};
 use crate::check::catalogue::live;
-use crate::dialect::api::{Ask, TOOL_OUTPUT, Tools};
+use crate::dialect::api::Ask;
 use crate::dialect::openai_chat::rules::{FINISH_REPEATED, ROLE_REPEATED};
-use crate::model::request::Request;
 use crate::model::scenario::Feature;
-use crate::model::{ErrorClass, Finish, Transcript, Verdict};
+use crate::model::{Finish, Transcript, Verdict};
 use crate::wire::http;
 use crate::wire::sse::{Decoder, Item};
 
@@ -75,38 +74,6 @@ async fn usage_on(probe: &mut Probe) -> ProbeResult {
     }
     let turn = probe.answer(&Ask { usage: true, ..probe.rig.client.ask(SHORT, FEWEST_TOKENS) }).await?;
     if turn.usage.is_none() { skip("the server sends no usage") } else { Ok(()) }
-}
-
-async fn after_tool_result(probe: &mut Probe) -> ProbeResult {
-    let mut ask = probe.rig.client.ask("What is the weather in Oslo?", 80);
-    if probe.rig.client.dialect.spec().api.is_model() {
-        let turn = calling_turn(probe, &mut ask).await?;
-        if turn.finish == Some(Finish::ToolCalls) && turn.tool_calls.iter().all(|call| call.input.is_object()) {
-            return send_back(probe, &ask).await;
-        }
-    }
-    // The model made no call, so the kit writes one for it.
-    probe.answer(&Ask { tools: Tools::Answered, max_tokens: 32, ..ask }).await.map(drop)
-}
-
-/// Sends the turn in the last exchange back, with a result for each of its calls.
-async fn send_back(probe: &mut Probe, ask: &Ask) -> ProbeResult {
-    let mut conversation = Conversation::open(probe, &Request { tool_choice: None, ..ask.request() })?;
-    let calls = conversation.hear(probe)?;
-    conversation.answer(calls.iter().map(|call| call.answered(TOOL_OUTPUT)));
-    let answered = probe.answer_to(&conversation.request(probe), Asking::ForFeature).await;
-    let status = probe.last().head.status();
-    let class = probe.last().checked.transcript.error.as_ref().and_then(|error| error.class);
-    if matches!(status, 400 | 422 | 500) && class == Some(ErrorClass::Other) {
-        probe.flag(&live::OWN_TURN_REFUSED, format!("its own call, with a result, gets status {status}"));
-    }
-    answered.map(drop)
-}
-
-async fn not_streamed(probe: &mut Probe) -> ProbeResult {
-    let request = Request { stream: false, ..probe.rig.client.ask(SHORT, 24).request() };
-    let request = Conversation::open(probe, &request)?.request(probe);
-    probe.answer_to(&request, Asking::ForFeature).await.map(drop)
 }
 
 async fn text(probe: &mut Probe, prompt: &str) -> ProbeResult {
@@ -208,19 +175,6 @@ async fn several_choices(probe: &mut Probe) -> ProbeResult {
         probe.require(alone_too, &live::CHOICES_MERGED, "with `n` of 2, choice 0 opens twice and finishes twice");
     }
     skip("the server sends one choice")
-}
-
-/// Asks for a turn in which the model calls the tool, and leaves in `ask` what the server took.
-async fn calling_turn(probe: &mut Probe, ask: &mut Ask) -> ProbeResult<Transcript> {
-    ask.tools = Tools::Forced;
-    match probe.answer_with_room(ask).await {
-        // A server that cannot force a call may still take tools.
-        Err(Halt::Skip(_)) if probe.exchanges.last().is_some_and(|refusal| !refusal.head.is_success()) => {
-            ask.tools = Tools::Offered;
-            probe.answer_with_room(ask).await
-        }
-        other => other,
-    }
 }
 
 async fn calls(probe: &mut Probe, prompt: &str, wanted: usize) -> ProbeResult {

@@ -4,6 +4,7 @@ pub(crate) mod app;
 mod conversation;
 pub(crate) mod gateway;
 mod live;
+mod live_turns;
 pub(crate) mod load;
 pub(crate) mod probe;
 pub(crate) mod promises;

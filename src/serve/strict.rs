@@ -12,7 +12,7 @@ impl ModelCall {
     pub(crate) fn admit(&self, earlier: &[&Transcript]) -> Result<Request, Breach> {
         let Some(api) = self.dialect.spec().api.model() else { return Ok(Request::default()) };
         let request = (api.read)(&self.body)?;
-        let breach = choice_breach(&request).or_else(|| {
+        let breach = (api.vet)(&self.body).or_else(|| choice_breach(&request)).or_else(|| {
             let pairing = if request.continues { None } else { request.pairing().breach(api.results) };
             pairing.or_else(|| proof_breach(api, &request, earlier))
         });

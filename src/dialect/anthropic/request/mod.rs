@@ -20,6 +20,7 @@ pub(super) const MODEL: ModelApi = ModelApi {
     ),
     write: write::body,
     read: read::request,
+    vet: read::vet,
     results: ResultPlace::First,
     proof: Proof::SignatureFirst,
     invalid_code: "invalid_request_error",

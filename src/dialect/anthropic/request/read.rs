@@ -14,9 +14,6 @@ const LEAST_BUDGET: u64 = 1024;
 pub(super) fn request(body: &Value) -> Result<Request, Breach> {
     let body: Body = parse(body, &["tool_choice"])?;
     let thinking = body.thinking.filter(|thinking| thinking.r#type != "disabled");
-    if thinking.as_ref().and_then(|thinking| thinking.budget_tokens).is_some_and(|budget| budget < LEAST_BUDGET) {
-        return Err(BreachKind::Malformed.because(format!("`thinking.budget_tokens` is less than {LEAST_BUDGET}")));
-    }
     let format = body.output_config.and_then(|config| config.format).or(body.output_format);
     let mut request = Request {
         model: body.model.unwrap_or_default(),
@@ -47,27 +44,23 @@ pub(super) fn request(body: &Value) -> Result<Request, Breach> {
             Role::Assistant => Speaker::Assistant,
             Role::System => Speaker::System,
         };
-        check_blocks(&message.content)?;
         request.join(speaker, parts(message.content));
     }
     Ok(request)
 }
 
-fn check_blocks(content: &TextOr<Marked>) -> Result<(), Breach> {
-    let TextOr::List(blocks) = content else { return Ok(()) };
-    let is_id = |id: &str| !id.is_empty() && id.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
-    for marked in blocks {
-        match &marked.block {
-            Block::Text { text } if text.is_empty() => {
-                return Err(BreachKind::Malformed.because("a text block is empty"));
-            }
-            Block::ToolUse { id, .. } if !is_id(id) => {
-                return Err(BreachKind::Malformed.because("a call's `id` is not letters, digits, `_` and `-`"));
-            }
-            _ => {}
-        }
+pub(super) fn vet(body: &Value) -> Option<Breach> {
+    if body["thinking"]["budget_tokens"].as_u64().is_some_and(|budget| budget < LEAST_BUDGET) {
+        return Some(BreachKind::Malformed.because(format!("`thinking.budget_tokens` is less than {LEAST_BUDGET}")));
     }
-    Ok(())
+    let is_id = |id: &str| !id.is_empty() && id.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
+    let mut blocks = body["messages"].as_array()?.iter().filter_map(|message| message["content"].as_array()).flatten();
+    let wrong = blocks.find_map(|block| match block["type"].as_str()? {
+        "text" if block["text"] == "" => Some("a text block is empty"),
+        "tool_use" if !is_id(block["id"].as_str()?) => Some("a call's `id` is not letters, digits, `_` and `-`"),
+        _ => None,
+    });
+    wrong.map(|message| BreachKind::Malformed.because(message))
 }
 
 fn parts(content: TextOr<Marked>) -> Vec<Part> {

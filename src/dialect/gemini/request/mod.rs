@@ -18,6 +18,7 @@ pub(super) const MODEL: ModelApi = ModelApi {
     ),
     write: write::body,
     read: read::request,
+    vet: |_| None,
     results: ResultPlace::Next,
     proof: Proof::SignatureOnCall(PLACEHOLDERS),
     invalid_code: "INVALID_ARGUMENT",

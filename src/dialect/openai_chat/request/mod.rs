@@ -16,6 +16,7 @@ pub(crate) const MODEL: ModelApi = ModelApi {
     carries: enum_set!(Setting::Stop | Setting::Choices | Setting::ParallelSwitch | Setting::JsonMode),
     write: write::body,
     read: read::request,
+    vet: |_| None,
     results: ResultPlace::First,
     proof: Proof::Reasoning,
     invalid_code: "invalid_value",

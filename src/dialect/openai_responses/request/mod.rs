@@ -16,6 +16,7 @@ pub(super) const MODEL: ModelApi = ModelApi {
     carries: enum_set!(Setting::ParallelSwitch | Setting::ResultImages | Setting::JsonMode),
     write: write::body,
     read: read::request,
+    vet: |_| None,
     results: ResultPlace::Later,
     proof: Proof::Optional,
     invalid_code: "invalid_value",

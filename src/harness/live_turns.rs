@@ -1,0 +1,65 @@
+//! The probes of a real model that go beyond one stream: its own turn sent back, and an answer in one body.
+
+use super::conversation::{Conversation, events_of};
+use super::live::SHORT;
+use super::probe::{Asking, Halt, Probe, ProbeResult};
+use crate::check::catalogue::live;
+use crate::dialect::api::{Ask, TOOL_OUTPUT, Tools};
+use crate::model::request::Request;
+use crate::model::{ErrorClass, Finish, Transcript};
+
+pub(super) async fn after_tool_result(probe: &mut Probe) -> ProbeResult {
+    let mut ask = probe.rig.client.ask("What is the weather in Oslo?", 80);
+    if probe.rig.client.dialect.spec().api.is_model() {
+        let mut turn = calling_turn(probe, &mut ask).await?;
+        // A reasoning item that is not stored can go back only encrypted, which must be asked for.
+        let has_item = events_of(&probe.last().body).iter().any(|event| event["item"]["type"] == "reasoning");
+        if has_item && turn.signatures.is_empty() {
+            ask.reasoning = true;
+            turn = calling_turn(probe, &mut ask).await?;
+        }
+        if turn.finish == Some(Finish::ToolCalls) && turn.tool_calls.iter().all(|call| call.input.is_object()) {
+            return send_back(probe, &ask).await;
+        }
+    }
+    // The model made no call, so the kit writes one for it.
+    probe.answer(&Ask { tools: Tools::Answered, max_tokens: 32, ..ask }).await.map(drop)
+}
+
+/// Sends the turn in the last exchange back, with a result for each of its calls.
+async fn send_back(probe: &mut Probe, ask: &Ask) -> ProbeResult {
+    let mut conversation = Conversation::open(probe, &Request { tool_choice: None, ..ask.request() })?;
+    let calls = conversation.hear(probe)?;
+    conversation.answer(calls.iter().map(|call| call.answered(TOOL_OUTPUT)));
+    let request = conversation.request(probe);
+    let mut answered = probe.answer_to(&request, Asking::ForFeature).await;
+    // One 500 may be the model's doing, such as a call that the server cannot parse.
+    if probe.last().head.status() == 500 {
+        answered = probe.answer_to(&request, Asking::ForFeature).await;
+    }
+    let status = probe.last().head.status();
+    let class = probe.last().checked.transcript.error.as_ref().and_then(|error| error.class);
+    if matches!(status, 400 | 422 | 500) && class == Some(ErrorClass::Other) {
+        probe.flag(&live::OWN_TURN_REFUSED, format!("its own call, with a result, gets status {status}"));
+    }
+    answered.map(drop)
+}
+
+pub(super) async fn not_streamed(probe: &mut Probe) -> ProbeResult {
+    let request = Request { stream: false, ..probe.rig.client.ask(SHORT, 24).request() };
+    let request = Conversation::open(probe, &request)?.request(probe);
+    probe.answer_to(&request, Asking::ForFeature).await.map(drop)
+}
+
+/// Asks for a turn in which the model calls the tool, and leaves in `ask` what the server took.
+pub(super) async fn calling_turn(probe: &mut Probe, ask: &mut Ask) -> ProbeResult<Transcript> {
+    ask.tools = Tools::Forced;
+    match probe.answer_with_room(ask).await {
+        // A server that cannot force a call may still take tools.
+        Err(Halt::Skip(_)) if probe.exchanges.last().is_some_and(|refusal| !refusal.head.is_success()) => {
+            ask.tools = Tools::Offered;
+            probe.answer_with_room(ask).await
+        }
+        other => other,
+    }
+}
