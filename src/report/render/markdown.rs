@@ -42,6 +42,9 @@ pub(super) fn render(reports: &[Report]) -> String {
     for report in reports {
         page += &format!("## streamcert {}: {}\n\n", plain(&report.kind), plain(&report.subject));
         page += &format!("**{}**\n\n", report.summary);
+        if let Some(dialects) = report.upstream_dialects() {
+            page += &format!("The upstream was called in {}.\n\n", plain(&dialects));
+        }
         if let Some(why) = report.inconclusive() {
             page += &format!("No verdict: {}\n\n", plain(&why));
         }
