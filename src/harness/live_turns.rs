@@ -2,11 +2,12 @@
 
 use super::conversation::{Conversation, events_of};
 use super::live::SHORT;
-use super::probe::{Asking, Halt, Probe, ProbeResult};
+use super::probe::{Asking, Halt, Probe, ProbeResult, skip};
 use crate::check::catalogue::live;
 use crate::dialect::api::{Ask, TOOL_OUTPUT, Tools};
 use crate::model::request::Request;
 use crate::model::{ErrorClass, Finish, Transcript};
+use crate::wire::http;
 
 pub(super) async fn after_tool_result(probe: &mut Probe) -> ProbeResult {
     let mut ask = probe.rig.client.ask("What is the weather in Oslo?", 80);
@@ -48,7 +49,12 @@ async fn send_back(probe: &mut Probe, ask: &Ask) -> ProbeResult {
 pub(super) async fn not_streamed(probe: &mut Probe) -> ProbeResult {
     let request = Request { stream: false, ..probe.rig.client.ask(SHORT, 24).request() };
     let request = Conversation::open(probe, &request)?.request(probe);
-    probe.answer_to(&request, Asking::ForFeature).await.map(drop)
+    let answered = probe.answer_to(&request, Asking::ForFeature).await;
+    // Nothing comes until the model is done, so silence shows only that it is slow.
+    if probe.findings.pop_if(|finding| finding.is(&http::STALLED)).is_some() {
+        return skip("the whole answer took longer than the `idle` limit; raise it with --timeout");
+    }
+    answered.map(drop)
 }
 
 /// Asks for a turn in which the model calls the tool, and leaves in `ask` what the server took.

@@ -58,6 +58,12 @@ def test_what_the_model_will_not_do_is_skipped_unless_required(fault):
     assert (required.status, required.having("fail")) == (1, {"tool-call"})
 
 
+def test_a_slow_answer_that_is_not_streamed_is_no_stall():
+    with serving(Model, "stalls") as url:
+        run = Run("server", url, "-m", "m", "--case", "not-streamed", "--timeout", "1s")
+    assert run.having("skip") == {"not-streamed"}, run
+
+
 def test_a_reasoning_model_gets_room_and_its_name_for_the_limit_in_every_request():
     with serving(Model, "reasoning-model") as url:
         run = Run("server", url, "-m", "m", "--case", "concurrent-streams", "--case", "unicode")

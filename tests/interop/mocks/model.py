@@ -32,6 +32,7 @@ class Model(Handler):
                 return self.reply(400, {"error": {"message": "Use max_completion_tokens."}})
             self.body["max_tokens"] = max(0, self.body["max_completion_tokens"] - 500)
         if self.body.get("stream") is False:
+            time.sleep(3 * (self.fault == "stalls"))
             finish = None if self.fault == "whole-without-finish" else "stop"
             return self.reply(200, {"choices": [{"message": {"content": "Hello."}, "finish_reason": finish}]})
         self.open()
