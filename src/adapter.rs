@@ -32,6 +32,9 @@ pub struct Hello {
     /// It honours `leave_early`.
     #[serde(default)]
     pub(crate) leaves_early: bool,
+    /// It honours `reconnect`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) reconnects: bool,
 }
 
 /// How an adapter takes a case.
@@ -58,6 +61,9 @@ pub(crate) struct Request {
     /// Stop reading after the first delta of text, as a user of the SDK would.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) leave_early: bool,
+    /// Let the reader connect again whenever it wants to, and answer when it has stopped.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) reconnect: bool,
 }
 
 /// What the reader made of one case.

@@ -21,14 +21,24 @@ async function read(url) {
   return { outcome, events };
 }
 
+/** Runs in the page, until the server tells it to stop. @param {string} url */
+async function follow(url) {
+  const source = new EventSource(url);
+  /** @type {object[]} */
+  const events = [];
+  source.onmessage = ({ type, data, lastEventId }) => events.push({ event: type, data, id: lastEventId });
+  await new Promise((resolve) => (source.onerror = () => source.readyState === EventSource.CLOSED && resolve(null)));
+  return { outcome: "complete", events };
+}
+
 const executablePath = process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
 const browser = await chromium.launch({ executablePath, args: ["--disable-quic", "--no-proxy-server"] });
 const page = await browser.newPage();
 const hello = { protocol: 1, name: "chromium EventSource", version: browser.version(), input: "url" };
-console.log(JSON.stringify({ ...hello, dialects: ["sse"], reports: ["events"] }));
+console.log(JSON.stringify({ ...hello, dialects: ["sse"], reports: ["events"], reconnects: true }));
 for await (const line of createInterface({ input: process.stdin })) {
-  const { id, url } = JSON.parse(line);
-  if (!page.url().startsWith("http")) await page.goto(new URL("/", url).href);
-  console.log(JSON.stringify({ id, transcript: await page.evaluate(read, url) }));
+  const { id, url, reconnect } = JSON.parse(line);
+  if (new URL(page.url()).origin !== new URL(url).origin) await page.goto(new URL("/", url).href);
+  console.log(JSON.stringify({ id, transcript: await page.evaluate(reconnect ? follow : read, url) }));
 }
 await browser.close();

@@ -16,7 +16,7 @@ use super::run::ActiveRun;
 use crate::dialect::Dialect;
 use crate::generate::recipe::Recipe;
 use crate::generate::{Case, corpus};
-use crate::harness::reader::{AdapterRunner, causes};
+use crate::harness::reader::{AdapterRunner, causes, reconnection};
 use crate::model::Verdict;
 use crate::net::bounds;
 use crate::report::render::printable;
@@ -64,7 +64,9 @@ pub(super) async fn run(mut args: ReaderArgs) -> anyhow::Result<u8> {
             None => {
                 let mut cases = own.unwrap_or_else(|| dialects.iter().copied().flat_map(corpus).collect());
                 cases.retain(|case| dialects.contains(&case.dialect));
-                try_each(&run, &mut runner, &args, cases).await;
+                let is_plain_corpus = args.fixtures.is_none() && dialects.contains(&Dialect::plain());
+                let reconnections = if is_plain_corpus { reconnection::ALL } else { &[] };
+                try_each(&run, &mut runner, &args, cases, reconnections).await?;
             }
         }
         if runner.noise > 0 {
@@ -93,13 +95,25 @@ fn dialects_to_try(ids: &[String], wanted: Option<Dialect>) -> anyhow::Result<Ve
     Ok(dialects)
 }
 
-async fn try_each(run: &ActiveRun, runner: &mut AdapterRunner, args: &ReaderArgs, cases: Vec<Case>) {
+async fn try_each(
+    run: &ActiveRun,
+    runner: &mut AdapterRunner,
+    args: &ReaderArgs,
+    cases: Vec<Case>,
+    reconnections: &'static [reconnection::Reconnection],
+) -> anyhow::Result<()> {
     let cases = run.policy.select(cases, Case::id);
-    run.expect(cases.len());
+    let reconnections = run.policy.select(reconnections, |case| case.id());
+    let first_reconnection = cases.len();
+    run.expect(cases.len() + reconnections.len());
     for (place, case) in cases.into_iter().enumerate() {
         let entry = runner.run(&case).await;
         run.add(place, replayable(entry, run, args.fixtures.as_deref(), &args.command));
     }
+    for (place, case) in (first_reconnection..).zip(reconnections) {
+        run.add(place, replayable(runner.run_reconnection(case).await?, run, None, &args.command));
+    }
+    Ok(())
 }
 
 fn replayable(mut entry: Entry, run: &ActiveRun, fixtures: Option<&Path>, adapter: &[String]) -> Entry {

@@ -9,5 +9,6 @@ pub(crate) mod load;
 pub(crate) mod probe;
 pub(crate) mod promises;
 pub(crate) mod reader;
+mod replay;
 pub(crate) mod server;
 mod whole;

@@ -26,7 +26,7 @@ pub(crate) fn probes(rig: &Rig) -> Vec<ProbeDef> {
         [gateway::FIRST_PROBES, promised, gateway::PROBES, &relayed, gateway::FAILURE_PROBES, &[live::BAD_REQUEST]]
             .concat()
     } else if dialect == Dialect::plain() {
-        live::PROBES.iter().filter(|def| OF_ANY_FEED.contains(&def.id)).copied().collect()
+        live::PROBES.iter().filter(|def| OF_ANY_FEED.contains(&def.id)).copied().chain([super::replay::PROBE]).collect()
     } else {
         live::PROBES.to_vec()
     };

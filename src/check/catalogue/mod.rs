@@ -1,8 +1,10 @@
 //! Every rule, with those that only a live run can see broken.
 
+pub(crate) mod backend;
 pub(crate) mod conversation;
 pub(crate) mod gateway;
 pub(crate) mod live;
+pub(crate) mod replay;
 
 use std::sync::LazyLock;
 
@@ -16,6 +18,8 @@ static SHARED: LazyLock<Vec<Rule>> = LazyLock::new(|| {
         (sse::rules::RULES, "WHATWG HTML, \"Server-sent events\""),
         (http::RULES, "RFC 9110, RFC 9112 and WHATWG HTML"),
         (http::LIVE_RULES, "RFC 9110, RFC 9112 and WHATWG HTML"),
+        (replay::RULES, "WHATWG HTML, \"Server-sent events\""),
+        (backend::RULES, "what the dialect's own client sends back"),
         (live::RULES, "the request parameters of the dialect's API"),
         (gateway::RULES, "what the scripted upstream sent"),
         (conversation::RULES, "the request types of the official SDKs, and what the scripted upstream got"),

@@ -86,8 +86,8 @@ async fn retry_splice(probe: &mut Probe) -> ProbeResult {
 }
 
 async fn error_text(probe: &mut Probe) -> ProbeResult {
-    if !probe.rig.client.dialect.spec().errors.codes_only {
-        return skip("this dialect's errors carry text by design");
+    if !probe.rig.client.dialect.spec().errors.codes_only && !probe.rig.app.hides_error_text {
+        return skip("this dialect's errors may carry text; set `app.hides_error_text` in the config to run this");
     }
     let canary = nonce();
     for status in [None, Some(500)] {

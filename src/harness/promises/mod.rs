@@ -2,14 +2,19 @@
 
 mod alepha;
 mod alia;
+mod backend;
 mod nxgt;
+mod settings;
 
 use super::probe::ProbeDef;
 use crate::dialect::Dialect;
+pub(crate) use settings::unused_settings;
 
 /// The probes of the system that speaks `dialect`.
 pub(super) fn of(dialect: Dialect) -> &'static [ProbeDef] {
     match dialect.id() {
+        "ag-ui" => backend::AG_UI,
+        "vercel-ui" => backend::VERCEL_UI,
         "alepha" => alepha::ALL,
         "alia" => alia::ALL,
         "nxgt" => nxgt::ALL,

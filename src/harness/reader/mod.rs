@@ -4,6 +4,7 @@ mod case_server;
 pub(crate) mod causes;
 pub(crate) mod own;
 mod process;
+pub(crate) mod reconnection;
 
 use std::sync::Arc;
 
@@ -99,6 +100,7 @@ impl AdapterRunner {
             chunks: (!by_url)
                 .then(|| case.pieces().map(|piece| base64::prelude::BASE64_STANDARD.encode(piece)).collect()),
             leave_early: case.extras.leave_early,
+            reconnect: false,
         };
 
         let mut entry = Entry::new(case.id(), Some(case.dialect), Verdict::Fail);

@@ -25,6 +25,7 @@ pub(crate) async fn serve(input: Input) -> anyhow::Result<()> {
         input,
         reports: MEMBERS.iter().map(|member| (*member).to_owned()).collect(),
         leaves_early: true,
+        reconnects: false,
     }))?;
     for line in std::io::stdin().lines() {
         let request: Request =

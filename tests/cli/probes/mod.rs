@@ -3,6 +3,7 @@
 mod gateway;
 mod live;
 mod promises;
+mod replay;
 
 use std::fmt::Debug;
 use std::net::SocketAddr;
