@@ -28,6 +28,8 @@ pub(crate) struct App {
     pub(crate) max_steps: Option<u8>,
     /// The most turns that a user may start in a minute. Setting it makes the kit go past it.
     pub(crate) turns_per_minute: Option<u8>,
+    /// The most tokens that a user may spend in a window. Setting it makes the kit use them up.
+    pub(crate) budget_tokens: Option<u32>,
     /// The server keeps the words of a model's errors from its client, where the dialect would allow them.
     pub(crate) hides_error_text: bool,
     /// The longest silence before a comment, such as `15s`, in place of the dialect's own.

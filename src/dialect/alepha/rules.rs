@@ -66,6 +66,11 @@ rules! { PROMISE_RULES from Upstream:
         "It is the client's data: in the system prompt it can give orders, and it voids the prompt cache.",
         "Put it in the user's message, and cut it at 8 KB."
     }
+    ERROR_UNTYPED "error-untyped" Error {
+        "A failure of the model does not reach the client under the name of its kind.",
+        "The client cannot tell a wrong key from a limit that will pass.",
+        "Send `AiAuthError` for the model's 401, and `AiRateLimitError` for its 429."
+    }
     STEP_LIMIT_MISSING "step-limit-missing" Error {
         "A model that keeps calling tools is not stopped with `length`.",
         "One turn can spend without end.",

@@ -114,6 +114,9 @@ async fn relay(probe: &mut Probe, plan: Plan) -> ProbeResult {
     if let Some(how) = text_difference("reasoning", &sent.reasoning, &turn.reasoning) {
         probe.differs(&gateway::REASONING_CHANGED, format!("the server {how}"), &*sent.reasoning, &*turn.reasoning);
     }
+    if with_usage && turn.usage.is_none() && !probe.rig.client.dialect.spec().api.is_model() {
+        return skip("the application does not show usage");
+    }
     if with_usage {
         usage(probe, &sent, &turn);
     }

@@ -12,6 +12,8 @@ use crate::wire::http;
 /// The longest `Retry-After` that is waited for, and how often a 429 is tried again.
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
 const RETRIES: usize = 2;
+/// For how many of its windows a known limit on turns is waited out.
+const WINDOWS: u32 = 3;
 
 const ROOM_TO_REASON: u32 = 2048;
 
@@ -52,6 +54,8 @@ impl Probe {
         request: &ClientRequest,
         may_retry: impl Fn() -> bool,
     ) -> ProbeResult<OpenResponse> {
+        let limit = crate::harness::promises::turn_limit(self.rig.client.dialect);
+        let mut patience = limit.as_ref().map_or(Duration::ZERO, |limit| WINDOWS * limit.window);
         let mut waited = 0;
         loop {
             let open = self.send(request).await?;
@@ -59,13 +63,21 @@ impl Probe {
                 return Ok(open);
             }
             let delay = open.head.values("retry-after").find_map(retry_delay).unwrap_or(Duration::from_secs(1));
-            if waited == RETRIES || delay > LONGEST_WAIT {
+            let cost = delay.max(Duration::from_secs(1));
+            if (waited >= RETRIES || delay > LONGEST_WAIT) && cost > patience {
                 return skip(format!(
                     "the server answers 429, after {waited} retries, and asks to wait {} s",
                     delay.as_secs()
                 ));
             }
-            drop(open);
+            if let Some(limit) = &limit {
+                if open.finish().await.contains(limit.final_word) {
+                    return self.send(request).await;
+                }
+            } else {
+                drop(open);
+            }
+            patience = patience.saturating_sub(cost);
             tokio::time::sleep(delay).await;
             waited += 1;
         }

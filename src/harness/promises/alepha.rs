@@ -6,10 +6,11 @@ use reqwest::Method;
 use reqwest::header::HeaderMap;
 use serde_json::{Value, json};
 
+use super::alepha_account::{budget, list_order, typed_error};
 use crate::dialect::alepha::rules::*;
 use crate::harness::gateway::{Plan, ProbeScript, completed};
 use crate::harness::probe::{Asking, Halt, Probe, ProbeDef, ProbeResult, nonce, probe, setting, skip};
-use crate::model::{Finish, PauseKind, Transcript};
+use crate::model::{ErrorClass, Finish, PauseKind, Transcript};
 use crate::net::client::ClientRequest;
 
 /// The most bytes of page context that may reach the model.
@@ -37,10 +38,16 @@ pub(super) static ALL: &[ProbeDef] = &[
     probe!("step-limit", Together, "A model that keeps calling tools is stopped with `length`.",
         |probe| step_limit(probe)),
     probe!("refusal-429", Last, "Turns past the rate get 429.", |probe| over_rate(probe)),
+    probe!("conversations-order", Alone, "The list has the most recent conversation first.", |probe| list_order(probe)),
+    probe!("typed-error-401", Alone, "The model's 401 becomes `AiAuthError`.",
+        |probe| typed_error(probe, 401, ErrorClass::Auth)),
+    probe!("typed-error-429", Alone, "The model's 429 becomes `AiRateLimitError`.",
+        |probe| typed_error(probe, 429, ErrorClass::RateLimit)),
+    probe!("budget", Last, "A turn past the token budget gets 429.", |probe| budget(probe)),
 ];
 
 /// A request to `conversations` and then `path`, beside the chat endpoint: a POST if it has a body.
-fn at(probe: &Probe, path: &str, body: Option<Value>) -> ClientRequest {
+pub(super) fn at(probe: &Probe, path: &str, body: Option<Value>) -> ClientRequest {
     let mut url = probe.rig.client.endpoint();
     let base = url.path().trim_end_matches('/').rsplit_once('/').map_or("", |(base, _)| base).to_owned();
     url.set_path(&format!("{base}/conversations{path}"));
@@ -64,13 +71,13 @@ async fn refused(probe: &mut Probe, request: &ClientRequest, wanted: u16) -> Pro
     Ok(())
 }
 
-struct Fetched {
+pub(super) struct Fetched {
     status: u16,
-    body: String,
+    pub(super) body: String,
 }
 
 /// Reads a response that is JSON, which the checker has nothing to say about.
-async fn fetch(probe: &mut Probe, request: &ClientRequest) -> ProbeResult<Fetched> {
+pub(super) async fn fetch(probe: &mut Probe, request: &ClientRequest) -> ProbeResult<Fetched> {
     let response = probe.open_while(request, || true).await?.finish().await;
     Ok(Fetched { status: response.head.status(), body: String::from_utf8_lossy(&response.body).into_owned() })
 }
@@ -81,7 +88,7 @@ fn conversation(probe: &mut Probe, turn: &Transcript) -> ProbeResult<String> {
 }
 
 /// Has a plain conversation, and gives its id.
-async fn converse(probe: &mut Probe) -> ProbeResult<String> {
+pub(super) async fn converse(probe: &mut Probe) -> ProbeResult<String> {
     let (script, ask) = probe.script(|_| Plan::plain());
     let turn = probe.turn(&script, &probe.request(&ask)?).await?;
     completed(probe, &script, &turn)?;
@@ -175,6 +182,7 @@ async fn decide(probe: &mut Probe, decision: &str) -> ProbeResult {
         }
         ("approve", Some(true)) => return skip("the call in `app.confirm_tool` fails when it runs"),
         ("deny", Some(false)) => probe.flag(&RESUME_MISHANDLED, "the denied call has a successful `tool_result`"),
+        ("deny", _) if !denied => probe.flag(&RESUME_MISHANDLED, "the model is not told that the call was denied"),
         _ => {}
     }
     Ok(())

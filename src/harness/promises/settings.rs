@@ -21,6 +21,7 @@ pub(crate) fn unused_settings(rig: &Rig) -> Vec<String> {
         setting("confirm_tool", app.confirm_tool.is_some(), &["approve"]),
         setting("client_tool", app.client_tool.is_some(), &["client-result"]),
         setting("second_user", app.second_user.is_some(), &["refusal-404"]),
+        setting("budget_tokens", app.budget_tokens.is_some(), &["budget"]),
         setting("max_steps", app.max_steps.is_some(), &["step-limit"]),
         setting("turns_per_minute", app.turns_per_minute.is_some(), &["refusal-429"]),
     ];

@@ -14,6 +14,8 @@ const MAX_STEPS: usize = 4;
 const CONTEXT_CAP: usize = 8000;
 /// The conversations after which it answers 429.
 const RATE: usize = 100;
+/// The tokens after which it answers 429.
+const BUDGET: u64 = 1_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Fault {
@@ -30,12 +32,18 @@ pub(crate) enum Fault {
     ListShared,
     ContextInSystemPrompt,
     NoStepLimit,
+    DenialUntold,
+    OldestFirst,
+    ErrorsUntyped,
+    NoBudget,
 }
 
 struct Alepha {
     model: SocketAddr,
     fault: Option<Fault>,
     conversations: Mutex<BTreeMap<String, Arc<Conversation>>>,
+    tokens: Mutex<u64>,
+    refusals: Mutex<u32>,
 }
 
 struct Conversation {
@@ -45,7 +53,8 @@ struct Conversation {
 }
 
 pub(crate) fn start(model: SocketAddr, fault: Option<Fault>) -> Server {
-    let app = Alepha { model, fault, conversations: Mutex::default() };
+    let app =
+        Alepha { model, fault, conversations: Mutex::default(), tokens: Mutex::default(), refusals: Mutex::default() };
     Server::start(move |request, responder| app.answer(request, responder))
 }
 
@@ -80,7 +89,11 @@ impl Alepha {
     fn list(&self, user: &str) -> Value {
         let all = self.conversations.lock().unwrap();
         let own = all.iter().filter(|(_, conversation)| conversation.user == user || self.has(Fault::ListShared));
-        json!({"content": own.map(|(id, _)| id).collect::<Vec<_>>()})
+        let mut ids: Vec<_> = own.map(|(id, _)| id).collect();
+        if !self.has(Fault::OldestFirst) {
+            ids.reverse();
+        }
+        json!({"content": ids})
     }
 
     fn chat(&self, user: &str, body: &Value, responder: Responder) -> io::Result<()> {
@@ -95,7 +108,12 @@ impl Alepha {
             Arc::new(Conversation { user: user.to_owned(), messages: Mutex::new(messages), pending: Mutex::default() });
 
         let mut all = self.conversations.lock().unwrap();
-        if all.len() >= RATE && !self.has(Fault::NoRateLimit) {
+        if *self.tokens.lock().unwrap() >= BUDGET && !self.has(Fault::NoBudget) {
+            return responder.json(429, &json!({"error": "AiBudgetExceededError"}));
+        }
+        // The window turns over after more refusals than any other server is given.
+        if all.len() >= RATE && !self.has(Fault::NoRateLimit) && *self.refusals.lock().unwrap() < 4 {
+            *self.refusals.lock().unwrap() += 1;
             return responder.refuse(429);
         }
         let id = format!("00000000-0000-4000-8000-{:012}", all.len());
@@ -116,6 +134,7 @@ impl Alepha {
         };
         let denied = body["decision"] == "deny" && !self.has(Fault::DeniedCallRuns);
         let output = match self.fault {
+            Some(Fault::DenialUntold) => Value::Null,
             _ if denied => "Denied by the user".into(),
             Some(Fault::ResultDropped) => Value::Null,
             Some(Fault::InputFromClient) => body["input"].clone(),
@@ -153,8 +172,15 @@ impl Alepha {
             Progress::Reasoning(_) => Ok(()),
             Progress::Silence => events.write(b": keep-alive\n\n"),
         })?;
+        *self.tokens.lock().unwrap() += answer.input_tokens + answer.output_tokens;
         if let Some(words) = answer.failure {
-            return Ok(Some(json!({"type": "error", "name": "AiError", "message": words})));
+            let name = match &words {
+                _ if self.has(Fault::ErrorsUntyped) => "AiError",
+                words if words.contains("unauthorized") => "AiAuthError",
+                words if words.contains("rate limit") => "AiRateLimitError",
+                _ => "AiError",
+            };
+            return Ok(Some(json!({"type": "error", "name": name, "message": words})));
         }
         for call in answer.calls.values() {
             events.data(json!({"type": "tool_call", "callId": call.id, "name": call.name}))?;

@@ -29,6 +29,7 @@ client_tool = { name = "locate" }
 second_user = { authorization = "Bearer second-user" }
 max_steps = 4
 turns_per_minute = 60
+budget_tokens = 1000000
 "#;
 
 #[test]
@@ -76,6 +77,11 @@ fn alepha_keeps_its_promises_or_is_found_out() {
         planted(Fault::NoRateLimit, "refusal-429", "alepha/refusal-wrong"),
         planted(Fault::ListShared, "conversations", "alepha/conversations-wrong"),
         planted(Fault::ContextInSystemPrompt, "page-context", "alepha/context-misplaced"),
+        planted(Fault::DenialUntold, "deny", "alepha/resume-mishandled"),
+        planted(Fault::OldestFirst, "conversations-order", "alepha/conversations-wrong"),
+        planted(Fault::ErrorsUntyped, "typed-error-401", "alepha/error-untyped"),
+        planted(Fault::ErrorsUntyped, "typed-error-429", "alepha/error-untyped"),
+        planted(Fault::NoBudget, "budget", "alepha/refusal-wrong"),
         planted(Fault::NoStepLimit, "step-limit", "alepha/step-limit-missing"),
     ];
     each_is_found(&faults, |fault, words| certify_gateway(|model| alepha::start(model, Some(fault)), ALEPHA, words));

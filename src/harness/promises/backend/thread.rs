@@ -46,7 +46,7 @@ pub(super) struct Thread {
 impl Thread {
     /// A new conversation. `plan` answers each call of the model, and is told how many came before it.
     pub(super) fn new(
-        probe: &Probe,
+        probe: &mut Probe,
         interface: &'static dyn Interface,
         plan: impl Fn(usize) -> Plan + Send + Sync + 'static,
     ) -> ProbeResult<Self> {
@@ -59,7 +59,7 @@ impl Thread {
     }
 
     /// A new conversation in which the model calls `tool`, and then answers.
-    pub(super) fn calling(probe: &Probe, interface: &'static dyn Interface, tool: &Tool) -> ProbeResult<Self> {
+    pub(super) fn calling(probe: &mut Probe, interface: &'static dyn Interface, tool: &Tool) -> ProbeResult<Self> {
         let call = tool.call(1);
         Self::new(probe, interface, move |before| if before == 0 { Plan::call(call.clone()) } else { Plan::plain() })
     }
