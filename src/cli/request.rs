@@ -98,15 +98,17 @@ pub(super) fn add_key_from_environment(client: &mut Client) -> anyhow::Result<()
     }
     say(&format!("no credential was given, so the key in {variable} is sent"));
     let (name, scheme) = api.key_header;
-    Written::new(name, &format!("{scheme}{}", std::env::var(variable)?.trim()))?.add_to(&mut client.headers)
+    let key = std::env::var(variable)?.trim().to_owned();
+    client.secrets.add([key.clone()]);
+    Written::new(name, &format!("{scheme}{key}"))?.add_to(&mut client.headers)
 }
 
 /// Where the user gave a credential, if they did.
 fn given_credential(client: &Client) -> Option<String> {
     let recogniser = &client.secrets.recogniser;
-    let is_credential = |name: &HeaderName| {
-        let value = client.headers.get(name).map(|value| String::from_utf8_lossy(value.as_bytes())).unwrap_or_default();
-        recogniser.is_credential(name.as_str()) || !recogniser.in_header(name.as_str(), &value).is_empty()
+    let is_credential = |name: &HeaderName| match client.headers.get(name) {
+        Some(value) => !recogniser.in_header(name.as_str(), &String::from_utf8_lossy(value.as_bytes())).is_empty(),
+        None => recogniser.is_printed_credential(name.as_str()),
     };
     let replaces_key = |name: &&HeaderName| is_credential(name) && !goes_with_key(client.dialect, name);
     if let Some(name) = client.header_names().find(replaces_key) {

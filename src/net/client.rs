@@ -170,7 +170,8 @@ impl Client {
             let name = &command.name;
             let failed = |why| NoResponse::Unreachable(format!("the command for the `{name}` header {why}"));
             let value = command.run(self.bounds.idle).await.map_err(failed)?;
-            self.secrets.add_header(name.as_str(), &String::from_utf8_lossy(value.as_bytes()));
+            let printed = String::from_utf8_lossy(value.as_bytes());
+            self.secrets.add(self.secrets.recogniser.in_printed_header(name.as_str(), &printed));
             request.headers.insert(name, value);
         }
         request.fresh_headers = false;

@@ -282,3 +282,27 @@ fn redaction_leaves_no_prose_in_a_code_or_a_name() {
     let ran = folder.run(&format!("check a.sse -d nxgt --redact {EVERY_FORMAT}")).says(1, &[]);
     assert!(!written(&folder, &ran).contains("asthma"));
 }
+
+#[test]
+fn a_plain_word_that_only_sounds_secret_leaves_a_saved_stream_whole() {
+    let server = echo(|_| "Hello".to_owned());
+    let folder = Folder::new();
+    let words = format!("server {} -m m --case text --save out -H 'Authorization: Bearer no assistant needed'", server.url());
+    let ran = run_with(&folder, &[("SORT_KEY", "content"), ("PRIMARY_KEY", "finish_reason")], &words);
+    let all = written(&folder, &ran);
+    assert!(all.contains(r#""role":"assistant","content":"Hello""#) && !all.contains("****"), "{all}");
+}
+
+#[test]
+fn a_credential_under_an_unknown_name_is_masked_and_replaces_the_key() {
+    let server = echo(|request| format!("{request:?}"));
+    for given in [format!("-H 'X-Access: {KEY}'"), format!("--header-command 'X-Foo: echo {KEY}-1'")] {
+        let folder = Folder::new();
+        let words = format!("server {} -m m --case text --save out {given}", server.url());
+        let ran = run_with(&folder, &[("OPENAI_API_KEY", "another-key")], &words);
+        assert!(ran.stderr.contains("OPENAI_API_KEY is not sent"), "{ran:#?}");
+        assert_hidden(KEY, &written(&folder, &ran));
+    }
+    let words = format!("server {} -m m --case text -H 'Cookie: theme=dark'", server.url());
+    assert!(run_with(&Folder::new(), &[("OPENAI_API_KEY", KEY)], &words).stderr.contains("OPENAI_API_KEY is sent"));
+}

@@ -36,7 +36,7 @@ impl Secrets {
     pub(crate) fn new(recogniser: Recogniser) -> Self {
         let secrets = Self { recogniser, index: RwLock::default() };
         for (name, value) in std::env::vars_os() {
-            secrets.add(secrets.recogniser.in_variable(&name.to_string_lossy(), &value.to_string_lossy()));
+            secrets.add(secrets.recogniser.in_environment(&name.to_string_lossy(), &value.to_string_lossy()));
         }
         secrets
     }

@@ -77,14 +77,16 @@ impl Recogniser {
 
     /// Whether a header, parameter, member, flag or variable of this name holds a credential.
     pub(crate) fn is_credential(&self, name: &str) -> bool {
-        if self.named.iter().any(|named| named.trim_start_matches('-').eq_ignore_ascii_case(name)) {
+        if self.is_named(name) {
             return true;
         }
         let words = words(name);
         let says_so = |word: &String| WORDS.contains(&word.as_str()) || ENDINGS.iter().any(|end| word.ends_with(end));
-        words.iter().any(says_so)
-            && !words.last().is_some_and(|last| DESCRIPTIONS.contains(&last.as_str()))
-            && !words.iter().any(|word| OTHER_KEYS.contains(&word.as_str()))
+        words.iter().any(says_so) && !is_description(name)
+    }
+
+    fn is_named(&self, name: &str) -> bool {
+        self.named.iter().any(|named| named.trim_start_matches('-').eq_ignore_ascii_case(name))
     }
 
     fn holds_credential(&self, name: &str, value: &str) -> bool {
@@ -97,11 +99,21 @@ impl Recogniser {
         } else if name.eq_ignore_ascii_case("set-cookie") {
             // What follows the first pair is attributes.
             value.split(';').take(1).flat_map(|cookie| self.in_cookie(cookie)).collect()
-        } else if self.holds_credential(name, value) {
+        } else if self.holds_credential(name, value) || (is_random(value.trim()) && !is_description(name)) {
             parts(value)
         } else {
             Vec::new()
         }
+    }
+
+    /// Whether a header that a command prints holds a credential. That is what such commands are for.
+    pub(crate) fn is_printed_credential(&self, name: &str) -> bool {
+        self.is_named(name) || !is_description(name)
+    }
+
+    pub(crate) fn in_printed_header(&self, name: &str, value: &str) -> Vec<String> {
+        let known = self.in_header(name, value);
+        if known.is_empty() && self.is_printed_credential(name) && !is_plain_word(value) { parts(value) } else { known }
     }
 
     /// A cookie may be a session under any name, but also a preference or a time.
@@ -157,8 +169,13 @@ impl Recogniser {
         Url::parse(text).map(|url| self.in_url(&url)).unwrap_or_default()
     }
 
-    /// Searches an environment variable, or a flag with its value.
-    pub(crate) fn in_variable(&self, name: &str, value: &str) -> Vec<String> {
+    /// Searches an environment variable. Many that the kit never sends, such as `SORT_KEY`, only sound secret.
+    pub(crate) fn in_environment(&self, name: &str, value: &str) -> Vec<String> {
+        if is_plain_word(value) && !self.is_named(name) { Vec::new() } else { self.in_variable(name, value) }
+    }
+
+    /// Searches a variable that is set in a command, or a flag with its value.
+    fn in_variable(&self, name: &str, value: &str) -> Vec<String> {
         if self.holds_credential(name, value) { vec![without_scheme(value).to_owned()] } else { self.in_link(value) }
     }
 
@@ -184,6 +201,27 @@ impl Recogniser {
         }
         found
     }
+}
+
+/// Whether a name shows that its value opens nothing.
+fn is_description(name: &str) -> bool {
+    let words = words(name);
+    words.last().is_some_and(|last| DESCRIPTIONS.contains(&last.as_str()))
+        || words.iter().any(|word| OTHER_KEYS.contains(&word.as_str()))
+}
+
+/// Whether a stream may well hold this value for a reason of its own, as a member's name or a role.
+fn is_plain_word(value: &str) -> bool {
+    value.len() < 2 * TOKEN_LENGTH
+        && value.split('_').all(|word| word.len() < TOKEN_LENGTH && word.bytes().all(|byte| byte.is_ascii_lowercase()))
+}
+
+/// Whether a value is a long run of letters and digits, and nothing else.
+fn is_random(value: &str) -> bool {
+    value.len() >= TOKEN_LENGTH
+        && value.bytes().all(|byte| byte.is_ascii_alphanumeric())
+        && value.bytes().any(|byte| byte.is_ascii_digit())
+        && value.bytes().any(|byte| byte.is_ascii_alphabetic())
 }
 
 fn is_name(text: &str) -> bool {
@@ -219,12 +257,14 @@ pub(crate) fn without_scheme(value: &str) -> &str {
     }
 }
 
-/// A credential, and each part of it that may be the key: any of its words, and any value of a parameter.
+/// A credential, and each part of it that may be the key: any word that is no plain one, and any value of a parameter.
 fn parts(value: &str) -> Vec<String> {
     let credential = without_scheme(value);
     let mut found = vec![credential.to_owned()];
     for word in credential.split([' ', '\t', ',', ';']) {
-        found.push(word.to_owned());
+        if !is_plain_word(word) {
+            found.push(word.to_owned());
+        }
         found.extend(word.split_once(['=', ':']).map(|(_, value)| value.trim_matches('"').to_owned()));
     }
     if value.trim().to_ascii_lowercase().starts_with("basic ")
