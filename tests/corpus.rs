@@ -35,7 +35,8 @@ fn main() -> ExitCode {
         let ids: Vec<_> = capturable.map(|rule| rule.id.clone()).collect();
         let unique: BTreeSet<_> = ids.iter().cloned().collect();
         assert_eq!(ids.len(), unique.len(), "ids are unique");
-        assert_eq!(unique.symmetric_difference(&triggered).collect::<Vec<_>>(), Vec::<&String>::new());
+        let unmatched: Vec<_> = unique.symmetric_difference(&triggered).collect();
+        assert!(unmatched.is_empty(), "add a fault that breaks each of these rules: {unmatched:?}");
         Ok(())
     }));
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()

@@ -10,14 +10,13 @@ use crate::turn::Turn;
 use crate::turn::grammar::{DONE, Grammar, Naming};
 use crate::turn::op::Op;
 use crate::turn::rules::envelope;
-use crate::wire::sse::DEFAULT_NAME;
 use crate::wire::{Effect, Flaw, Incoming, Message, Place, Position};
 
 pub(super) struct Messages {
     dialect: Dialect,
     pub(super) turn: Turn,
     /// `None` in a dialect whose data is any text.
-    reading: Option<Reading>,
+    json: Option<JsonMessages>,
     count: u64,
     heartbeats: u64,
     heartbeats_inside: u64,
@@ -29,7 +28,7 @@ pub(super) struct Messages {
 }
 
 /// What it takes to read messages of JSON.
-struct Reading {
+struct JsonMessages {
     reader: Box<dyn Reader>,
     shape: &'static Shape,
     grammar: Grammar,
@@ -48,7 +47,7 @@ pub(super) enum Cause {
 impl Messages {
     pub(super) fn new(dialect: Dialect, limits: Limits) -> Self {
         let spec = dialect.spec();
-        let reading = spec.reader.map(|new_reader| Reading {
+        let json = spec.reader.map(|new_reader| JsonMessages {
             reader: new_reader(),
             shape: dialect.shape(),
             grammar: spec.grammar,
@@ -58,7 +57,7 @@ impl Messages {
         Self {
             dialect,
             turn: dialect.new_turn(limits),
-            reading,
+            json,
             count: 0,
             heartbeats: 0,
             heartbeats_inside: 0,
@@ -87,7 +86,7 @@ impl Messages {
     }
 
     pub(super) fn variation(&self) -> Option<&'static Fault> {
-        self.reading.as_ref()?.reader.variation()
+        self.json.as_ref()?.reader.variation()
     }
 
     pub(super) fn has_flaws(&self) -> bool {
@@ -131,13 +130,16 @@ impl Messages {
         match flaw.effect {
             // The rest of something that is already reported, such as JSON printed over several lines.
             Effect::Dropped | Effect::PayloadDropped if self.ends_in_loss => {}
-            Effect::PayloadDropped if self.reading.is_some() => {
+            Effect::PayloadDropped if self.json.is_some() => {
                 self.turn.next_message();
                 let message = format_args!("an error or an event stands outside any `data` field");
                 self.turn.flag_event(&envelope::PAYLOAD_OUTSIDE_DATA, message);
                 self.lose(Failure::UnexpectedChunk);
             }
             _ => self.turn.flag_event(flaw.rule, format_args!("{}", flaw.message)),
+        }
+        if flaw.effect == Effect::Replaced {
+            self.turn.expect_replacements();
         }
     }
 
@@ -149,8 +151,8 @@ impl Messages {
     fn message(&mut self, message: Message<'_>) {
         self.turn.next_message();
         self.ends_in_loss = false;
-        let Some(reading) = &mut self.reading else { return keep_as_it_is(&mut self.turn, message) };
-        match reading.read(&mut self.turn, message) {
+        let Some(json) = &mut self.json else { return keep_as_it_is(&mut self.turn, message) };
+        match json.read(&mut self.turn, message) {
             Ok(()) => {}
             Err(ParseError::TooDeep) => self.turn.too_deep(),
             Err(ParseError::Syntax(at)) => {
@@ -168,15 +170,16 @@ impl Messages {
     fn unfinished_message(&mut self, message: Message<'_>) {
         let spec = self.dialect.spec();
         let rule = spec.unterminated.unwrap_or(spec.wire.unterminated());
-        let Some(reading) = &mut self.reading else {
-            return self.turn.flag_event(rule, format_args!("the body ends before this event's final blank line"));
+        let end = spec.wire.message_end();
+        let Some(json) = &mut self.json else {
+            return self.turn.flag_event(rule, format_args!("the body ends before this event's {end}"));
         };
-        let is_whole = message.data() == DONE || reading.tape.parse(message.data(), self.turn.limits().depth).is_ok();
+        let is_whole = message.data() == DONE || json.tape.parse(message.data(), self.turn.limits().depth).is_ok();
         let what = if is_whole {
             self.message(message);
-            "the last event is whole, and only its final blank line is missing"
+            format!("the last event is whole, and only its {end} is missing")
         } else {
-            "the body ends inside a further event"
+            "the body ends inside a further event".to_owned()
         };
         if self.turn.is_over() {
             self.turn.flag_event(rule, format_args!("{what}"));
@@ -185,13 +188,13 @@ impl Messages {
 
     /// Judges the ending of a body that stops at `at`.
     pub(super) fn end(mut self, at: Position, cause: Cause) -> Turn {
-        if let Some(reading) = &mut self.reading {
-            reading.reader.end_of_body(&mut self.turn);
+        if let Some(json) = &mut self.json {
+            json.reader.end_of_body(&mut self.turn);
         }
         self.turn.end_of_body();
         if let Some(exceeded) = self.turn.exceeded() {
             self.stop_at(exceeded);
-        } else if self.reading.is_some() && !self.turn.is_over() {
+        } else if self.json.is_some() && !self.turn.is_over() {
             let inside = if self.unfinished { "inside an event" } else { "between events" };
             let place = format!("{inside}, after {} of them", self.count);
             let is_explained = cause == Cause::Known || self.ends_in_loss;
@@ -217,14 +220,14 @@ impl Messages {
 }
 
 fn keep_as_it_is(turn: &mut Turn, message: Message<'_>) {
-    let name = message.name().unwrap_or(DEFAULT_NAME);
+    let name = message.name_or_default();
     turn.keep_event(name.len() + message.data().len() + message.id().len(), || NamedEvent {
         id: Some(message.id().to_owned()),
         ..NamedEvent::new(name, message.data().into())
     });
 }
 
-impl Reading {
+impl JsonMessages {
     #[inline]
     fn read(&mut self, turn: &mut Turn, message: Message<'_>) -> Result<(), ParseError> {
         let may_be_sentinel = message.name().is_none() || self.grammar.naming != Naming::Meaningful;
@@ -243,7 +246,7 @@ impl Reading {
             let event = self.tape.parse(message.data(), turn.limits().depth)?;
             if self.reader.admits(turn, message.name(), event) {
                 self.shape.check(event, &mut |departure| turn.flag_departure(&departure));
-                check_name(turn, self.grammar.naming, self.shape, message.name(), event);
+                check_name(turn, self.grammar.naming, self.shape, message, event);
                 self.reader.read(turn, event);
             }
         }
@@ -270,11 +273,12 @@ impl Reading {
 }
 
 #[inline]
-fn check_name(turn: &mut Turn, naming: Naming, shape: &Shape, name: Option<&str>, event: Json<'_>) {
+fn check_name(turn: &mut Turn, naming: Naming, shape: &Shape, message: Message<'_>, event: Json<'_>) {
+    let name = message.name();
     match naming {
         Naming::ByType => {
             let tag = event.tag();
-            if name.unwrap_or(DEFAULT_NAME) != tag && shape.knows(&tag) {
+            if message.name_or_default() != tag && shape.knows(&tag) {
                 let has = if name.is_none() { "no name" } else { "another name" };
                 turn.flag_event(&envelope::NAME_MISMATCH, format_args!("an event of type `{tag}` has {has}"));
             }

@@ -74,7 +74,7 @@ pub(crate) struct Joiner {
 }
 
 /// One string of a run.
-pub(crate) struct Joined<'a> {
+pub(crate) struct JoinedPiece<'a> {
     pub(crate) text: Cow<'a, str>,
     /// It holds half a surrogate pair that it does not complete itself.
     pub(crate) splits_pair: bool,
@@ -83,15 +83,15 @@ pub(crate) struct Joined<'a> {
 impl Joiner {
     /// The next string. `None` if it is no string.
     #[inline]
-    pub(crate) fn join<'a>(&mut self, json: Json<'a>) -> Option<Joined<'a>> {
+    pub(crate) fn join<'a>(&mut self, json: Json<'a>) -> Option<JoinedPiece<'a>> {
         let quoted = json.quoted()?;
         if !json.tokens[0].escaped && (self.high.is_none() || quoted.is_empty()) {
-            return Some(Joined { text: Cow::Borrowed(quoted), splits_pair: false });
+            return Some(JoinedPiece { text: Cow::Borrowed(quoted), splits_pair: false });
         }
         Some(self.unescape(quoted))
     }
 
-    fn unescape(&mut self, mut rest: &str) -> Joined<'static> {
+    fn unescape(&mut self, mut rest: &str) -> JoinedPiece<'static> {
         let mut text = String::with_capacity(rest.len());
         let mut lone = false;
         while !rest.is_empty() {
@@ -123,6 +123,6 @@ impl Joiner {
                 text.push_str(plain);
             }
         }
-        Joined { text: Cow::Owned(text), splits_pair: lone || self.high.is_some() }
+        JoinedPiece { text: Cow::Owned(text), splits_pair: lone || self.high.is_some() }
     }
 }

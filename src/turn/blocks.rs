@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::Turn;
-use super::calls::{CallRef, Joined};
+use super::calls::{CallRef, JoinedArguments};
 use super::grammar::Layout;
 use super::op::{Block, Closing, Content, Input, Key, Piece, Prose, Scope};
 use super::rules::blocks::{
@@ -380,9 +380,9 @@ impl Turn {
     fn settle(&mut self, slot: usize) {
         let text = std::mem::take(&mut self.blocks.states[slot].joined);
         match self.blocks.states[slot].holds {
-            Holds::Json(call) if self.is_whole(slot) => self.set_arguments(call, Joined::Json(&text)),
-            Holds::Json(call) => self.set_arguments(call, Joined::DamagedJson(&text)),
-            Holds::Text(call) => self.set_arguments(call, Joined::Text(&text)),
+            Holds::Json(call) if self.is_whole(slot) => self.set_arguments(call, JoinedArguments::Json(&text)),
+            Holds::Json(call) => self.set_arguments(call, JoinedArguments::DamagedJson(&text)),
+            Holds::Text(call) => self.set_arguments(call, JoinedArguments::Text(&text)),
             Holds::Prose(_) | Holds::Other => {}
         }
         self.blocks.states[slot].joined = text;

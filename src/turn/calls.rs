@@ -36,7 +36,7 @@ pub(super) enum CallRef {
 }
 
 /// The joined arguments of a call.
-pub(super) enum Joined<'a> {
+pub(super) enum JoinedArguments<'a> {
     Json(&'a str),
     /// A finding has said that part of them is lost.
     DamagedJson(&'a str),
@@ -69,12 +69,12 @@ impl Calls {
 impl Turn {
     /// The calls of the application's tools in a choice, so far.
     pub(crate) fn calls(&self, choice: u64) -> &[ToolCall] {
-        self.choices.get(choice).map_or(&[], |answer| answer.calls.list())
+        self.choices.get(choice).map_or(&[], |state| state.calls.list())
     }
 
     /// How many of them have no result.
     pub(crate) fn waiting_calls(&self, choice: u64) -> usize {
-        self.choices.get(choice).map_or(0, |answer| answer.calls.waiting)
+        self.choices.get(choice).map_or(0, |state| state.calls.waiting)
     }
 
     fn copy_of(&mut self, head: CallHead<'_>) -> ToolCall {
@@ -130,7 +130,7 @@ impl Turn {
 
     fn register_id(&mut self, choice: u64, place: usize, id: Option<Json<'_>>) {
         let (Some(at), Some(id)) = (id, self.budget.string(id)) else { return };
-        let Some(calls) = self.choices.get_mut(choice).map(|answer| &mut answer.calls) else { return };
+        let Some(calls) = self.choices.get_mut(choice).map(|state| &mut state.calls) else { return };
         let earlier = calls.by_id.insert(id, Known { place, answered: false });
         if earlier.is_some_and(|earlier| !earlier.answered) {
             // One result answers both.
@@ -171,7 +171,7 @@ impl Turn {
     }
 
     pub(super) fn amend(&mut self, choice: u64, input: Value) {
-        if let Some(call) = self.choices.get_mut(choice).and_then(|answer| answer.calls.list.last_mut()) {
+        if let Some(call) = self.choices.get_mut(choice).and_then(|state| state.calls.list.last_mut()) {
             call.input = input;
         }
     }
@@ -182,24 +182,24 @@ impl Turn {
     }
 
     /// Makes joined arguments the call's input. With no delta at all, an input that came whole stands.
-    pub(super) fn set_arguments(&mut self, which: CallRef, joined: Joined<'_>) {
-        let (Joined::Json(text) | Joined::DamagedJson(text) | Joined::Text(text)) = joined;
+    pub(super) fn set_arguments(&mut self, which: CallRef, joined: JoinedArguments<'_>) {
+        let (JoinedArguments::Json(text) | JoinedArguments::DamagedJson(text) | JoinedArguments::Text(text)) = joined;
         let came_whole = self.call_mut(which).is_some_and(|call| !call.input.is_null());
         // Charged each time, so that a stream cannot have the same arguments parsed without end.
         if (text.is_empty() && came_whole) || !self.budget.charge(text.len()) {
             return;
         }
         let input = match joined {
-            Joined::Text(_) => Some(text.into()),
-            Joined::Json(_) | Joined::DamagedJson(_) => self.parse_arguments(text),
+            JoinedArguments::Text(_) => Some(text.into()),
+            JoinedArguments::Json(_) | JoinedArguments::DamagedJson(_) => self.parse_arguments(text),
         };
         if let CallRef::Application { choice, place } = which
-            && let Some(answer) = self.choices.get_mut(choice)
+            && let Some(state) = self.choices.get_mut(choice)
         {
-            if input.is_none() && matches!(joined, Joined::Json(_)) {
-                answer.calls.garbled.insert(place, text.len());
+            if input.is_none() && matches!(joined, JoinedArguments::Json(_)) {
+                state.calls.garbled.insert(place, text.len());
             } else {
-                answer.calls.garbled.remove(&place);
+                state.calls.garbled.remove(&place);
             }
         }
         if let Some(call) = self.call_mut(which) {
@@ -226,8 +226,8 @@ impl Turn {
         if self.grammar.arguments != Arguments::Joined || !self.ran_its_course() {
             return;
         }
-        let whole_answers = self.choices.all().filter(|answer| answer.finish != Some(Finish::Length));
-        let lengths: Vec<usize> = whole_answers.flat_map(|answer| answer.calls.garbled.values()).copied().collect();
+        let whole_choices = self.choices.all().filter(|state| state.finish != Some(Finish::Length));
+        let lengths: Vec<usize> = whole_choices.flat_map(|state| state.calls.garbled.values()).copied().collect();
         for length in lengths {
             self.flag_event(&ARGUMENTS_NOT_JSON, format_args!("a call's {length} bytes of arguments are not JSON"));
         }
@@ -236,7 +236,7 @@ impl Turn {
     pub(super) fn add_result(&mut self, id: Option<Json<'_>>, outcome: ToolOutcome<'_>, origin: Origin) {
         let (Some(at), Some(id)) = (id, self.budget.string(id)) else { return };
         let may_be_elsewhere = origin == Origin::AnyStream || self.follows_loss();
-        let Some(calls) = self.choices.get_mut(0).map(|answer| &mut answer.calls) else { return };
+        let Some(calls) = self.choices.get_mut(0).map(|state| &mut state.calls) else { return };
         match calls.by_id.get_mut(&id) {
             Some(known) if known.answered => {
                 if self.grammar.call_ids == CallIds::ForOneResult {
@@ -261,7 +261,7 @@ impl Turn {
     pub(super) fn pause(&mut self, kind: PauseKind, id: Option<Json<'_>>) {
         self.transcript.pause = None;
         let Some(at) = id.filter(|id| id.is_text()) else { return };
-        let Some(known) = self.choices.get(0).and_then(|answer| answer.calls.find(id)) else {
+        let Some(known) = self.choices.get(0).and_then(|state| state.calls.find(id)) else {
             return self.flag(&RESULT_UNMATCHED, at, format_args!("no call has the id that this event waits on"));
         };
         let call = self.calls(0)[known.place].clone();

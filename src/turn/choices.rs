@@ -1,4 +1,4 @@
-//! The answers of a turn, of which most have one: their text, and why each ended.
+//! The choices of a turn, of which most have one: their text, and why each ended.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -11,12 +11,11 @@ use super::op::{Piece, Prose};
 use super::rules::envelope::{DELTA_AFTER_FINISH, FINISH_MISMATCH, REPLACEMENT_CHARACTER, SURROGATE_SPLIT};
 use crate::json::{Joiner, Json};
 use crate::model::{Choice, Finish, Transcript};
-use crate::wire::sse::rules::UTF8_INVALID;
 
 #[derive(Default)]
 pub(super) struct Choices {
-    first: Answer,
-    further: BTreeMap<u64, Answer>,
+    first: ChoiceState,
+    further: BTreeMap<u64, ChoiceState>,
     /// An event was about the first one.
     has_first: bool,
     finished: usize,
@@ -26,7 +25,7 @@ pub(super) struct Choices {
 
 /// One choice, as far as it has come.
 #[derive(Default)]
-pub(super) struct Answer {
+pub(super) struct ChoiceState {
     pub(super) finish: Option<Finish>,
     pub(super) calls: Calls,
     /// The text of a further choice. That of the first goes straight to the transcript.
@@ -38,17 +37,17 @@ pub(super) struct Answer {
 
 impl Choices {
     #[inline]
-    pub(super) fn get(&self, index: u64) -> Option<&Answer> {
+    pub(super) fn get(&self, index: u64) -> Option<&ChoiceState> {
         if index == 0 { Some(&self.first) } else { self.further.get(&index) }
     }
 
     /// `None` for a further choice that the limits had no room for.
     #[inline]
-    pub(super) fn get_mut(&mut self, index: u64) -> Option<&mut Answer> {
+    pub(super) fn get_mut(&mut self, index: u64) -> Option<&mut ChoiceState> {
         if index == 0 { Some(&mut self.first) } else { self.further.get_mut(&index) }
     }
 
-    pub(super) fn all(&self) -> impl Iterator<Item = &Answer> {
+    pub(super) fn all(&self) -> impl Iterator<Item = &ChoiceState> {
         std::iter::once(&self.first).chain(self.further.values())
     }
 
@@ -63,13 +62,13 @@ impl Choices {
 
     pub(super) fn move_into(self, transcript: &mut Transcript) {
         transcript.tool_calls = self.first.calls.into_list();
-        for (index, Answer { finish, calls, text, .. }) in self.further {
+        for (index, ChoiceState { finish, calls, text, .. }) in self.further {
             transcript.choices.push(Choice { index, text, finish, tool_calls: calls.into_list() });
         }
     }
 }
 
-impl Answer {
+impl ChoiceState {
     fn joiner(&mut self, kind: Prose) -> &mut Joiner {
         match kind {
             Prose::Text => &mut self.text_joiner,
@@ -89,23 +88,23 @@ impl Turn {
         if index == 0 {
             self.choices.has_first = true;
         } else {
-            self.choices.further.insert(index, Answer::default());
+            self.choices.further.insert(index, ChoiceState::default());
         }
     }
 
     #[inline]
     pub(super) fn say(&mut self, choice: u64, kind: Prose, piece: Piece<'_>) {
-        let Some(mut joiner) = self.choices.get_mut(choice).map(|answer| *answer.joiner(kind)) else { return };
+        let Some(mut joiner) = self.choices.get_mut(choice).map(|state| *state.joiner(kind)) else { return };
         let Some(text) = self.decode(&mut joiner, piece) else { return };
-        let Some(answer) = self.choices.get_mut(choice) else { return };
-        *answer.joiner(kind) = joiner;
+        let Some(state) = self.choices.get_mut(choice) else { return };
+        *state.joiner(kind) = joiner;
         if text.is_empty() {
             return;
         }
         if choice == 0 {
             self.write(kind, &text);
         } else if kind == Prose::Text && self.budget.charge(text.len()) {
-            answer.text.push_str(&text);
+            state.text.push_str(&text);
         }
         self.note_content(choice);
     }
@@ -122,7 +121,7 @@ impl Turn {
             self.flag(&SURROGATE_SPLIT, member, format_args!("a delta holds half a surrogate pair"));
         } else if !joined.text.is_ascii() && joined.text.contains(char::REPLACEMENT_CHARACTER) {
             // After either of these, the character may be one that the kit itself put in.
-            let may_be_ours = self.findings.has(&UTF8_INVALID) || self.findings.has(&SURROGATE_SPLIT);
+            let may_be_ours = self.has_replacements || self.findings.has(&SURROGATE_SPLIT);
             if !may_be_ours {
                 self.flag(&REPLACEMENT_CHARACTER, member, format_args!("a delta holds U+FFFD"));
             }
@@ -160,9 +159,9 @@ impl Turn {
     /// Of two reasons the later stands, as it does in the SDKs.
     pub(super) fn finish(&mut self, choice: u64, finish: Finish, raw: Option<&str>, at: Option<Json<'_>>) {
         self.add_choice(choice);
-        let Some(answer) = self.choices.get_mut(choice) else { return };
-        let calls = answer.calls.list().len();
-        let is_first = answer.finish.replace(finish).is_none();
+        let Some(state) = self.choices.get_mut(choice) else { return };
+        let calls = state.calls.list().len();
+        let is_first = state.finish.replace(finish).is_none();
         self.choices.finished += usize::from(is_first);
         if choice == 0 {
             self.transcript.finish = Some(finish);

@@ -49,6 +49,8 @@ pub(crate) struct Turn {
     choices: Choices,
     blocks: Blocks,
     mark: Mark,
+    /// The wire has put U+FFFD in place of some bytes.
+    has_replacements: bool,
     /// The number of the message that is being read, from 1.
     message: u64,
     /// The number of the latest message that could not be read, or 0.
@@ -74,6 +76,7 @@ impl Turn {
             choices: Choices::default(),
             blocks: Blocks::default(),
             mark: Mark::default(),
+            has_replacements: false,
             message: 0,
             lost_message: 0,
         }
@@ -215,6 +218,11 @@ impl Turn {
     #[inline]
     pub(crate) fn next_message(&mut self) {
         self.message += 1;
+    }
+
+    /// Notes that a U+FFFD in the text may be the wire's, which has reported it.
+    pub(crate) fn expect_replacements(&mut self) {
+        self.has_replacements = true;
     }
 
     pub(crate) fn flag_departure(&mut self, departure: &Departure<'_>) {

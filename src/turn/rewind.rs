@@ -47,8 +47,8 @@ impl Turn {
         so_far.server_tool_calls.truncate(mark.vendor_calls);
         so_far.tool_results.truncate(mark.results);
         so_far.pause = None;
-        if let Some(answer) = self.choices.get_mut(0) {
-            answer.calls.truncate(mark.calls);
+        if let Some(state) = self.choices.get_mut(0) {
+            state.calls.truncate(mark.calls);
         }
         self.blocks.rewind(mark.blocks);
         self.mark = self.here();

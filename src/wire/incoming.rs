@@ -48,6 +48,14 @@ impl<'a> Message<'a> {
         }
     }
 
+    /// Its name, or the one that its wire gives a message without.
+    #[inline]
+    pub(crate) fn name_or_default(self) -> &'a str {
+        match self {
+            Self::Sse(event) => event.name,
+        }
+    }
+
     #[inline]
     pub(crate) fn data(self) -> &'a str {
         match self {
@@ -85,6 +93,8 @@ pub(crate) struct Flaw<'a> {
 pub(crate) enum Effect {
     /// It repairs or ignores a part of a message.
     Repaired,
+    /// It puts U+FFFD in place of some bytes.
+    Replaced,
     /// It drops bytes that belong to no message.
     Dropped,
     /// The same, and they look as if they were meant to reach it.

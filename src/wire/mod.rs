@@ -47,6 +47,13 @@ impl Wire {
         }
     }
 
+    /// What ends a message, in words.
+    pub(crate) fn message_end(self) -> &'static str {
+        match self {
+            Self::Sse => "final blank line",
+        }
+    }
+
     /// Says what a body with no message is, unless it is a stream that has said nothing yet.
     pub(crate) fn other_body(self, opening: &[u8], has_flaws: bool) -> Option<OtherBody> {
         match self {

@@ -287,7 +287,8 @@ fn redaction_leaves_no_prose_in_a_code_or_a_name() {
 fn a_plain_word_that_only_sounds_secret_leaves_a_saved_stream_whole() {
     let server = echo(|_| "Hello".to_owned());
     let folder = Folder::new();
-    let words = format!("server {} -m m --case text --save out -H 'Authorization: Bearer no assistant needed'", server.url());
+    let words =
+        format!("server {} -m m --case text --save out -H 'Authorization: Bearer no assistant needed'", server.url());
     let ran = run_with(&folder, &[("SORT_KEY", "content"), ("PRIMARY_KEY", "finish_reason")], &words);
     let all = written(&folder, &ran);
     assert!(all.contains(r#""role":"assistant","content":"Hello""#) && !all.contains("****"), "{all}");

@@ -43,7 +43,7 @@ pub(super) const SPEC: Spec = Spec {
         body: |error| serde_json::json!(write::error(error)),
         ..super::openai_chat::ERRORS
     },
-    reader: Some(&|| Box::new(read::Message::default())),
+    reader: Some(&|| Box::new(read::MessageReader::default())),
     carries: enum_set!(
         Turns | Reasoning | Signed | Redacted | Calls | ServerSearch | Citations | Usage | Length | Filtered | Errors
     ),

@@ -10,14 +10,14 @@ use crate::turn::op::{Block, CallHead, Closing, Content, Key, Op, Piece, Prose, 
 
 /// The latest of each count. An event repeats only those that have changed.
 #[derive(Default)]
-pub(super) struct Message {
+pub(super) struct MessageReader {
     fresh_input: u64,
     cache_written: u64,
     cache_read: u64,
     output: u64,
 }
 
-impl Reader for Message {
+impl Reader for MessageReader {
     fn read(&mut self, turn: &mut Turn, event: Json<'_>) {
         let Some(tag) = EVENTS.of(event) else { return };
         if !matches!(tag, EventTag::MessageStart | EventTag::Ping | EventTag::Error) {
@@ -52,7 +52,7 @@ impl Reader for Message {
     }
 }
 
-impl Message {
+impl MessageReader {
     fn usage(&mut self, turn: &mut Turn, usage: Option<Json<'_>>) {
         let Some(usage) = usage else { return };
         self.fresh_input = usage.count("input_tokens").unwrap_or(self.fresh_input);

@@ -13,8 +13,8 @@ use crate::turn::op::Prose;
 
 #[derive(Default)]
 pub(super) struct StepRecord {
-    text: Joined,
-    thinking: Joined,
+    text: Streamed,
+    thinking: Streamed,
     // How long the turn's lists were when the step began.
     signatures_before: usize,
     calls_before: usize,
@@ -23,7 +23,7 @@ pub(super) struct StepRecord {
 }
 
 #[derive(Default)]
-struct Joined {
+struct Streamed {
     text: String,
     joiner: Joiner,
 }

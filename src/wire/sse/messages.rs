@@ -26,6 +26,7 @@ fn flaw(kind: Oddity, at: Position, line: &str) -> Flaw<'_> {
     let effect = match kind {
         Oddity::UnknownField | Oddity::StrayText if is_payload(line) => Effect::PayloadDropped,
         Oddity::UnknownField | Oddity::StrayText => Effect::Dropped,
+        Oddity::InvalidUtf8 => Effect::Replaced,
         _ => Effect::Repaired,
     };
     let span = match line.find(char::REPLACEMENT_CHARACTER) {
