@@ -25,6 +25,8 @@ pub(super) struct Messages {
     unfinished: bool,
     /// The last thing in the body was lost, which explains a missing ending.
     ends_in_loss: bool,
+    /// It was plain words, which nothing further can be the rest of.
+    ends_in_words: bool,
 }
 
 /// What it takes to read messages of JSON.
@@ -64,6 +66,7 @@ impl Messages {
             has_flaws: false,
             unfinished: false,
             ends_in_loss: false,
+            ends_in_words: false,
         }
     }
 
@@ -151,6 +154,7 @@ impl Messages {
     fn message(&mut self, message: Message<'_>) {
         self.turn.next_message();
         self.ends_in_loss = false;
+        self.ends_in_words = false;
         let Some(json) = &mut self.json else { return keep_as_it_is(&mut self.turn, message) };
         match json.read(&mut self.turn, message) {
             Ok(()) => {}
@@ -161,7 +165,13 @@ impl Messages {
                     length => format!("the data stops being JSON at byte {at} of {length}"),
                 };
                 self.turn.flag_span(&envelope::DATA_NOT_JSON, Some(at..at + 1), format_args!("{what}"));
-                self.lose(Failure::MalformedJson);
+                if message.data().contains(['{', '}', '"', '[']) {
+                    self.lose(Failure::MalformedJson);
+                } else {
+                    // Plain words, such as a heartbeat's, were never an event. At the end they may be an error's.
+                    self.ends_in_words = true;
+                    self.turn.apply(Op::GiveUp(Failure::MalformedJson));
+                }
             }
         }
     }
@@ -197,7 +207,7 @@ impl Messages {
         } else if self.json.is_some() && !self.turn.is_over() {
             let inside = if self.unfinished { "inside an event" } else { "between events" };
             let place = format!("{inside}, after {} of them", self.count);
-            let is_explained = cause == Cause::Known || self.ends_in_loss;
+            let is_explained = cause == Cause::Known || self.ends_in_loss || self.ends_in_words;
             self.turn.cut_short((!is_explained).then_some(&place));
         }
         self.turn.place(|_| Place { at, snippet: None });

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::Turn;
 use super::calls::{CallRef, JoinedArguments};
 use super::grammar::Layout;
 use super::op::{Block, Closing, Content, Input, Key, Piece, Prose, Scope};
 use super::rules::blocks::{
     ALREADY_ENDED, DONE_DIFFERS, INDEX_GAP, KIND_MISMATCH, NOT_ENDED, NOT_STARTED, STARTED_TWICE,
 };
+use super::{Moment, Turn};
 use crate::json::{Joiner, Json};
 use crate::model::Failure;
 
@@ -27,7 +27,7 @@ pub(super) struct Blocks {
 #[derive(Clone, Copy)]
 struct Numbered {
     index: u64,
-    opened_at: u64,
+    opened_at: Moment,
 }
 
 /// The blocks that there were at one point.
@@ -48,9 +48,9 @@ struct State {
     /// Its deltas, if they are needed later.
     joined: String,
     joiner: Joiner,
-    /// The numbers of its first message and of its latest.
-    opened_at: u64,
-    touched_at: u64,
+    /// Its first message and its latest.
+    opened_at: Moment,
+    touched_at: Moment,
 }
 
 /// Where a block's deltas go.
@@ -185,7 +185,7 @@ impl Turn {
 
     fn check_number(&mut self, index: u64, at: Option<Json<'_>>) {
         let due = self.next_index();
-        let since = self.blocks.latest.map_or(0, |latest| latest.opened_at);
+        let since = self.blocks.latest.map_or(self.course.started_at, |latest| latest.opened_at);
         // The block that was due may have come without its start, which has its own finding.
         let is_explained = self.knows(&Key::Index(due)) || self.has_lost_since(since);
         if let Some(at) = at.filter(|_| index != due && !is_explained) {

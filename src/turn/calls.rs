@@ -8,7 +8,7 @@ use super::Turn;
 use super::grammar::{Arguments, CallIds};
 use super::op::{CallHead, Input, Name, Origin, Runner, ToolOutcome};
 use super::rules::calls::{ARGUMENTS_NOT_JSON, ID_REUSED, RESULT_REPEATED, RESULT_UNMATCHED};
-use crate::json::{Json, ParseError, Tape};
+use crate::json::{Json, Kind, ParseError, Tape};
 use crate::model::{Finish, Pause, PauseKind, ToolCall, ToolResult};
 
 /// The calls of one choice.
@@ -260,11 +260,15 @@ impl Turn {
 
     pub(super) fn pause(&mut self, kind: PauseKind, id: Option<Json<'_>>) {
         self.transcript.pause = None;
-        let Some(at) = id.filter(|id| id.is_text()) else { return };
-        let Some(known) = self.choices.get(0).and_then(|state| state.calls.find(id)) else {
+        let Some(at) = id.filter(|id| id.kind() == Kind::String) else { return };
+        let Some(calls) = self.choices.get(0).map(|state| &state.calls) else { return };
+        let place = match calls.find(id) {
+            None if at.is("") => calls.list.iter().rposition(|call| call.id.is_none()),
+            known => known.map(|known| known.place),
+        };
+        let Some(call) = place.map(|place| calls.list[place].clone()) else {
             return self.flag(&RESULT_UNMATCHED, at, format_args!("no call has the id that this event waits on"));
         };
-        let call = self.calls(0)[known.place].clone();
         // Charged each time, so that a stream cannot have the same input copied without end.
         if self.budget.charge(call.input.to_string().len()) {
             self.transcript.pause = Some(Pause { kind, call });

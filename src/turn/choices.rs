@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use super::Turn;
 use super::budget::OVERHEAD;
 use super::calls::Calls;
 use super::grammar::{Layout, Reason};
 use super::op::{Piece, Prose};
 use super::rules::envelope::{DELTA_AFTER_FINISH, FINISH_MISMATCH, REPLACEMENT_CHARACTER, SURROGATE_SPLIT};
+use super::{Moment, Turn};
 use crate::json::{Joiner, Json};
 use crate::model::{Choice, Finish, Transcript};
 
@@ -19,8 +19,8 @@ pub(super) struct Choices {
     /// An event was about the first one.
     has_first: bool,
     finished: usize,
-    /// The number of the latest message that had content.
-    pub(super) last_content: u64,
+    /// The latest message that had content.
+    pub(super) last_content: Moment,
 }
 
 /// One choice, as far as it has come.
@@ -30,6 +30,7 @@ pub(super) struct ChoiceState {
     pub(super) calls: Calls,
     /// The text of a further choice. That of the first goes straight to the transcript.
     text: String,
+    last_content: Moment,
     text_joiner: Joiner,
     reasoning_joiner: Joiner,
     refusal_joiner: Joiner,
@@ -149,9 +150,10 @@ impl Turn {
     /// Notes that the current message has content for `choice`.
     #[inline]
     pub(super) fn note_content(&mut self, choice: u64) {
-        let is_first_of_message = self.choices.last_content != self.message;
         self.choices.last_content = self.message;
-        if self.grammar.layout == Layout::Choices && is_first_of_message && self.finish_of(choice).is_some() {
+        let Some(state) = self.choices.get_mut(choice) else { return };
+        let is_first_of_message = std::mem::replace(&mut state.last_content, self.message) != self.message;
+        if self.grammar.layout == Layout::Choices && is_first_of_message && state.finish.is_some() {
             self.flag_event(&DELTA_AFTER_FINISH, format_args!("choice {choice} has already finished"));
         }
     }
@@ -169,7 +171,7 @@ impl Turn {
         }
         let misfits = match finish {
             Finish::Stop => calls > 0,
-            Finish::ToolCalls => calls == 0 && !self.has_lost_any() && !self.blocks.has_nameless_call,
+            Finish::ToolCalls => calls == 0 && !self.has_lost_content() && !self.blocks.has_nameless_call,
             _ => false,
         };
         if let Some(at) = at.filter(|_| self.grammar.reason == Reason::FitsCalls && is_first && misfits) {
@@ -194,6 +196,6 @@ impl Turn {
 
     /// Whether the turn has had content of its own.
     pub(crate) fn has_spoken(&self) -> bool {
-        self.choices.last_content > 0
+        self.choices.last_content > Moment::default()
     }
 }

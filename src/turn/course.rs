@@ -3,7 +3,7 @@
 use super::grammar::{Reason, Terminator};
 use super::op::Scope;
 use super::rules::envelope::{DONE_MISSING, FINISH_MISSING, RESTARTED, START_MISSING, TRUNCATED};
-use super::{Blocks, Turn};
+use super::{Blocks, Moment, Turn};
 use crate::json::Json;
 use crate::model::{Failure, Finish, Outcome, TurnError};
 
@@ -11,6 +11,7 @@ use crate::model::{Failure, Finish, Outcome, TurnError};
 #[derive(Default)]
 pub(super) struct Course {
     started: bool,
+    pub(super) started_at: Moment,
     /// An event has come that has its place only after the opening one.
     proceeded: bool,
     failed: bool,
@@ -31,11 +32,13 @@ impl Turn {
             }
         }
         self.course.started = true;
+        self.course.started_at = self.message;
     }
 
     pub(super) fn proceed(&mut self) {
         let is_first = !self.course.started && !self.course.proceeded;
-        if let Some(opener) = self.grammar.opener.filter(|_| is_first && !self.follows_loss() && !self.has_failed()) {
+        let is_explained = self.has_lost_since(Moment::default()) || self.has_failed();
+        if let Some(opener) = self.grammar.opener.filter(|_| is_first && !is_explained) {
             self.flag_event(&START_MISSING, format_args!("this event comes before any `{opener}`"));
         }
         self.course.proceeded = true;
@@ -78,6 +81,11 @@ impl Turn {
             self.abandon(Scope::All);
         }
         self.course.ended = true;
+    }
+
+    /// Whether a message since the opening event was unreadable.
+    pub(crate) fn has_lost_content(&self) -> bool {
+        self.has_lost_since(self.course.started_at)
     }
 
     /// Whether the server has reported an error.

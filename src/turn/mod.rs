@@ -51,11 +51,15 @@ pub(crate) struct Turn {
     mark: Mark,
     /// The wire has put U+FFFD in place of some bytes.
     has_replacements: bool,
-    /// The number of the message that is being read, from 1.
-    message: u64,
-    /// The number of the latest message that could not be read, or 0.
-    lost_message: u64,
+    /// The message that is being read.
+    message: Moment,
+    /// The latest message that could not be read.
+    lost_message: Moment,
 }
+
+/// A message of the stream, by its number. The default is the moment before the first.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Moment(u64);
 
 /// What a turn came to.
 pub(crate) struct Concluded {
@@ -77,8 +81,8 @@ impl Turn {
             blocks: Blocks::default(),
             mark: Mark::default(),
             has_replacements: false,
-            message: 0,
-            lost_message: 0,
+            message: Moment::default(),
+            lost_message: Moment::default(),
         }
     }
 
@@ -195,16 +199,17 @@ impl Turn {
 
     /// Whether the message just before this one was unreadable, and so may have been the one that seems missing.
     pub(crate) fn follows_loss(&self) -> bool {
-        self.has_lost_any() && self.lost_message + 1 == self.message
+        self.has_lost_since(Moment::default()) && self.lost_message.0 + 1 == self.message.0
     }
 
-    /// Whether any message was unreadable, which explains a total that does not add up.
-    pub(crate) fn has_lost_any(&self) -> bool {
-        self.lost_message > 0
+    /// The message that is being read.
+    pub(crate) fn now(&self) -> Moment {
+        self.message
     }
 
-    fn has_lost_since(&self, message: u64) -> bool {
-        self.lost_message > message
+    /// Whether a message after `moment` was unreadable, which explains what does not add up since then.
+    pub(crate) fn has_lost_since(&self, moment: Moment) -> bool {
+        self.lost_message > moment
     }
 }
 
@@ -217,7 +222,7 @@ impl Turn {
 
     #[inline]
     pub(crate) fn next_message(&mut self) {
-        self.message += 1;
+        self.message.0 += 1;
     }
 
     /// Notes that a U+FFFD in the text may be the wire's, which has reported it.

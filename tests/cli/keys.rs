@@ -69,7 +69,7 @@ fn the_key_of_the_environment_is_sent_only_without_any_other_credential() {
     }
     let with_a_credential = [
         format!("{url} -H 'api-key: azure'"),
-        format!("{url} -H 'Cookie: a=b'"),
+        format!("{url} -H 'Cookie: sid=b'"),
         format!("{url} -H 'X-Gate: Bearer abc'"),
         format!("{url} -H 'X-Tenant: abc' --secret x-tenant"),
         format!("{url} --header-command 'X-Access-Token: echo abc'"),

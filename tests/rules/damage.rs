@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use streamcert::Dialect;
 use streamcert::generate::{Group, corpus};
 
-use crate::check;
+use crate::{body, breaks, check, data, edited, events};
 
 /// Events that break a rule and have nothing to do with any other event of a built-in case.
 fn unrelated_faults(dialect: &str) -> Vec<String> {
@@ -29,7 +29,7 @@ fn unrelated_faults(dialect: &str) -> Vec<String> {
         "nxgt" => vec![named(json!({"type": "thinking-delta", "text": "", "start": false}))],
         _ => Vec::new(),
     };
-    own.into_iter().chain(["a stray line\n\n".to_owned()]).collect()
+    own.into_iter().chain(["a stray line\n\n", "data: keep-alive\n\n"].map(str::to_owned)).collect()
 }
 
 fn rules(dialect: &str, body: &str) -> BTreeSet<String> {
@@ -74,4 +74,40 @@ fn an_unreadable_event_explains_only_what_it_could_have_held() {
         stream(&[lost, "text-start a", "text-delta b", "finish -", "[DONE]"]),
         ["vercel-ui/block-not-ended", "vercel-ui/block-not-started", "vercel-ui/data-not-json"]
     );
+}
+
+#[test]
+fn an_event_that_was_lost_before_the_turn_began_explains_nothing_in_it() {
+    let faulty = [
+        ("openai-responses", "tool-call.final-output-empty", "done-differs x2"),
+        ("anthropic", "tool-call.block-index-gap", "block-index-gap"),
+        ("nxgt", "tool-run.step-skipped", "step-number"),
+    ];
+    for (dialect, name, rule) in faulty {
+        let checked = check(dialect, &format!("data: {{\n\n{}", body(&format!("{dialect}/{name}"))));
+        breaks(&checked, &["data-not-json", rule]);
+    }
+}
+
+#[test]
+fn one_wrong_member_is_one_finding() {
+    breaks(&edited("anthropic/text", &[("\"end_turn\"", "17")]), &["member-invalid"]);
+    let first_index = (r#"[{"index":0,"id""#, r#"[{"index":null,"id""#);
+    breaks(&edited("openai-chat/interleaved-tool-calls", &[first_index]), &["member-invalid"]);
+    breaks(&edited("openai-chat/interleaved-tool-calls", &[("\"call_2\"", "call_2")]), &["data-not-json"]);
+    breaks(&edited("anthropic/citation", &[("\"msg_1\"", "msg_1")]), &["data-not-json"]);
+    let mut response = data("openai-responses/text");
+    response.last_mut().unwrap()["response"]["output"][0]["content"][0]["text"] = json!(17);
+    breaks(&events("openai-responses", &response), &["member-invalid"]);
+}
+
+#[test]
+fn late_content_is_found_beside_that_of_another_choice() {
+    let mut chunks = data("openai-chat/several-choices");
+    let last = chunks.len() - 2;
+    let late = |index: u64| json!({"index": index, "delta": {"content": "x"}, "finish_reason": null});
+    let mut both = chunks[last].clone();
+    both["choices"] = json!([late(0), late(1)]);
+    chunks.insert(last, both);
+    breaks(&events("openai-chat", &chunks), &["delta-after-finish"]);
 }

@@ -119,7 +119,8 @@ fn add(turn: &mut Turn, key: Key<'_>, kind: Content, text: Option<Json<'_>>) {
 }
 
 fn stop_reason(turn: &mut Turn, at: Option<Json<'_>>) {
-    let Some(raw) = at.and_then(Json::as_str).filter(|raw| !raw.is_empty()) else { return };
+    let Some(reason) = at.filter(|reason| !reason.is("")) else { return };
+    let raw = reason.as_str().unwrap_or(reason.kind().name().into());
     let finish = match &*raw {
         "end_turn" | "stop_sequence" => Finish::Stop,
         "max_tokens" | "model_context_window_exceeded" => Finish::Length,

@@ -9,9 +9,9 @@ use super::wire::{EVENTS, EventTag};
 use crate::dialect::{Reader, errors};
 use crate::json::{Json, Kind};
 use crate::model::{Failure, Finish, Usage};
-use crate::turn::Turn;
 use crate::turn::op::{CallHead, Op, Origin, Piece, Prose, ToolOutcome};
 use crate::turn::rules::envelope::EVENT_AFTER_END;
+use crate::turn::{Moment, Turn};
 
 const COUNTS: [&str; 4] = ["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"];
 
@@ -44,6 +44,7 @@ pub(super) struct RunReader {
 /// What has come of one step, and what findings about it explain.
 #[derive(Default)]
 struct StepState {
+    started_at: Moment,
     has_usage: bool,
     /// One event out of place puts the next out of place too.
     is_out_of_order: bool,
@@ -128,11 +129,13 @@ impl RunReader {
         } else {
             self.check_succession(turn, event, number);
         }
+        // Events that came before the first `step-start` have been reported, and belong to this step.
+        let is_incomplete = self.number.is_none() && self.phase != Phase::FirstStep;
         self.phase = Phase::Deltas;
         self.number = number;
         self.run_id = event.string("runId").map(String::from);
         self.step = StepRecord::begin(turn);
-        self.state = StepState::default();
+        self.state = StepState { started_at: turn.now(), is_incomplete, ..StepState::default() };
     }
 
     /// Checks that a new step follows from the one before it.
@@ -150,7 +153,7 @@ impl RunReader {
         }
         if let (Some(before), Some(now)) = (self.number, number)
             && before.checked_add(1) != Some(now)
-            && !turn.has_lost_any()
+            && !turn.has_lost_since(self.state.started_at)
         {
             turn.flag_event(&STEP_NUMBER, format_args!("step {now} follows step {before}"));
         }

@@ -9,17 +9,20 @@ use super::rules::{HEADER_REPEATED, ID_MISSING, INDEX_GAP, INDEX_REUSED, NAME_MI
 use crate::json::{Json, Kind};
 use crate::model::RuleDef;
 use crate::turn::op::{Block, CallHead, Closing, Content, Input, Key, Op, Piece};
-use crate::turn::{Debt, Turn};
+use crate::turn::{Debt, Moment, Turn};
 
 pub(super) struct Fragments {
     choice: u64,
     calls: Vec<StartedCall>,
     /// The numbering is already known to be off, so a later index says nothing new.
     misnumbered: bool,
+    /// When the latest call started that had an id or a name.
+    latest_start: Moment,
 }
 
 struct StartedCall {
-    index: Option<u64>,
+    /// Its place, if it gave none.
+    index: u64,
     id: Option<String>,
     name: Option<String>,
     /// What its first fragment lacked, and has not come since.
@@ -103,7 +106,7 @@ impl<'a> Fragment<'a> {
 
 impl Fragments {
     pub(super) fn new(choice: u64) -> Self {
-        Self { choice, calls: Vec::new(), misnumbered: false }
+        Self { choice, calls: Vec::new(), misnumbered: false, latest_start: Moment::default() }
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -121,7 +124,13 @@ impl Fragments {
             }
             None => {
                 self.check_index(turn, &fragment, addressed);
-                let owed = owe_header(turn, &fragment);
+                let is_headless = fragment.id.is_none() && fragment.name.is_none();
+                // An unreadable event may have been the real first fragment.
+                let is_explained = is_headless && turn.has_lost_since(self.latest_start);
+                let owed = if is_explained { Vec::new() } else { owe_header(turn, &fragment) };
+                if !is_headless {
+                    self.latest_start = turn.now();
+                }
                 let Some(place) = self.start(turn, &fragment, owed) else { return };
                 place
             }
@@ -162,7 +171,7 @@ impl Fragments {
     /// The latest call at the fragment's index, and among several the one with its id.
     fn addressed_by(&self, fragment: &Fragment<'_>) -> Option<usize> {
         let index = fragment.index();
-        let has_index = |call: &StartedCall| index.is_none() || call.index == index;
+        let has_index = |call: &StartedCall| index.is_none_or(|index| call.index == index);
         let has_id = |call: &StartedCall| fragment.id.zip(call.id.as_ref()).is_some_and(|(id, own)| id.is(own));
         let by_both = self.calls.iter().rposition(|call| has_index(call) && has_id(call));
         by_both.or_else(|| self.calls.iter().rposition(has_index))
@@ -212,7 +221,7 @@ impl Fragments {
             return None;
         }
         self.calls.push(StartedCall {
-            index: fragment.index(),
+            index: fragment.index().unwrap_or(place as u64),
             id: turn.keep(fragment.id),
             name: turn.keep(fragment.name),
             owed,
@@ -255,11 +264,11 @@ impl Fragments {
     }
 }
 
-/// Notes what a call's first fragment lacks, unless an unreadable event may have been the real first one.
+/// Notes what a call's first fragment lacks.
 fn owe_header(turn: &mut Turn, fragment: &Fragment<'_>) -> Vec<(Header, Debt)> {
     let mut owed = Vec::new();
     for header in Header::ALL {
-        if fragment.header(header).is_none() && !turn.follows_loss() {
+        if fragment.header(header).is_none() {
             let message = format!("a call starts without `{}`, and none follows", header.member());
             owed.push((header, turn.owe(header.when_missing(), fragment.whole, message)));
         }

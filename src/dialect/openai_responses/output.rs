@@ -10,7 +10,7 @@ use crate::turn::rules::blocks::DONE_DIFFERS;
 
 pub(super) fn check(turn: &mut Turn, items: &Items, output: Json<'_>) {
     // A difference is no news where a finding has said that part of the stream is lost.
-    if turn.has_lost_any() {
+    if turn.has_lost_content() {
         return;
     }
     if !items.text_keys().any(|key| turn.is_damaged(&key)) && !has_same_text(turn, items, output) {
@@ -34,7 +34,8 @@ fn items_of(output: Json<'_>, tag: ItemTag) -> impl Iterator<Item = Json<'_>> {
 fn has_same_text(turn: &Turn, items: &Items, output: Json<'_>) -> bool {
     let parts = items_of(output, ItemTag::Message).flat_map(|message| message.list("content"));
     let texts = parts.filter(|part| PARTS.of(*part) == Some(PartTag::OutputText));
-    let said: String = texts.filter_map(|part| part.string("text")).collect();
+    // A text that is no string has its own finding.
+    let Some(said) = texts.map(|part| part.string("text")).collect::<Option<String>>() else { return true };
     let streamed: String = items.text_keys().map(|key| turn.joined(&key)).collect();
     said == streamed
 }
