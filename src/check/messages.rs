@@ -1,5 +1,7 @@
 //! Takes a wire's messages through what all dialects share: JSON, shape, names and the terminator.
 
+use std::borrow::Cow;
+
 use super::Progress;
 use crate::dialect::{AfterEnd, Dialect, Reader};
 use crate::draft::fault::Fault;
@@ -10,7 +12,7 @@ use crate::turn::Turn;
 use crate::turn::grammar::{DONE, Grammar, Naming};
 use crate::turn::op::Op;
 use crate::turn::rules::envelope;
-use crate::wire::{Effect, Flaw, Incoming, Message, Place, Position};
+use crate::wire::{Effect, Flaw, Incoming, Message, Place, Position, Sighting};
 
 pub(super) struct Messages {
     dialect: Dialect,
@@ -119,6 +121,7 @@ impl Messages {
             Incoming::Flaw(flaw) => {
                 self.has_flaws = true;
                 self.flaw(&flaw);
+                self.turn.name_faults(|| "a line");
                 self.turn.place(|_| flaw.place());
             }
         }
@@ -126,6 +129,7 @@ impl Messages {
 
     #[inline]
     fn place_in(&mut self, message: Message<'_>) {
+        self.turn.name_faults(|| if message.data().trim_ascii_end() == DONE { DONE } else { "an event" });
         self.turn.place(|span| message.place_of(span.unwrap_or(0..message.data().len())));
     }
 
@@ -196,6 +200,14 @@ impl Messages {
         }
     }
 
+    /// Reports a legal framing that one of the dialect's own readers cannot read.
+    pub(super) fn flag_framing(&mut self, seen: Sighting) {
+        let what = seen.framing.description().trim_end_matches('.');
+        self.turn.flag_event(&envelope::FRAMING_UNREADABLE, format_args!("`{}`: {what}", seen.framing.name()));
+        self.turn.name_faults(|| seen.framing.name());
+        self.turn.place(|_| Place { at: seen.at, snippet: None });
+    }
+
     /// Judges the ending of a body that stops at `at`.
     pub(super) fn end(mut self, at: Position, cause: Cause) -> Turn {
         if let Some(json) = &mut self.json {
@@ -210,6 +222,7 @@ impl Messages {
             let is_explained = cause == Cause::Known || self.ends_in_loss || self.ends_in_words;
             self.turn.cut_short((!is_explained).then_some(&place));
         }
+        self.turn.name_faults(|| "the end");
         self.turn.place(|_| Place { at, snippet: None });
         self.turn
     }
@@ -240,6 +253,9 @@ fn keep_as_it_is(turn: &mut Turn, message: Message<'_>) {
 impl JsonMessages {
     #[inline]
     fn read(&mut self, turn: &mut Turn, message: Message<'_>) -> Result<(), ParseError> {
+        if self.is_heartbeat(turn, message) {
+            return Ok(());
+        }
         let may_be_sentinel = message.name().is_none() || self.grammar.naming != Naming::Meaningful;
         let is_sentinel = may_be_sentinel && message.data().trim_ascii_end() == DONE;
         if is_sentinel && !self.grammar.has_sentinel() {
@@ -250,6 +266,10 @@ impl JsonMessages {
             return Ok(());
         }
         if is_sentinel {
+            if self.grammar.exact_sentinel && message.data() != DONE {
+                let padding = Some(DONE.len()..message.data().len());
+                turn.flag_span(&envelope::DONE_PADDED, padding, format_args!("white space follows `[DONE]`"));
+            }
             self.reader.before_sentinel(turn);
             turn.apply(Op::End);
         } else {
@@ -259,6 +279,7 @@ impl JsonMessages {
                 check_name(turn, self.grammar.naming, self.shape, message, event);
                 self.reader.read(turn, event);
             }
+            turn.name_faults(|| label(self.shape, event));
         }
         if turn.has_ended() && turn.charge(message.data().len()) {
             message.data().clone_into(&mut self.terminator);
@@ -278,8 +299,23 @@ impl JsonMessages {
                 turn.flag_event(&envelope::EVENT_AFTER_END, format_args!("an event follows the terminator"))
             }
         }
+        if let Some(event) = event {
+            turn.name_faults(|| label(self.shape, event));
+        }
         false
     }
+
+    /// Whether readers skip the message by its name, and it holds nothing that they would miss.
+    fn is_heartbeat(&mut self, turn: &Turn, message: Message<'_>) -> bool {
+        let Some(name) = message.name().filter(|name| self.grammar.heartbeat == Some(name)) else { return false };
+        let tag = self.tape.parse(message.data(), turn.limits().depth).map(Json::tag).unwrap_or_default();
+        tag == name || !self.shape.knows(&tag)
+    }
+}
+
+/// An event's type, unless that is a word of the stream's own.
+fn label<'a>(shape: &Shape, event: Json<'a>) -> Cow<'a, str> {
+    Some(event.tag()).filter(|tag| shape.knows(tag)).unwrap_or(Cow::Borrowed("an event"))
 }
 
 #[inline]

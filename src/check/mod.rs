@@ -5,10 +5,13 @@ mod detect;
 mod head;
 mod messages;
 
+use enumset::EnumSet;
+
 use crate::dialect::Dialect;
 use crate::model::{Failure, Finding, Head, LimitExceeded, Limits, RuleDef, Transcript, Verdict};
 use crate::turn::op::Op;
 use crate::turn::{Concluded, Turn};
+use crate::wire::framing::Framing;
 use crate::wire::{OtherBody, Place, Position, WireDecoder, http};
 use messages::{Cause, Messages};
 
@@ -160,6 +163,7 @@ impl Checker {
             self.decoder.finish(|incoming| self.messages.take(incoming));
         }
         let habits = self.habits();
+        self.check_framings();
         let cause = if interruption.is_some() { Cause::Known } else { Cause::Unknown };
         let mut turn = match self.other_body(cause) {
             Some(body) => self.not_a_stream(&body),
@@ -201,12 +205,23 @@ impl Checker {
         turn
     }
 
+    fn check_framings(&mut self) {
+        if self.exceeded().is_some() || self.messages.is_empty() {
+            return;
+        }
+        let unreadable = self.dialect.spec().unreadable;
+        for seen in self.decoder.sightings().into_iter().filter(|seen| unreadable.contains(seen.framing)) {
+            self.messages.flag_framing(seen);
+        }
+    }
+
     fn habits(&self) -> Vec<Habit> {
         // Past a limit, how much more the decoder saw depends on the split.
         if self.exceeded().is_some() {
             return Vec::new();
         }
-        let framings = self.decoder.framings().iter();
+        let shown: EnumSet<Framing> = self.decoder.sightings().iter().map(|seen| seen.framing).collect();
+        let framings = (shown - self.dialect.spec().unreadable).iter();
         let mut habits: Vec<_> =
             framings.map(|framing| Habit { name: framing.name(), description: framing.description() }).collect();
         habits

@@ -6,7 +6,9 @@ use crate::json::Json;
 use crate::json::shape::{Shape, ShapeRules};
 use crate::model::{Finding, Limits, Rule, RuleDef};
 use crate::turn::grammar::Naming;
-use crate::turn::rules::envelope::{MEMBER_INVALID, MEMBER_MISSING, METADATA_INVALID, METADATA_MISSING};
+use crate::turn::rules::envelope::{
+    FRAMING_UNREADABLE, MEMBER_INVALID, MEMBER_MISSING, METADATA_INVALID, METADATA_MISSING,
+};
 use crate::turn::{Rulebook, Turn};
 
 impl Dialect {
@@ -32,6 +34,9 @@ impl Dialect {
             if spec.reader.is_some() {
                 all.extend(spec.grammar.rules());
                 all.extend(self.shape().rules());
+            }
+            if !spec.unreadable.is_empty() {
+                all.push(&FRAMING_UNREADABLE);
             }
             if spec.errors.string_codes {
                 all.push(&errors::CODE_NOT_STRING);

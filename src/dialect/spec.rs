@@ -17,6 +17,7 @@ use crate::model::scenario::{Feature, Scenario};
 use crate::model::{Failure, RuleDef, Severity};
 use crate::turn::grammar::Grammar;
 use crate::wire::Wire;
+use crate::wire::framing::Framing;
 
 // These are closures, and not function pointers, so that a dialect that is made at run time can carry data in them.
 type MakeSchema = &'static (dyn Fn() -> Schema + Sync + RefUnwindSafe);
@@ -31,6 +32,8 @@ pub(crate) struct Spec {
     /// What its rules rest on.
     pub(crate) source: &'static str,
     pub(crate) wire: Wire,
+    /// The legal framings that one of its own readers cannot read, as the reader matrix shows.
+    pub(crate) unreadable: EnumSet<Framing>,
 
     pub(crate) schema: MakeSchema,
     pub(crate) grammar: Grammar,
@@ -94,6 +97,7 @@ impl Spec {
         id: "",
         source: "",
         wire: Wire::Sse,
+        unreadable: EnumSet::new(),
         schema: &schema::of::<Value>,
         grammar: Grammar::PLAIN,
         reader: None,

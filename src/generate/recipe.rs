@@ -10,6 +10,7 @@ use crate::dialect::Dialect;
 use crate::draft::Draft;
 use crate::draft::fault::Fault;
 use crate::model::scenario::{Feature, Scenario};
+use crate::turn::rules::envelope::FRAMING_UNREADABLE;
 use crate::wire::delivery::Delivery;
 use crate::wire::framing::Framing;
 use crate::wire::sse::rules::FIELD_UNKNOWN;
@@ -141,6 +142,10 @@ impl Recipe {
         let mut rules = Vec::from_iter(self.fault.and_then(|fault| fault.rule));
         if self.framing == Framing::UnknownFields && draft.encode(Framing::Lf)?.concat() != body {
             rules.push(&FIELD_UNKNOWN);
+        }
+        let spec = self.dialect.spec();
+        if !draft.is_refusal() && !spec.unreadable.is_disjoint(spec.wire.framings_in(&body)) {
+            rules.push(&FRAMING_UNREADABLE);
         }
         let description = [
             self.scenario.description.as_str(),

@@ -28,6 +28,9 @@ pub struct Finding {
     /// The part of that line around the fault.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub snippet: Option<Snippet>,
+    /// The first few ways in which the rule was broken: the type of the event and, if it is about one, the member.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) faults: Vec<String>,
     /// The real readers that it breaks, and how. Only a report has them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) breaks: Vec<String>,
@@ -36,7 +39,17 @@ pub struct Finding {
 impl Finding {
     /// A finding with no place in the stream.
     pub(crate) fn new(rule: String, severity: Severity, message: String) -> Self {
-        Self { rule, severity, message, count: 1, offset: None, line: None, snippet: None, breaks: Vec::new() }
+        Self {
+            rule,
+            severity,
+            message,
+            count: 1,
+            offset: None,
+            line: None,
+            snippet: None,
+            faults: Vec::new(),
+            breaks: Vec::new(),
+        }
     }
 
     /// Whether it reports `rule`, in whichever dialect.

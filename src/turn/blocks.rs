@@ -47,6 +47,8 @@ struct State {
     within: Option<u64>,
     /// Its deltas, if they are needed later.
     joined: String,
+    /// The length of the latest of them that was not empty.
+    last_fragment: usize,
     joiner: Joiner,
     /// Its first message and its latest.
     opened_at: Moment,
@@ -219,6 +221,7 @@ impl Turn {
             assumed: false,
             within: if let Key::Part { item, .. } = key { Some(item) } else { None },
             joined: String::new(),
+            last_fragment: 0,
             joiner: Joiner::default(),
             opened_at: self.message,
             touched_at: self.message,
@@ -275,6 +278,9 @@ impl Turn {
             self.flag_event(&KIND_MISMATCH, format_args!("this block does not take deltas of this kind"));
         } else if (self.grammar.final_values || kind == Content::Arguments) && self.budget.charge(text.len()) {
             state.joined.push_str(&text);
+            if !text.is_empty() {
+                state.last_fragment = text.len();
+            }
         }
         match (prose, holds) {
             (Some(prose), _) => {
@@ -379,8 +385,11 @@ impl Turn {
     /// Makes the deltas of a call its input.
     fn settle(&mut self, slot: usize) {
         let text = std::mem::take(&mut self.blocks.states[slot].joined);
+        let last_fragment = self.blocks.states[slot].last_fragment;
         match self.blocks.states[slot].holds {
-            Holds::Json(call) if self.is_whole(slot) => self.set_arguments(call, JoinedArguments::Json(&text)),
+            Holds::Json(call) if self.is_whole(slot) => {
+                self.set_arguments(call, JoinedArguments::Json { text: &text, last_fragment })
+            }
             Holds::Json(call) => self.set_arguments(call, JoinedArguments::DamagedJson(&text)),
             Holds::Text(call) => self.set_arguments(call, JoinedArguments::Text(&text)),
             Holds::Prose(_) | Holds::Other => {}

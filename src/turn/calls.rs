@@ -5,9 +5,12 @@ use std::collections::{BTreeMap, HashMap};
 use serde_json::{Map, Value};
 
 use super::Turn;
+use super::garbling::Garbling;
 use super::grammar::{Arguments, CallIds};
 use super::op::{CallHead, Input, Name, Origin, Runner, ToolOutcome};
-use super::rules::calls::{ARGUMENTS_NOT_JSON, ID_REUSED, RESULT_REPEATED, RESULT_UNMATCHED};
+use super::rules::calls::{
+    ARGUMENTS_NOT_JSON, ARGUMENTS_RESENT, ID_REUSED, NAME_EMPTY, RESULT_REPEATED, RESULT_UNMATCHED,
+};
 use crate::json::{Json, Kind, ParseError, Tape};
 use crate::model::{Finish, Pause, PauseKind, ToolCall, ToolResult};
 
@@ -18,8 +21,8 @@ pub(super) struct Calls {
     by_id: HashMap<String, Known>,
     /// How many have no result.
     waiting: usize,
-    /// The bytes of arguments that do not parse though they arrived undamaged, by the place of their call.
-    garbled: BTreeMap<usize, usize>,
+    /// Arguments that do not parse though they arrived undamaged, by the place of their call.
+    garbled: BTreeMap<usize, Garbling>,
 }
 
 #[derive(Clone, Copy)]
@@ -37,7 +40,10 @@ pub(super) enum CallRef {
 
 /// The joined arguments of a call.
 pub(super) enum JoinedArguments<'a> {
-    Json(&'a str),
+    Json {
+        text: &'a str,
+        last_fragment: usize,
+    },
     /// A finding has said that part of them is lost.
     DamagedJson(&'a str),
     Text(&'a str),
@@ -105,6 +111,11 @@ impl Turn {
     pub(super) fn add_call(&mut self, head: CallHead<'_>) -> Option<CallRef> {
         let call = self.copy_of(head);
         self.note_content(head.choice);
+        if let Name::Member(name) = head.name
+            && name.is("")
+        {
+            self.flag(&NAME_EMPTY, name, format_args!("a call starts with an empty name"));
+        }
         if head.runner == Runner::Vendor {
             self.transcript.server_tool_calls.push(call);
             return Some(CallRef::Vendor { place: self.transcript.server_tool_calls.len() - 1 });
@@ -183,7 +194,8 @@ impl Turn {
 
     /// Makes joined arguments the call's input. With no delta at all, an input that came whole stands.
     pub(super) fn set_arguments(&mut self, which: CallRef, joined: JoinedArguments<'_>) {
-        let (JoinedArguments::Json(text) | JoinedArguments::DamagedJson(text) | JoinedArguments::Text(text)) = joined;
+        let (JoinedArguments::Json { text, .. } | JoinedArguments::DamagedJson(text) | JoinedArguments::Text(text)) =
+            joined;
         let came_whole = self.call_mut(which).is_some_and(|call| !call.input.is_null());
         // Charged each time, so that a stream cannot have the same arguments parsed without end.
         if (text.is_empty() && came_whole) || !self.budget.charge(text.len()) {
@@ -191,17 +203,13 @@ impl Turn {
         }
         let input = match joined {
             JoinedArguments::Text(_) => Some(text.into()),
-            JoinedArguments::Json(_) | JoinedArguments::DamagedJson(_) => self.parse_arguments(text),
+            JoinedArguments::Json { .. } | JoinedArguments::DamagedJson(_) => self.parse_arguments(text),
         };
-        if let CallRef::Application { choice, place } = which
-            && let Some(state) = self.choices.get_mut(choice)
-        {
-            if input.is_none() && matches!(joined, JoinedArguments::Json(_)) {
-                state.calls.garbled.insert(place, text.len());
-            } else {
-                state.calls.garbled.remove(&place);
-            }
-        }
+        let garbling = match joined {
+            JoinedArguments::Json { text, last_fragment } if input.is_none() => Some(Garbling::of(text, last_fragment)),
+            _ => None,
+        };
+        self.note_garbling(which, garbling);
         if let Some(call) = self.call_mut(which) {
             call.arguments = input.is_none().then(|| text.to_owned());
             call.input = input.unwrap_or_default();
@@ -221,15 +229,43 @@ impl Turn {
         }
     }
 
+    fn note_garbling(&mut self, which: CallRef, garbling: Option<Garbling>) {
+        let (garbled, place) = match which {
+            CallRef::Vendor { place } => (&mut self.garbled_by_vendor, place),
+            CallRef::Application { choice, place } => {
+                let Some(state) = self.choices.get_mut(choice) else { return };
+                (&mut state.calls.garbled, place)
+            }
+        };
+        match garbling {
+            Some(garbling) => garbled.insert(place, garbling),
+            None => garbled.remove(&place),
+        };
+    }
+
     /// Reports the calls whose arguments did not parse, unless their answer was cut short.
     pub(super) fn check_arguments(&mut self) {
         if self.grammar.arguments != Arguments::Joined || !self.ran_its_course() {
             return;
         }
         let whole_choices = self.choices.all().filter(|state| state.finish != Some(Finish::Length));
-        let lengths: Vec<usize> = whole_choices.flat_map(|state| state.calls.garbled.values()).copied().collect();
-        for length in lengths {
-            self.flag_event(&ARGUMENTS_NOT_JSON, format_args!("a call's {length} bytes of arguments are not JSON"));
+        let garbled =
+            whole_choices.flat_map(|state| state.calls.garbled.values()).chain(self.garbled_by_vendor.values());
+        for garbling in garbled.copied().collect::<Vec<_>>() {
+            match garbling {
+                Garbling::Joined => {
+                    self.flag_event(&ARGUMENTS_RESENT, format_args!("a call's arguments are several JSON documents"));
+                }
+                Garbling::Restarted => {
+                    self.flag_event(&ARGUMENTS_RESENT, format_args!("a call's arguments begin, and then come whole"));
+                }
+                Garbling::Other { length } => {
+                    self.flag_event(
+                        &ARGUMENTS_NOT_JSON,
+                        format_args!("a call's {length} bytes of arguments are not JSON"),
+                    );
+                }
+            }
         }
     }
 

@@ -28,8 +28,9 @@ pub(super) struct Choices {
 pub(super) struct ChoiceState {
     pub(super) finish: Option<Finish>,
     pub(super) calls: Calls,
+    finish_raw: Option<String>,
     /// The text of a further choice. That of the first goes straight to the transcript.
-    text: String,
+    deltas: Vec<String>,
     last_content: Moment,
     text_joiner: Joiner,
     reasoning_joiner: Joiner,
@@ -61,10 +62,23 @@ impl Choices {
         self.count().max(1).saturating_sub(self.finished)
     }
 
+    /// Where no event was about the first choice, the answer is that of the lowest one.
+    pub(super) fn stand_in_for_first(&mut self, transcript: &mut Transcript) {
+        if self.has_first || self.first.last_content != Moment::default() {
+            return;
+        }
+        let Some((_, mut lowest)) = self.further.pop_first() else { return };
+        transcript.text = lowest.deltas.concat();
+        transcript.deltas = std::mem::take(&mut lowest.deltas);
+        transcript.finish = lowest.finish;
+        transcript.finish_raw = lowest.finish_raw.take();
+        self.first = lowest;
+    }
+
     pub(super) fn move_into(self, transcript: &mut Transcript) {
         transcript.tool_calls = self.first.calls.into_list();
-        for (index, ChoiceState { finish, calls, text, .. }) in self.further {
-            transcript.choices.push(Choice { index, text, finish, tool_calls: calls.into_list() });
+        for (index, ChoiceState { finish, calls, deltas, .. }) in self.further {
+            transcript.choices.push(Choice { index, text: deltas.concat(), finish, tool_calls: calls.into_list() });
         }
     }
 }
@@ -104,8 +118,8 @@ impl Turn {
         }
         if choice == 0 {
             self.write(kind, &text);
-        } else if kind == Prose::Text && self.budget.charge(text.len()) {
-            state.text.push_str(&text);
+        } else if kind == Prose::Text && self.budget.charge(text.len() + OVERHEAD) {
+            state.deltas.push(text.into_owned());
         }
         self.note_content(choice);
     }
@@ -133,6 +147,9 @@ impl Turn {
     /// Adds one delta to the first choice.
     #[inline]
     pub(super) fn write(&mut self, kind: Prose, delta: &str) {
+        if kind == Prose::Text {
+            self.opening.push(delta);
+        }
         match kind {
             _ if delta.is_empty() => {}
             Prose::Text if self.keeps_content && self.budget.charge(2 * delta.len() + OVERHEAD) => {
@@ -164,6 +181,7 @@ impl Turn {
         let Some(state) = self.choices.get_mut(choice) else { return };
         let calls = state.calls.list().len();
         let is_first = state.finish.replace(finish).is_none();
+        state.finish_raw = raw.filter(|raw| choice > 0 && self.budget.charge(raw.len())).map(str::to_owned);
         self.choices.finished += usize::from(is_first);
         if choice == 0 {
             self.transcript.finish = Some(finish);

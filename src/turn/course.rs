@@ -2,7 +2,7 @@
 
 use super::grammar::{Reason, Terminator};
 use super::op::Scope;
-use super::rules::envelope::{DONE_MISSING, FINISH_MISSING, RESTARTED, START_MISSING, TRUNCATED};
+use super::rules::envelope::{DONE_MISSING, FINISH_MISSING, MARKUP_LEAKED, RESTARTED, START_MISSING, TRUNCATED};
 use super::{Blocks, Moment, Turn};
 use crate::json::Json;
 use crate::model::{Failure, Finish, Outcome, TurnError};
@@ -117,6 +117,9 @@ impl Turn {
     pub(crate) fn end_of_body(&mut self) {
         self.abandon(Scope::All);
         self.check_arguments();
+        if let Some(leak) = self.opening.leak() {
+            self.flag_event(&MARKUP_LEAKED, format_args!("the answer has `{}` at its byte {}", leak.tag, leak.at));
+        }
     }
 
     /// The body has ended before it may. With `place`, which says where, that is reported too.

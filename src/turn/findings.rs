@@ -5,12 +5,14 @@ use std::fmt;
 use std::ops::Range;
 
 use super::Rulebook;
-use crate::json::shape::Departure;
+use crate::json::shape::{Departure, DepartureKind};
 use crate::model::{Finding, RuleDef};
 use crate::wire::Place;
 
 /// A message of this many bytes names no further member.
 const LONG_MESSAGE: usize = 160;
+/// The most faults that one finding names.
+const MOST_FAULTS: usize = 16;
 
 /// Something is missing that may still come. Unless it is waived, it becomes a finding when the body ends.
 #[must_use]
@@ -21,9 +23,11 @@ pub(super) struct Findings {
     found: Vec<Found>,
     /// By [`Debt`], and `None` once it is waived.
     owed: Vec<Option<Found>>,
-    /// The members whose departures have been named.
-    departed: Vec<usize>,
+    /// The departures that have been named.
+    departed: Vec<DepartureKind>,
     unplaced: Vec<Unplaced>,
+    /// The findings that have gained a fault which has no name yet.
+    unnamed: Vec<Slot>,
 }
 
 struct Found {
@@ -38,6 +42,7 @@ struct Unplaced {
     span: Option<Range<usize>>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Slot {
     Found(usize),
     Owed(usize),
@@ -45,37 +50,77 @@ enum Slot {
 
 impl Findings {
     pub(super) fn new(rulebook: &'static Rulebook) -> Self {
-        Self { rulebook, found: Vec::new(), owed: Vec::new(), departed: Vec::new(), unplaced: Vec::new() }
+        Self {
+            rulebook,
+            found: Vec::new(),
+            owed: Vec::new(),
+            departed: Vec::new(),
+            unplaced: Vec::new(),
+            unnamed: Vec::new(),
+        }
     }
 
     pub(super) fn flag(&mut self, rule: &'static RuleDef, span: Option<Range<usize>>, message: fmt::Arguments<'_>) {
-        if let Some(finding) = self.get(rule) {
-            finding.count += 1;
-            return;
+        let slot = Slot::Found(self.count(rule, span, message));
+        if !self.unnamed.contains(&slot) {
+            self.unnamed.push(slot);
         }
-        self.unplaced.push(Unplaced { slot: Slot::Found(self.found.len()), span });
+    }
+
+    /// Counts one more break of `rule`, and gives the place of its finding.
+    fn count(&mut self, rule: &'static RuleDef, span: Option<Range<usize>>, message: fmt::Arguments<'_>) -> usize {
+        if let Some(slot) = self.found.iter().position(|found| found.rule == rule) {
+            self.found[slot].finding.count += 1;
+            return slot;
+        }
+        let slot = self.found.len();
+        self.unplaced.push(Unplaced { slot: Slot::Found(slot), span });
         self.found.push(Found { rule, finding: self.rulebook.finding(rule, message.to_string()) });
+        slot
     }
 
     /// Where one rule covers several members, its one finding names the first few.
     pub(super) fn flag_departure(&mut self, departure: &Departure<'_>) {
-        self.flag(departure.rule(), Some(departure.value.span()), format_args!("{departure}"));
-        if self.departed.contains(&departure.member()) {
+        let slot = self.count(departure.rule(), Some(departure.value.span()), format_args!("{departure}"));
+        if self.departed.contains(&departure.kind()) {
             return;
         }
-        self.departed.push(departure.member());
+        self.departed.push(departure.kind());
+        let finding = &mut self.found[slot].finding;
+        add_fault(finding, &departure.fault());
         let said = departure.to_string();
-        if let Some(Finding { message, .. }) = self.get(departure.rule())
-            && message.len() < LONG_MESSAGE
-            && !message.contains(&said)
-        {
-            *message += &format!("; {said}");
+        if finding.message.len() < LONG_MESSAGE && !finding.message.contains(&said) {
+            finding.message += &format!("; {said}");
         }
+    }
+
+    #[inline]
+    pub(super) fn has_unnamed(&self) -> bool {
+        !self.unnamed.is_empty()
+    }
+
+    /// Names the faults that were found since the last call.
+    pub(super) fn name_faults(&mut self, name: &str) {
+        while let Some(slot) = self.unnamed.pop() {
+            if let Some(finding) = self.at(slot) {
+                add_fault(finding, name);
+            }
+        }
+    }
+
+    /// `None` for a debt that was waived.
+    fn at(&mut self, slot: Slot) -> Option<&mut Finding> {
+        let found = match slot {
+            Slot::Found(slot) => self.found.get_mut(slot),
+            Slot::Owed(slot) => self.owed[slot].as_mut(),
+        };
+        found.map(|found| &mut found.finding)
     }
 
     pub(super) fn owe(&mut self, rule: &'static RuleDef, span: Range<usize>, message: String) -> Debt {
         let slot = self.owed.len();
         self.unplaced.push(Unplaced { slot: Slot::Owed(slot), span: Some(span) });
+        self.unnamed.push(Slot::Owed(slot));
         self.owed.push(Some(Found { rule, finding: self.rulebook.finding(rule, message) }));
         Debt(slot)
     }
@@ -96,11 +141,7 @@ impl Findings {
     #[inline]
     pub(super) fn place(&mut self, place_of: impl Fn(Option<Range<usize>>) -> Place) {
         while let Some(Unplaced { slot, span }) = self.unplaced.pop() {
-            let found = match slot {
-                Slot::Found(slot) => self.found.get_mut(slot),
-                Slot::Owed(slot) => self.owed[slot].as_mut(),
-            };
-            if let Some(Found { finding, .. }) = found {
+            if let Some(finding) = self.at(slot) {
                 let place = place_of(span);
                 finding.offset = Some(place.at.offset);
                 finding.line = Some(place.at.line);
@@ -122,5 +163,11 @@ impl Findings {
         findings.truncate(most);
         findings.sort_by_key(|finding| finding.offset.unwrap_or(u64::MAX));
         findings
+    }
+}
+
+fn add_fault(finding: &mut Finding, name: &str) {
+    if finding.faults.len() < MOST_FAULTS && !finding.faults.iter().any(|known| known == name) {
+        finding.faults.push(name.to_owned());
     }
 }

@@ -10,15 +10,20 @@ pub(crate) const DONE: &str = "[DONE]";
 #[derive(Clone, Copy)]
 pub(crate) struct Grammar {
     pub(crate) naming: Naming,
+    /// The name of an event that readers skip unread.
+    pub(crate) heartbeat: Option<&'static str>,
     /// The event that must come before any content.
     pub(crate) opener: Option<&'static str>,
     pub(crate) layout: Layout,
     /// A block's whole value follows its deltas, and must equal them.
     pub(crate) final_values: bool,
+    pub(crate) call_names: CallNames,
     pub(crate) arguments: Arguments,
     pub(crate) call_ids: CallIds,
     pub(crate) reason: Reason,
     pub(crate) terminator: Terminator,
+    /// Readers take the sentinel only with nothing after it.
+    pub(crate) exact_sentinel: bool,
 }
 
 /// What the name of an event must be.
@@ -45,6 +50,14 @@ pub(crate) enum Layout {
     NamedBlocks,
     /// The same, with blocks numbered from 0, each of which takes one kind of delta.
     NumberedBlocks,
+}
+
+/// When a call gets its name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum CallNames {
+    AtStart,
+    /// In any of its fragments, so that an empty one says nothing.
+    InFragments,
 }
 
 /// Where a call's input comes from.
@@ -96,13 +109,16 @@ impl Grammar {
     /// Content that follows on, in unnamed events, until a last one.
     pub(crate) const PLAIN: Self = Self {
         naming: Naming::Unnamed,
+        heartbeat: None,
         opener: None,
         layout: Layout::Flat,
         final_values: false,
+        call_names: CallNames::AtStart,
         arguments: Arguments::Whole,
         call_ids: CallIds::Optional,
         reason: Reason::Implied,
         terminator: Terminator::LastEvent,
+        exact_sentinel: false,
     };
 
     pub(crate) fn has_sentinel(&self) -> bool {
@@ -118,11 +134,15 @@ impl Grammar {
             &envelope::REPLACEMENT_CHARACTER,
             &envelope::TRUNCATED,
             &envelope::RESTARTED,
+            &envelope::MARKUP_LEAKED,
         ];
         if self.terminator != Terminator::None {
             rules.extend([&envelope::EVENT_AFTER_END, &envelope::END_REPEATED]);
         }
         rules.push(if self.has_sentinel() { &envelope::DONE_MISSING } else { &envelope::DONE_UNEXPECTED });
+        if self.exact_sentinel {
+            rules.push(&envelope::DONE_PADDED);
+        }
         match self.naming {
             Naming::Unnamed => rules.push(&envelope::NAME_UNEXPECTED),
             Naming::ByType => rules.push(&envelope::NAME_MISMATCH),
@@ -150,7 +170,10 @@ impl Grammar {
             rules.push(&blocks::DONE_DIFFERS);
         }
         if self.arguments == Arguments::Joined {
-            rules.push(&calls::ARGUMENTS_NOT_JSON);
+            rules.extend([&calls::ARGUMENTS_NOT_JSON, &calls::ARGUMENTS_RESENT]);
+        }
+        if self.call_names == CallNames::AtStart {
+            rules.push(&calls::NAME_EMPTY);
         }
         match self.call_ids {
             CallIds::Optional => {}

@@ -11,13 +11,16 @@ mod calls;
 mod choices;
 mod course;
 mod findings;
+mod garbling;
 pub(crate) mod grammar;
 mod identity;
+mod markup;
 pub(crate) mod op;
 mod rewind;
 mod rulebook;
 pub(crate) mod rules;
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
 
@@ -31,8 +34,10 @@ use choices::Choices;
 use course::Course;
 pub(crate) use findings::Debt;
 use findings::Findings;
+use garbling::Garbling;
 use grammar::Grammar;
 pub(crate) use identity::{Identity, IdentityChange};
+use markup::Opening;
 use op::Op;
 use rewind::Mark;
 pub(crate) use rulebook::Rulebook;
@@ -48,6 +53,9 @@ pub(crate) struct Turn {
     course: Course,
     choices: Choices,
     blocks: Blocks,
+    /// As [`calls::Calls`] has them, for the calls that the vendor runs.
+    garbled_by_vendor: BTreeMap<usize, Garbling>,
+    opening: Opening,
     mark: Mark,
     /// The wire has put U+FFFD in place of some bytes.
     has_replacements: bool,
@@ -79,6 +87,8 @@ impl Turn {
             course: Course::default(),
             choices: Choices::default(),
             blocks: Blocks::default(),
+            garbled_by_vendor: BTreeMap::new(),
+            opening: Opening::default(),
             mark: Mark::default(),
             has_replacements: false,
             message: Moment::default(),
@@ -235,6 +245,14 @@ impl Turn {
         self.give_up_if_fatal(departure.rule());
     }
 
+    /// Names the faults that were found since the last call, by where they are: the type of an event, for one.
+    #[inline]
+    pub(crate) fn name_faults<Name: AsRef<str>>(&mut self, name: impl FnOnce() -> Name) {
+        if self.findings.has_unnamed() {
+            self.findings.name_faults(name().as_ref());
+        }
+    }
+
     /// Gives the new findings their places. `place_of` gets the bytes of the data that one marks, if not all.
     #[inline]
     pub(crate) fn place(&mut self, place_of: impl Fn(Option<Range<usize>>) -> Place) {
@@ -267,6 +285,9 @@ impl Turn {
     }
 
     pub(crate) fn conclude(mut self) -> Concluded {
+        if self.has_ended() {
+            self.choices.stand_in_for_first(&mut self.transcript);
+        }
         self.choices.move_into(&mut self.transcript);
         let most = usize::try_from(self.budget.limits.findings.max(1)).unwrap_or(usize::MAX);
         Concluded {

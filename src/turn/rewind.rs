@@ -7,6 +7,7 @@ use super::blocks::BlocksMark;
 #[derive(Clone, Copy, Default)]
 pub(super) struct Mark {
     text: usize,
+    opening: usize,
     deltas: usize,
     reasoning: usize,
     signatures: usize,
@@ -23,6 +24,7 @@ impl Turn {
         let so_far = &self.transcript;
         Mark {
             text: so_far.text.len(),
+            opening: self.opening.len(),
             deltas: so_far.deltas.len(),
             reasoning: so_far.reasoning.len(),
             signatures: so_far.signatures.len(),
@@ -47,6 +49,8 @@ impl Turn {
         so_far.server_tool_calls.truncate(mark.vendor_calls);
         so_far.tool_results.truncate(mark.results);
         so_far.pause = None;
+        self.opening.truncate(mark.opening);
+        self.garbled_by_vendor.split_off(&mark.vendor_calls);
         if let Some(state) = self.choices.get_mut(0) {
             state.calls.truncate(mark.calls);
         }

@@ -4,7 +4,7 @@ use enumset::EnumSetType;
 use strum::{EnumMessage, EnumString, IntoStaticStr};
 
 /// A legal way to write the same messages. Each wire has some of them.
-#[derive(Debug, Default, EnumMessage, EnumSetType, EnumString, IntoStaticStr)]
+#[derive(Debug, Default, PartialOrd, Ord, EnumMessage, EnumSetType, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]
 pub(crate) enum Framing {
     #[default]

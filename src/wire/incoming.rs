@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::framing::Framing;
 use super::sse;
 use crate::model::{RuleDef, Snippet};
 
@@ -19,6 +20,13 @@ pub struct Position {
 pub(crate) struct Place {
     pub(crate) at: Position,
     pub(crate) snippet: Option<Snippet>,
+}
+
+/// The first line on which a body shows a framing.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Sighting {
+    pub(crate) framing: Framing,
+    pub(crate) at: Position,
 }
 
 /// One thing in a body.

@@ -13,7 +13,7 @@ use enumset::EnumSet;
 
 use crate::model::{Head, LimitExceeded, Limits, RuleDef};
 use framing::Framing;
-pub(crate) use incoming::{Effect, Flaw, Incoming, Message, Place, Position};
+pub(crate) use incoming::{Effect, Flaw, Incoming, Message, Place, Position, Sighting};
 pub(crate) use outgoing::{Cut, Data, Outgoing};
 
 /// How a body is divided into messages.
@@ -71,6 +71,19 @@ impl Wire {
         }
     }
 
+    /// The framings that `body` shows, if it holds a message.
+    pub(crate) fn framings_in(self, body: &[u8]) -> EnumSet<Framing> {
+        let mut decoder = self.decoder(Limits::default());
+        let mut has_message = false;
+        let mut note = |incoming: Incoming<'_>| {
+            has_message |= matches!(incoming, Incoming::Message(_) | Incoming::Unfinished(_));
+        };
+        if decoder.feed(body, &mut note).is_ok() {
+            decoder.finish(&mut note);
+        }
+        decoder.sightings().into_iter().filter(|_| has_message).map(|seen| seen.framing).collect()
+    }
+
     /// The bytes of `message`, up to its cut. `None` if the cut has no place to fall.
     pub(crate) fn encode(self, framing: Framing, message: Outgoing<'_>) -> Option<Vec<u8>> {
         match self {
@@ -111,10 +124,12 @@ impl WireDecoder {
         }
     }
 
-    /// The framings that the body has shown so far.
-    pub(crate) fn framings(&self) -> EnumSet<Framing> {
-        match self {
-            Self::Sse(decoder) => decoder.framings(),
-        }
+    /// The framings that the body has shown so far, in the order of the body.
+    pub(crate) fn sightings(&self) -> Vec<Sighting> {
+        let mut sightings = match self {
+            Self::Sse(decoder) => decoder.sightings().to_vec(),
+        };
+        sightings.sort_by_key(|seen| (seen.at.offset, seen.framing));
+        sightings
     }
 }

@@ -1,5 +1,7 @@
 //! What the checker must make of a case.
 
+use std::collections::BTreeSet;
+
 use streamcert::generate::{Case, Group};
 use streamcert::judge::{MEMBERS, Reading, judge};
 use streamcert::{Rule, Severity, Verdict};
@@ -11,8 +13,8 @@ pub(crate) fn checker_agrees(case: &Case) {
     let checked = case.check();
     // The body of this one stops where the client is to leave.
     if !case.name.contains("client-leaves-early") {
-        let found: Vec<_> = checked.findings.iter().map(|finding| &finding.rule).collect();
-        assert_eq!(found, case.rules.iter().collect::<Vec<_>>(), "{:#?}", checked.findings);
+        let found: BTreeSet<_> = checked.findings.iter().map(|finding| &finding.rule).collect();
+        assert_eq!(found, case.rules.iter().collect(), "{:#?}", checked.findings);
     }
     let judgement = judge(case, MEMBERS, &checked.transcript);
     assert_eq!(judgement.verdict, Verdict::Pass, "{judgement:?}\n{:?}\n{:?}", checked.transcript, case.transcript);

@@ -31,7 +31,12 @@ pub(super) const SPEC: Spec = Spec {
     id: "alia",
     source: "the `@alia.onl/server` README and its reader, and for chunks the `openai` SDKs",
     schema: &schema::of::<wire::Event>,
-    grammar: Grammar { naming: Naming::Meaningful, terminator: Terminator::SentinelAlways, ..chat::SPEC.grammar },
+    grammar: Grammar {
+        naming: Naming::Meaningful,
+        terminator: Terminator::SentinelAlways,
+        exact_sentinel: true,
+        ..chat::SPEC.grammar
+    },
     ceilings: Some(CEILINGS),
     unterminated: Some(&UNTERMINATED),
     rules: &[chat_rules::RULES, RULES, PROMISE_RULES],
@@ -39,6 +44,7 @@ pub(super) const SPEC: Spec = Spec {
     fatal: &[
         (&chat_rules::CHUNK_UNEXPECTED, Failure::UnexpectedChunk),
         (&envelope::DONE_MISSING, Failure::Truncated),
+        (&envelope::DONE_PADDED, Failure::MalformedJson),
         (&http::CONTENT_TYPE, Failure::NotEventStream),
     ],
     errors: ErrorStyle {

@@ -15,13 +15,16 @@ use crate::model::scenario::Feature::*;
 use crate::model::{ErrorClass, Severity};
 use crate::turn::grammar::{Arguments, CallIds, Grammar, Layout, Naming, Reason};
 use crate::turn::rules::blocks;
+use crate::wire::framing::Framing;
 
 pub(super) const SPEC: Spec = Spec {
     id: "anthropic",
     source: "the types and stream helpers of the `anthropic` SDKs",
+    unreadable: enum_set!(Framing::Bom),
     schema: &schema::of::<wire::Event>,
     grammar: Grammar {
         naming: Naming::ByType,
+        heartbeat: Some("ping"),
         opener: Some("message_start"),
         layout: Layout::NumberedBlocks,
         arguments: Arguments::Joined,

@@ -18,10 +18,12 @@ use crate::draft::errors::{ErrorStyle, RefusalCode};
 use crate::model::ErrorClass;
 use crate::model::scenario::Feature::*;
 use crate::turn::grammar::{CallIds, Grammar, Naming};
+use crate::wire::framing::Framing;
 
 pub(super) const SPEC: Spec = Spec {
     id: "nxgt",
     source: "the types and guide of `@nxgt/ai-alxia`, and the run loop of `@nxgt/ai-core`",
+    unreadable: enum_set!(Framing::MultiLineData),
     schema: &schema::of::<wire::Event>,
     grammar: Grammar {
         naming: Naming::ByType,

@@ -17,14 +17,17 @@ use crate::draft::errors::{ErrorStyle, RefusalCode};
 use crate::json::{Json, Kind};
 use crate::model::ErrorClass;
 use crate::model::scenario::Feature::*;
-use crate::turn::grammar::{Arguments, CallIds, Grammar, Layout, Reason, Terminator};
+use crate::turn::grammar::{Arguments, CallIds, CallNames, Grammar, Layout, Reason, Terminator};
+use crate::wire::framing::Framing;
 
 pub(super) const SPEC: Spec = Spec {
     id: "openai-chat",
     source: "OpenAI's OpenAPI description (`CreateChatCompletionStreamResponse`) and the `openai` SDKs",
+    unreadable: enum_set!(Framing::Bom | Framing::CommentAfterId | Framing::RetryBlock),
     schema: &schema::of::<wire::Event>,
     grammar: Grammar {
         layout: Layout::Choices,
+        call_names: CallNames::InFragments,
         arguments: Arguments::Joined,
         call_ids: CallIds::ForTheClient,
         reason: Reason::FitsCalls,

@@ -17,10 +17,12 @@ use crate::model::rules;
 use crate::model::scenario::Feature::*;
 use crate::turn::grammar::{Arguments, CallIds, Grammar, Layout, Naming};
 use crate::turn::rules::{blocks, calls, envelope};
+use crate::wire::framing::Framing;
 
 pub(super) const SPEC: Spec = Spec {
     id: "openai-responses",
     source: "OpenAI's OpenAPI description (`ResponseStreamEvent`) and the `openai` SDKs",
+    unreadable: enum_set!(Framing::CommentAfterId | Framing::RetryBlock),
     schema: &schema::of::<wire::Event>,
     grammar: Grammar {
         naming: Naming::ByType,

@@ -18,10 +18,12 @@ use crate::model::ErrorClass;
 use crate::model::Severity::Warning;
 use crate::model::scenario::Feature::*;
 use crate::turn::rules::envelope;
+use crate::wire::framing::Framing;
 
 pub(super) const SPEC: Spec = Spec {
     id: "workers-ai",
     source: "Cloudflare's `workers-ai-provider` and `@cloudflare/workers-types`",
+    unreadable: enum_set!(Framing::Cr | Framing::MultiLineData),
     schema: &schema::of::<wire::Event>,
     grammar: chat::SPEC.grammar,
     rules: &[chat_rules::RULES],

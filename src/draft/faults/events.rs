@@ -18,6 +18,16 @@ pub(super) static FAULTS: &[Fault] = &[
         draft.frames.push(Frame::text(None, DONE));
         Some(())
     }),
+    Fault::new("done-padded", "text", &envelope::DONE_PADDED, |draft| {
+        *draft.frames.last_mut()? = Frame::text(None, "[DONE] ");
+        Some(())
+    }),
+    Fault::new("reasoning-in-answer", "text", &envelope::MARKUP_LEAKED, |draft| {
+        let (first, leaked) = ("It is ", "Look it up.</think>It is ");
+        draft.expected.text = draft.expected.text.replace(first, leaked);
+        *draft.expected.deltas.first_mut()? = leaked.to_owned();
+        draft.replace(first, leaked)
+    }),
     Fault::new("terminator-repeated", "text", &envelope::END_REPEATED, |draft| {
         draft.frames.push(draft.frames.last()?.clone());
         Some(())

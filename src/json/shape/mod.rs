@@ -3,8 +3,7 @@
 //! It knows only the keywords that those schemas use, and a test holds its verdicts to a full validator's.
 
 mod compile;
-
-use std::fmt;
+mod departure;
 
 use enumset::EnumSet;
 use regex_lite::Regex;
@@ -13,6 +12,8 @@ use serde_json::Value;
 use super::{Json, Kind};
 use crate::model::RuleDef;
 pub(crate) use compile::ShapeRules;
+use departure::Path;
+pub(crate) use departure::{Departure, DepartureKind};
 
 #[derive(Debug)]
 pub(crate) struct Shape {
@@ -39,21 +40,6 @@ pub(crate) struct Shape {
     tagged: bool,
     when_missing: &'static RuleDef,
     when_invalid: &'static RuleDef,
-}
-
-/// One way in which a value departs from its shape.
-pub(crate) struct Departure<'a> {
-    /// The wrong value, or the object that lacks a member.
-    pub(crate) value: Json<'a>,
-    missing: bool,
-    path: &'a Path<'a>,
-    shape: &'a Shape,
-}
-
-enum Path<'a> {
-    Root,
-    Member(&'a Path<'a>, &'a str),
-    Item(&'a Path<'a>),
 }
 
 impl Shape {
@@ -188,7 +174,7 @@ impl Shape {
         };
         // Nearly always only one variant is in question, and one pass over the value is enough.
         if candidates.clone().all(|variant| variant.is_foreign(json)) {
-            return first.check_at(json, path, report);
+            return first.check_at(json, &Path::Variant(path, first), report);
         }
         if first.accepts(json) || candidates.clone().any(|variant| variant.accepts(json)) {
             return;
@@ -198,77 +184,6 @@ impl Shape {
             variant.members.iter().filter(fits).count()
         };
         let meant = candidates.fold(first, |best, next| if likeness(next) > likeness(best) { next } else { best });
-        meant.check_at(json, path, report);
-    }
-}
-
-impl Departure<'_> {
-    /// A number that is the same for each departure of one member of the schema.
-    pub(crate) fn member(&self) -> usize {
-        std::ptr::from_ref(self.shape).addr()
-    }
-
-    /// The rule that the wire type gives for it.
-    pub(crate) fn rule(&self) -> &'static RuleDef {
-        if self.missing { self.shape.when_missing } else { self.shape.when_invalid }
-    }
-}
-
-impl fmt::Display for Departure<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let shape = self.shape;
-        match self.path {
-            Path::Root => f.write_str("the data ")?,
-            path => write!(f, "`{path}` ")?,
-        }
-        if self.missing {
-            return f.write_str("is missing");
-        }
-        if matches!(self.path, Path::Member(_, "type")) && !shape.variants.is_empty() {
-            return f.write_str("is not one of the dialect's types");
-        }
-        if shape.kinds.is_empty() {
-            return f.write_str("is a member that may not be there");
-        }
-        if !shape.allows(self.value.kind()) {
-            let allowed: Vec<_> = shape.kinds.iter().map(Kind::in_words).collect();
-            return write!(f, "is {}, not {}", self.value.kind().in_words(), allowed.join(" or "));
-        }
-        shape.describe_bounds(self.value.kind(), f)
-    }
-}
-
-impl Shape {
-    /// Says what a value of the right `kind` that is out of bounds is not.
-    fn describe_bounds(&self, kind: Kind, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(values) = &self.values {
-            return write!(f, "is not {}", values.iter().map(Value::to_string).collect::<Vec<_>>().join(" or "));
-        }
-        match (kind, &self.pattern, self.max_length) {
-            (Kind::Number, ..) => {
-                f.write_str(if self.whole { "is not a whole number" } else { "is not a number" })?;
-                match (self.minimum, self.maximum) {
-                    (Some(least), Some(most)) => write!(f, " from {least} to {most}"),
-                    (Some(least), None) => write!(f, " from {least} up"),
-                    (None, Some(most)) => write!(f, " up to {most}"),
-                    (None, None) => Ok(()),
-                }
-            }
-            (Kind::Array, ..) => write!(f, "has fewer than {} item(s)", self.min_items.unwrap_or(0)),
-            (_, Some(pattern), _) => write!(f, "does not match `{pattern}`"),
-            (_, _, Some(most)) => write!(f, "is not {} to {most} characters long", self.min_length.unwrap_or(0)),
-            _ => write!(f, "is shorter than {} character(s)", self.min_length.unwrap_or(0)),
-        }
-    }
-}
-
-impl fmt::Display for Path<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Root => Ok(()),
-            Self::Member(Self::Root, name) => f.write_str(name),
-            Self::Member(parent, name) => write!(f, "{parent}.{name}"),
-            Self::Item(parent) => write!(f, "{parent}[]"),
-        }
+        meant.check_at(json, &Path::Variant(path, meant), report);
     }
 }

@@ -63,6 +63,21 @@ rules! { from Capture:
         "Without it a reader cannot tell a whole stream from one that lost its last events.",
         "End the stream with `data: [DONE]` and a blank line."
     }
+    DONE_PADDED "done-padded" Error {
+        "White space follows `[DONE]`.",
+        "This dialect's reader takes only exactly `[DONE]`, and tries to parse anything else as JSON.",
+        "Write `data: [DONE]` and a blank line, with nothing between them."
+    }
+    FRAMING_UNREADABLE "framing-unreadable" Warning {
+        "The events are framed in a way that SSE allows and that one of this dialect's own readers cannot read.",
+        "That reader throws, or loses events, though the stream is legal.",
+        "Write each event as one `data: ` line and a blank one, with the line ends that the vendor uses."
+    }
+    MARKUP_LEAKED "markup-leaked" Warning {
+        "The answer holds the model's own markup for reasoning or for a tool call.",
+        "Users see the reasoning, or the tool never runs. A model may also write such tags by itself.",
+        "Give the server the parser for this model's reasoning and tool calls, or its right chat template."
+    }
     DONE_UNEXPECTED "done-unexpected" Warning {
         "The stream has a `[DONE]`, which belongs to other dialects.",
         "Readers of this dialect parse all data as JSON, and some throw on it.",

@@ -8,6 +8,7 @@ use simdutf8::basic::from_utf8;
 
 use super::{DEFAULT_NAME, Event, Item, Oddity, Position};
 use crate::model::{Limit, LimitExceeded, Limits};
+use crate::wire::Sighting;
 use crate::wire::framing::Framing;
 
 const BOM: &[u8] = b"\xEF\xBB\xBF";
@@ -26,12 +27,15 @@ pub struct Decoder {
     partial: Vec<u8>,
     /// The last line ended in a CR that was also the last byte of its piece.
     after_cr: bool,
+    /// Where that line started.
+    cr_line: Position,
     /// The offset by which an event must end.
     deadline: u64,
     refused: Option<LimitExceeded>,
     block: Block,
     id: String,
     framings: EnumSet<Framing>,
+    sightings: Vec<Sighting>,
 }
 
 /// The lines since the last blank one.
@@ -62,11 +66,13 @@ impl Decoder {
             at: Position { offset: 0, line: 1 },
             partial: Vec::new(),
             after_cr: false,
+            cr_line: Position::default(),
             deadline: limits.event.min(limits.stream),
             refused: None,
             block: Block::default(),
             id: String::new(),
             framings: EnumSet::new(),
+            sightings: Vec::new(),
         }
     }
 
@@ -93,7 +99,7 @@ impl Decoder {
             return;
         }
         if mem::take(&mut self.after_cr) {
-            self.note(Framing::Cr);
+            self.note_at(Framing::Cr, self.cr_line);
         }
         let partial = mem::take(&mut self.partial);
         // A cut inside a character is a cut, not a fault of encoding.
@@ -119,12 +125,20 @@ impl Decoder {
     }
 
     /// The framings that the body has shown so far.
-    pub(crate) fn framings(&self) -> EnumSet<Framing> {
-        self.framings
+    pub(crate) fn sightings(&self) -> &[Sighting] {
+        &self.sightings
     }
 
+    #[inline]
     fn note(&mut self, framing: Framing) {
-        self.framings.insert(framing);
+        self.note_at(framing, self.at);
+    }
+
+    #[inline]
+    fn note_at(&mut self, framing: Framing, at: Position) {
+        if self.framings.insert(framing) {
+            self.sightings.push(Sighting { framing, at });
+        }
     }
 
     fn feed_lines(&mut self, mut bytes: &[u8], sink: &mut impl FnMut(Item<'_>)) -> Result<(), LimitExceeded> {
@@ -134,11 +148,11 @@ impl Decoder {
         if self.after_cr && !bytes.is_empty() {
             self.after_cr = false;
             if bytes[0] == b'\n' {
-                self.note(Framing::Crlf);
+                self.note_at(Framing::Crlf, self.cr_line);
                 self.at.offset += 1;
                 bytes = &bytes[1..];
             } else {
-                self.note(Framing::Cr);
+                self.note_at(Framing::Cr, self.cr_line);
             }
         }
         while let Some(&first) = bytes.first() {
@@ -179,7 +193,10 @@ impl Decoder {
                 self.note(Framing::Crlf);
                 return 2;
             }
-            [_] => self.after_cr = true,
+            [_] => {
+                self.after_cr = true;
+                self.cr_line = self.at;
+            }
             _ => self.note(Framing::Cr),
         }
         1
