@@ -54,3 +54,17 @@ pub(super) fn optional_is_not_null(schema: &mut Schema) {
     }
     transform_subschemas(&mut optional_is_not_null, schema);
 }
+
+/// Marks a member that readers do without, unless it is there and null or of another type.
+pub(super) fn metadata_not_null(schema: &mut Schema) {
+    metadata(schema);
+    optional_is_not_null(schema);
+}
+
+/// Transforms one member of wire types that another dialect declares. `path` has its names, and `[]` for items.
+pub(super) fn adjust(schema: &mut Schema, path: &[&str], transform: fn(&mut Schema)) {
+    let step = |name: &&str| if *name == "[]" { "/items".to_owned() } else { format!("/properties/{name}") };
+    let pointer: String = path.iter().map(step).collect();
+    let member = schema.pointer_mut(&pointer).and_then(|member| <&mut Schema>::try_from(member).ok());
+    transform(member.expect("a test makes every schema"));
+}

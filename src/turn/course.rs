@@ -88,6 +88,11 @@ impl Turn {
         self.has_lost_since(self.course.started_at)
     }
 
+    /// Whether the opening event has come.
+    pub(crate) fn has_started(&self) -> bool {
+        self.course.started
+    }
+
     /// Whether the server has reported an error.
     pub(crate) fn has_failed(&self) -> bool {
         self.course.failed

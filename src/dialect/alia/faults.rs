@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{OVERSIZED, UNTERMINATED};
 use crate::dialect::errors;
-use crate::dialect::openai_chat::faults::CONTENT;
+use crate::dialect::openai_chat::faults::{CHOICE_INDEX_MISSING, CONTENT};
 use crate::dialect::openai_chat::rules::{CHUNK_UNEXPECTED, CONTENT_NOT_STRING};
 use crate::draft::fault::Fault;
 use crate::draft::faults::enlarge;
@@ -26,6 +26,7 @@ pub(super) static FAULTS: &[Fault] = &[
         draft.unset(Mark::Finish, "/choices/0/delta")?;
         draft.breaks(&[ChoiceWithoutDelta])
     }),
+    CHOICE_INDEX_MISSING,
     Fault::new("chunk-not-object", "text", &CHUNK_UNEXPECTED, |draft| {
         draft.add_after(Mark::Finish, json!(["stop"]))?;
         draft.breaks(&[UnexpectedChunk])

@@ -40,7 +40,12 @@ pub(super) const SPEC: Spec = Spec {
     ceilings: Some(CEILINGS),
     unterminated: Some(&UNTERMINATED),
     rules: &[chat_rules::RULES, RULES, PROMISE_RULES],
-    severities: &[(&chat_rules::ROLE_MISSING, Severity::Warning)],
+    // Alia's own reader needs none of these.
+    severities: &[
+        (&chat_rules::ROLE_MISSING, Severity::Warning),
+        (&chat_rules::CHOICE_GAP, Severity::Warning),
+        (&envelope::FINISH_MISSING, Severity::Warning),
+    ],
     fatal: &[
         (&chat_rules::CHUNK_UNEXPECTED, Failure::UnexpectedChunk),
         (&envelope::DONE_MISSING, Failure::Truncated),

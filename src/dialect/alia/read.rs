@@ -2,6 +2,7 @@
 
 use super::SPEC;
 use crate::dialect::Reader;
+use crate::dialect::openai_chat::Flavour;
 use crate::dialect::openai_chat::read::Chunks;
 use crate::json::{Json, Kind};
 use crate::model::Failure;
@@ -14,7 +15,7 @@ pub(super) struct Frames {
 
 impl Frames {
     pub(super) fn new() -> Self {
-        Self { chunks: Chunks::new(SPEC.errors) }
+        Self { chunks: Chunks::new(SPEC.errors, Flavour::Alia) }
     }
 }
 
@@ -46,6 +47,10 @@ impl Reader for Frames {
         } else {
             turn.apply(Op::Unreadable(Failure::ContentNotString));
         }
+    }
+
+    fn before_sentinel(&mut self, turn: &mut Turn) {
+        self.chunks.before_sentinel(turn);
     }
 
     fn end_of_body(&mut self, turn: &mut Turn) {

@@ -1,11 +1,12 @@
 //! What Alia adds to the chat wire.
 #![expect(dead_code, reason = "the schema describes more than the writer sends")]
 
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema};
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 
 use crate::dialect::openai_chat::wire as chat;
+use crate::dialect::schema::{adjust, expected};
 
 /// The data of one event, other than the closing `[DONE]`.
 #[derive(Serialize, JsonSchema)]
@@ -18,6 +19,7 @@ pub(super) enum Event {
 
 #[skip_serializing_none]
 #[derive(Serialize, JsonSchema)]
+#[schemars(transform = as_its_reader_needs)]
 pub(super) struct Chunk {
     #[serde(flatten)]
     chunk: chat::Chunk,
@@ -37,4 +39,10 @@ pub(super) struct Meta {
 #[serde(rename_all = "camelCase")]
 pub(super) struct ProductEvent {
     event_version: u64,
+}
+
+/// Alia's reader needs a delta in each choice, and no index.
+fn as_its_reader_needs(chunk: &mut Schema) {
+    adjust(chunk, &["choices", "[]", "delta"], |delta| drop(delta.remove("x-missing")));
+    adjust(chunk, &["choices", "[]", "index"], expected);
 }

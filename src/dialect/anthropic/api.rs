@@ -22,7 +22,7 @@ pub(super) const API: Api = Api {
 
 fn tool_use(call: &ToolCall) -> Block {
     let [id, name] = [&call.id, &call.name].map(|text| text.clone().unwrap_or_default());
-    Block::ToolUse(ToolUse { id, name, input: call.input.as_object().cloned().unwrap_or_default() })
+    Block::ToolUse(ToolUse { id, name, input: call.input.as_object().cloned().unwrap_or_default(), caller: None })
 }
 
 pub(super) fn whole(turn: &Transcript) -> Value {

@@ -2,8 +2,9 @@
 
 use serde_json::json;
 
-use crate::draft::Mark;
+use super::{INPUT_TOKENS_ZERO, SIGNATURE_MISSING};
 use crate::draft::fault::Fault;
+use crate::draft::{Draft, Frame, Mark};
 use crate::turn::rules::{blocks, envelope};
 
 const BLOCK_START: &str = "content_block_start";
@@ -27,11 +28,41 @@ pub(super) static FAULTS: &[Fault] = &[
         "usage-repeated-in-full",
         "usage",
         "`message_delta` repeats the input counts, which are not to be added.",
+        |draft| draft.unset(Mark::Finish, "/usage/cache_creation_input_tokens"),
+    ),
+    Fault::legal(
+        "older-members",
+        "tool-call",
+        "As the API once did, `message_delta` counts only the output.",
         |draft| {
-            draft.set(Mark::Finish, "/usage/input_tokens", 21)?;
-            draft.set(Mark::Finish, "/usage/cache_read_input_tokens", 10)
+            draft.unset("", "/message/usage/cache_creation")?;
+            draft.unset("", "/message/usage/service_tier")?;
+            draft.unset("", "/content_block/caller")?;
+            let output_tokens = draft.expected.usage?.output_tokens;
+            draft.set(Mark::Finish, "/usage", json!({"output_tokens": output_tokens}))
         },
     ),
+    Fault::legal("ping-without-type", "text", "A ping's data is an empty object.", |draft| {
+        draft.insert_after(Mark::Text, Frame::text(Some("ping"), "{}"))
+    }),
+    Fault::legal(
+        "whole-message-in-start",
+        "tool-call",
+        "The call and the stop reason come in `message_start`.",
+        whole_in_start,
+    ),
+    Fault::new("thinking-unsigned", "reasoning", &SIGNATURE_MISSING, |draft| {
+        draft.expected.signatures.clear();
+        draft.remove("signature_delta")
+    }),
+    Fault::new("input-tokens-zero", "text", &INPUT_TOKENS_ZERO, |draft| {
+        draft.expected.usage.as_mut()?.input_tokens = 0;
+        for count in ["input_tokens", "cache_read_input_tokens"] {
+            draft.set("message_start", &format!("/message/usage/{count}"), 0)?;
+            draft.set(Mark::Finish, &format!("/usage/{count}"), 0)?;
+        }
+        Some(())
+    }),
     Fault::new("content-missing", "text", &envelope::MEMBER_MISSING, |draft| draft.unset("", "/message/content")),
     Fault::new("delta-usage-missing", "text", &envelope::MEMBER_MISSING, |draft| {
         draft.expected.usage.as_mut()?.output_tokens = 1;
@@ -40,10 +71,7 @@ pub(super) static FAULTS: &[Fault] = &[
     Fault::new("index-string", "text", &envelope::MEMBER_INVALID, |draft| draft.set_all(Mark::Text, "/index", "0")),
     Fault::new("model-missing", "text", &envelope::METADATA_MISSING, |draft| draft.unset("", "/message/model")),
     Fault::new("id-number", "text", &envelope::METADATA_INVALID, |draft| draft.set("message_start", "/message/id", 1)),
-    Fault::new("message-start-missing", "text", &envelope::START_MISSING, |draft| {
-        draft.expected.usage.as_mut()?.input_tokens = 0;
-        draft.remove("message_start")
-    }),
+    Fault::new("message-start-missing", "text", &envelope::START_MISSING, |draft| draft.remove("message_start")),
     Fault::new("retry-spliced", "text", &envelope::RESTARTED, |draft| draft.splice_retry(1, Some("msg_1"))),
     Fault::new("message-stop-missing", "text", &envelope::TRUNCATED, |draft| draft.frames.pop().map(drop)),
     Fault::new("stop-reason-missing", "text", &envelope::FINISH_MISSING, |draft| {
@@ -73,3 +101,16 @@ pub(super) static FAULTS: &[Fault] = &[
         draft.delay("about Oslo", r#"{"type":"text","text":""}"#)
     }),
 ];
+
+/// What programmatic tool calling sends.
+fn whole_in_start(draft: &mut Draft) -> Option<()> {
+    let call = draft.call(0)?.clone();
+    let block = json!({"type": "tool_use", "id": call.id, "name": call.name, "input": call.input});
+    let output_tokens = draft.expected.usage?.output_tokens;
+    draft.expected.text.clear();
+    draft.expected.deltas.clear();
+    draft.frames.drain(1..draft.before_end(0)?);
+    draft.set("message_start", "/message/content", json!([block]))?;
+    draft.set("message_start", "/message/usage/output_tokens", output_tokens)?;
+    draft.set("message_start", "/message/stop_reason", "tool_use")
+}

@@ -12,7 +12,7 @@ use enumset::enum_set;
 use super::{Spec, schema};
 use crate::draft::errors::ErrorStyle;
 use crate::model::scenario::Feature::*;
-use crate::model::{ErrorClass, Severity};
+use crate::model::{ErrorClass, Severity, rules};
 use crate::turn::grammar::{Arguments, CallIds, Grammar, Layout, Naming, Reason};
 use crate::turn::rules::blocks;
 use crate::wire::framing::Framing;
@@ -32,6 +32,7 @@ pub(super) const SPEC: Spec = Spec {
         reason: Reason::FitsCalls,
         ..Grammar::PLAIN
     },
+    rules: &[RULES],
     // The SDKs go on adding to a block after its stop.
     severities: &[(&blocks::ALREADY_ENDED, Severity::Warning)],
     errors: ErrorStyle {
@@ -55,3 +56,16 @@ pub(super) const SPEC: Spec = Spec {
     api: api::API,
     ..Spec::BASE
 };
+
+rules! { RULES from Capture:
+    SIGNATURE_MISSING "signature-missing" Warning {
+        "A thinking block ends without a signature.",
+        "Anthropic refuses the next turn when the block is sent back unsigned. Other models may have none to give.",
+        "Pass each `signature_delta` on, before the block's stop."
+    }
+    INPUT_TOKENS_ZERO "input-tokens-zero" Warning {
+        "No event gives a count of input tokens above zero.",
+        "Agents decide by this count when to compact their history, so they never do and overflow the context.",
+        "Send the upstream's count, in `message_delta` if it is not known at the start."
+    }
+}

@@ -1,16 +1,25 @@
 //! Reading a Messages stream.
 
-use super::SPEC;
+use std::collections::HashMap;
+
 use super::wire::{BLOCKS, BlockTag, DELTAS, DeltaTag, EVENTS, EventTag};
+use super::{INPUT_TOKENS_ZERO, SIGNATURE_MISSING, SPEC};
 use crate::dialect::{AfterEnd, Reader, errors};
 use crate::json::Json;
 use crate::model::{Finish, Usage};
-use crate::turn::Turn;
 use crate::turn::op::{Block, CallHead, Closing, Content, Key, Op, Piece, Prose, Runner};
+use crate::turn::{Debt, Turn};
 
-/// The latest of each count. An event repeats only those that have changed.
 #[derive(Default)]
 pub(super) struct MessageReader {
+    counts: Counts,
+    /// The thinking blocks that have no signature yet.
+    unsigned: HashMap<Key<'static>, Debt>,
+}
+
+/// The latest of each count. An event need only repeat those that have changed.
+#[derive(Default)]
+struct Counts {
     fresh_input: u64,
     cache_written: u64,
     cache_read: u64,
@@ -26,22 +35,41 @@ impl Reader for MessageReader {
         match tag {
             EventTag::MessageStart => {
                 turn.apply(Op::Start);
-                self.usage(turn, event.get("message").and_then(|message| message.get("usage")));
+                if let Some(message) = event.get("message") {
+                    self.start(turn, message);
+                }
             }
             EventTag::ContentBlockStart => {
                 let [index, block] = event.pick(["index", "content_block"]);
-                open(turn, index, block.unwrap_or(event));
+                self.open(turn, index, block.unwrap_or(event));
             }
             EventTag::ContentBlockDelta => {
                 let [index, content] = event.pick(["index", "delta"]);
-                delta(turn, key(turn, index), content.unwrap_or(event));
+                let (key, content) = (key(turn, index), content.unwrap_or(event));
+                if !self.unsigned.is_empty() && content.get("signature").is_some_and(|signature| !signature.is("")) {
+                    self.waive_signature(turn, &key);
+                }
+                delta(turn, key, content);
             }
-            EventTag::ContentBlockStop => turn.apply(Op::Close(key(turn, event.get("index")))),
+            EventTag::ContentBlockStop => {
+                let key = key(turn, event.get("index"));
+                turn.apply(Op::Close(key.clone()));
+                if event.flag("incomplete") {
+                    self.waive_signature(turn, &key);
+                    turn.apply(Op::Rewind);
+                }
+            }
             EventTag::MessageDelta => {
-                self.usage(turn, event.get("usage"));
+                self.counts.read(turn, event.get("usage"));
                 stop_reason(turn, event.get("delta").and_then(|delta| delta.get("stop_reason")));
             }
-            EventTag::MessageStop => turn.apply(Op::End),
+            EventTag::MessageStop => {
+                let has_no_input = turn.transcript().usage.is_some_and(|usage| usage.input_tokens == 0);
+                if has_no_input && turn.has_started() && !turn.has_lost_content() && !turn.has_failed() {
+                    turn.flag_event(&INPUT_TOKENS_ZERO, format_args!("the turn ends, and no event counted any input"));
+                }
+                turn.apply(Op::End);
+            }
             EventTag::Ping => {}
             EventTag::Error => errors::report(turn, &SPEC.errors, event),
         }
@@ -50,10 +78,49 @@ impl Reader for MessageReader {
     fn after_end(&self, _: &Turn, event: Json<'_>) -> Option<AfterEnd> {
         (EVENTS.of(event) == Some(EventTag::Ping)).then_some(AfterEnd::Harmless)
     }
+
+    /// A signature comes last, so reasoning that was cut short has none.
+    fn end_of_body(&mut self, turn: &mut Turn) {
+        if !turn.ran_its_course() || turn.has_lost_content() {
+            self.unsigned.drain().for_each(|(_, debt)| turn.waive(debt));
+        }
+    }
 }
 
 impl MessageReader {
-    fn usage(&mut self, turn: &mut Turn, usage: Option<Json<'_>>) {
+    /// A call that code makes comes whole in the opening event, with its stop reason.
+    fn start(&mut self, turn: &mut Turn, message: Json<'_>) {
+        self.counts.read(turn, message.get("usage"));
+        for block in message.list("content") {
+            let key = self.open(turn, None, block);
+            turn.apply(Op::Close(key));
+        }
+        if message.list("content").next().is_some() {
+            stop_reason(turn, message.get("stop_reason"));
+        }
+    }
+
+    fn open(&mut self, turn: &mut Turn, index: Option<Json<'_>>, content: Json<'_>) -> Key<'static> {
+        let key = Key::Index(index.and_then(Json::as_u64).unwrap_or(turn.next_index()));
+        turn.apply(Op::Mark);
+        self.waive_signature(turn, &key);
+        open(turn, key.clone(), index, content);
+        if BLOCKS.of(content) == Some(BlockTag::Thinking) && !content.get("signature").is_some_and(Json::is_text) {
+            let debt = turn.owe(&SIGNATURE_MISSING, content, "this thinking block gets no signature".to_owned());
+            self.unsigned.insert(key.clone(), debt);
+        }
+        key
+    }
+
+    fn waive_signature(&mut self, turn: &mut Turn, key: &Key<'static>) {
+        if let Some(debt) = self.unsigned.remove(key) {
+            turn.waive(debt);
+        }
+    }
+}
+
+impl Counts {
+    fn read(&mut self, turn: &mut Turn, usage: Option<Json<'_>>) {
         let Some(usage) = usage else { return };
         self.fresh_input = usage.count("input_tokens").unwrap_or(self.fresh_input);
         self.cache_written = usage.count("cache_creation_input_tokens").unwrap_or(self.cache_written);
@@ -69,8 +136,7 @@ fn key(turn: &Turn, index: Option<Json<'_>>) -> Key<'static> {
     Key::Index(index.and_then(Json::as_u64).unwrap_or(turn.latest_index()))
 }
 
-fn open(turn: &mut Turn, index: Option<Json<'_>>, content: Json<'_>) {
-    let key = Key::Index(index.and_then(Json::as_u64).unwrap_or(turn.next_index()));
+fn open(turn: &mut Turn, key: Key<'_>, index: Option<Json<'_>>, content: Json<'_>) {
     let call = |runner| {
         let [id, name, input] = content.pick(["id", "name", "input"]);
         Block::Call(CallHead { runner, ..CallHead::new(id, name).with_input(input) })
@@ -81,7 +147,7 @@ fn open(turn: &mut Turn, index: Option<Json<'_>>, content: Json<'_>) {
         Some(BlockTag::Thinking | BlockTag::RedactedThinking) => Block::Prose(Prose::Reasoning),
         Some(BlockTag::ToolUse) => call(Runner::Application),
         Some(BlockTag::ServerToolUse | BlockTag::McpToolUse) => call(Runner::Vendor),
-        Some(BlockTag::WebSearchToolResult) | None => Block::Other,
+        _ => Block::Other,
     };
     turn.apply(Op::Open { key: key.clone(), block, closing: Closing::Required, at: index });
 
@@ -110,7 +176,7 @@ fn delta(turn: &mut Turn, key: Key<'_>, delta: Json<'_>) {
             turn.apply(Op::Citation(delta.get("citation").and_then(|citation| citation.get("url"))));
             turn.apply(Op::Touch { key, kind: Some(Prose::Text) });
         }
-        None => turn.apply(Op::Touch { key, kind: None }),
+        Some(DeltaTag::Compaction) | None => turn.apply(Op::Touch { key, kind: None }),
     }
 }
 

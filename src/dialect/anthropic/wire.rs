@@ -24,6 +24,8 @@ pub(super) enum Event {
         message: Message,
     },
     ContentBlockStart {
+        /// The SDKs take a new block to be the next one.
+        #[schemars(transform = metadata)]
         index: u64,
         content_block: Block,
     },
@@ -33,6 +35,10 @@ pub(super) enum Event {
     },
     ContentBlockStop {
         index: u64,
+        /// The block is withdrawn, and the next one takes its index.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        #[schemars(transform = metadata)]
+        incomplete: Option<bool>,
     },
     MessageDelta {
         delta: Stop,
@@ -67,6 +73,7 @@ pub(super) struct Message {
 #[schemars(extend("required" = []))]
 pub(super) struct Stop {
     pub(super) stop_reason: Option<String>,
+    #[schemars(transform = metadata)]
     pub(super) stop_sequence: Option<String>,
 }
 
@@ -74,11 +81,26 @@ pub(super) struct Stop {
 #[skip_serializing_none]
 #[derive(Default, Serialize, JsonSchema)]
 pub(super) struct Usage {
+    #[schemars(transform = metadata)]
     pub(super) input_tokens: Option<u64>,
+    #[schemars(transform = metadata)]
     pub(super) cache_creation_input_tokens: Option<u64>,
+    #[schemars(transform = metadata)]
     pub(super) cache_read_input_tokens: Option<u64>,
     #[schemars(transform = metadata)]
+    pub(super) cache_creation: Option<CacheCreation>,
+    #[schemars(transform = metadata)]
     pub(super) output_tokens: u64,
+    #[schemars(transform = metadata)]
+    pub(super) service_tier: Option<String>,
+}
+
+/// The tokens written to the cache, by how long they stay.
+#[derive(Default, Serialize, JsonSchema)]
+#[schemars(extend("required" = []))]
+pub(super) struct CacheCreation {
+    ephemeral_5m_input_tokens: u64,
+    ephemeral_1h_input_tokens: u64,
 }
 
 #[skip_serializing_none]
@@ -87,15 +109,60 @@ pub(super) struct Usage {
 #[schemars(transform = open)]
 #[strum_discriminants(name(BlockTag), derive(VariantArray))]
 pub(super) enum Block {
-    Text { text: String },
-    Thinking { thinking: String, signature: Option<String> },
-    RedactedThinking { data: String },
+    Text {
+        text: String,
+    },
+    Thinking {
+        thinking: String,
+        /// Empty at the start; a delta brings it.
+        #[schemars(transform = metadata)]
+        signature: Option<String>,
+    },
+    RedactedThinking {
+        data: String,
+    },
     ToolUse(ToolUse),
     ServerToolUse(ToolUse),
     McpToolUse(ToolUse),
-    WebSearchToolResult { tool_use_id: String, content: Value },
+    WebSearchToolResult(ToolResult),
+    WebFetchToolResult(ToolResult),
+    CodeExecutionToolResult(ToolResult),
+    BashCodeExecutionToolResult(ToolResult),
+    TextEditorCodeExecutionToolResult(ToolResult),
+    ToolSearchToolResult(ToolResult),
+    AdvisorToolResult(ToolResult),
+    McpToolResult(ToolResult),
+    ContainerUpload {
+        #[schemars(transform = metadata)]
+        file_id: String,
+    },
+    /// A summary that stands for the conversation before it.
+    Compaction {
+        #[schemars(transform = metadata)]
+        content: Option<String>,
+    },
+    /// Another model writes the rest of the answer.
+    Fallback {
+        to: Model,
+    },
 }
 
+/// What a tool gave that the vendor ran.
+#[derive(Clone, Serialize, JsonSchema)]
+pub(super) struct ToolResult {
+    #[schemars(transform = metadata)]
+    pub(super) tool_use_id: String,
+    #[schemars(transform = metadata)]
+    pub(super) content: Value,
+}
+
+#[derive(Clone, Serialize, JsonSchema)]
+pub(super) struct Model {
+    #[schemars(transform = metadata)]
+    model: String,
+}
+
+#[skip_serializing_none]
 #[derive(Clone, Serialize, JsonSchema)]
 pub(super) struct ToolUse {
     pub(super) id: String,
@@ -103,6 +170,9 @@ pub(super) struct ToolUse {
     /// Empty at the start; deltas bring it.
     #[schemars(transform = metadata)]
     pub(super) input: Map<String, Value>,
+    /// Who makes the call: the model itself, or code that it runs.
+    #[schemars(transform = metadata)]
+    pub(super) caller: Option<Map<String, Value>>,
 }
 
 #[derive(Serialize, JsonSchema, EnumDiscriminants)]
@@ -123,12 +193,19 @@ pub(super) enum Delta {
         #[schemars(with = "Citation")]
         citation: Value,
     },
+    #[serde(rename = "compaction_delta")]
+    Compaction {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        #[schemars(transform = metadata)]
+        content: Option<String>,
+    },
 }
 
 /// Each kind has members of its own. Those about the web have this one.
 #[skip_serializing_none]
 #[derive(Serialize, JsonSchema)]
 struct Citation {
+    #[schemars(transform = metadata)]
     url: Option<String>,
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, json};
 
-use super::wire::{self, Block, Delta, Event, Message, Stop, ToolUse, Usage};
+use super::wire::{self, Block, CacheCreation, Delta, Event, Message, Stop, ToolResult, ToolUse, Usage};
 use crate::draft::errors::Reported;
 use crate::draft::{Draft, Mark};
 use crate::model::Finish;
@@ -11,16 +11,23 @@ use crate::model::scenario::{CallStep, DEFAULT_USAGE, Part, Scenario};
 pub(super) fn message(scenario: &Scenario, draft: &mut Draft) {
     let total = scenario.usage.unwrap_or(DEFAULT_USAGE);
     let cached = total.input_tokens / 3;
-    let usage = Usage {
+    let counts = |output_tokens| Usage {
         input_tokens: Some(total.input_tokens - cached),
         cache_creation_input_tokens: Some(0),
         cache_read_input_tokens: Some(cached),
-        output_tokens: 1,
+        output_tokens,
+        ..Usage::default()
+    };
+    let usage = Usage {
+        cache_creation: Some(CacheCreation::default()),
+        service_tier: Some("standard".to_owned()),
+        ..counts(1)
     };
     draft.push(Event::MessageStart { message: head(Vec::new(), Stop::default(), usage) });
     draft.push(Event::Ping);
 
     let blocks = blocks(scenario);
+    draft.expected.signatures = scenario.parts.iter().filter_map(signature).map(str::to_owned).collect();
     let error = draft.error(scenario);
     let last = blocks.len() as u64;
     for ((content_block, deltas), index) in blocks.into_iter().zip(0..) {
@@ -34,7 +41,7 @@ pub(super) fn message(scenario: &Scenario, draft: &mut Draft) {
             draft.push_as(mark, Event::ContentBlockDelta { index, delta });
         }
         if error.is_none() || index + 1 < last {
-            draft.push(Event::ContentBlockStop { index });
+            draft.push(Event::ContentBlockStop { index, incomplete: None });
         }
     }
     if let Some(reported) = error {
@@ -42,31 +49,44 @@ pub(super) fn message(scenario: &Scenario, draft: &mut Draft) {
     }
     draft.expected.usage = Some(total);
     let delta = Stop { stop_reason: Some(draft.finish_raw(reason(scenario.finish()))), stop_sequence: None };
-    draft.push_as(
-        Mark::Finish,
-        Event::MessageDelta { delta, usage: Usage { output_tokens: total.output_tokens, ..Usage::default() } },
-    );
+    draft.push_as(Mark::Finish, Event::MessageDelta { delta, usage: counts(total.output_tokens) });
     draft.push(Event::MessageStop);
+}
+
+/// The API signs all reasoning, so a part that has no signature of its own gets this one.
+pub(super) const SIGNATURE: &str = "c2lnbmVk";
+
+fn signature(part: &Part) -> Option<&str> {
+    match part {
+        Part::Reasoning(_) => Some(SIGNATURE),
+        Part::SignedReasoning { signature, .. } | Part::RedactedReasoning(signature) => Some(signature),
+        _ => None,
+    }
 }
 
 fn blocks(scenario: &Scenario) -> Vec<(Block, Vec<Delta>)> {
     let mut blocks: Vec<(Block, Vec<Delta>)> = Vec::new();
-    let thinking = |deltas: &[String], signature: Option<&String>| {
+    let thinking = |deltas: &[String], signature: Option<&str>| {
         let deltas = deltas.iter().map(|text| Delta::Thinking { thinking: text.clone() });
-        let signed = signature.map(|signature| Delta::Signature { signature: signature.clone() });
+        let signed = signature.map(|signature| Delta::Signature { signature: signature.to_owned() });
         (Block::Thinking { thinking: String::new(), signature: Some(String::new()) }, deltas.chain(signed).collect())
     };
-    let tool = |id: &str, name: &str| ToolUse { id: id.to_owned(), name: name.to_owned(), input: Map::new() };
+    let tool =
+        |id: &str, name: &str| ToolUse { id: id.to_owned(), name: name.to_owned(), input: Map::new(), caller: None };
     let text = || Block::Text { text: String::new() };
     for part in &scenario.parts {
         match part {
-            Part::Reasoning(deltas) => blocks.push(thinking(deltas, None)),
-            Part::SignedReasoning { deltas, signature } => blocks.push(thinking(deltas, Some(signature))),
+            Part::Reasoning(deltas) | Part::SignedReasoning { deltas, .. } => {
+                blocks.push(thinking(deltas, signature(part)))
+            }
             Part::RedactedReasoning(data) => blocks.push((Block::RedactedThinking { data: data.clone() }, Vec::new())),
             Part::ServerSearch { id, query } => {
                 let input = Delta::InputJson { partial_json: json!({"query": query}).to_string() };
                 blocks.push((Block::ServerToolUse(tool(id, "web_search")), vec![input]));
-                blocks.push((Block::WebSearchToolResult { tool_use_id: id.clone(), content: json!([]) }, Vec::new()));
+                blocks.push((
+                    Block::WebSearchToolResult(ToolResult { tool_use_id: id.clone(), content: json!([]) }),
+                    Vec::new(),
+                ));
             }
             Part::Citation(url) => {
                 let citation = json!({
@@ -90,7 +110,8 @@ fn blocks(scenario: &Scenario) -> Vec<(Block, Vec<Delta>)> {
                 _ => None,
             });
             let deltas = pieces.map(|partial_json| Delta::InputJson { partial_json }).collect();
-            blocks.push((Block::ToolUse(tool(&call.id, &call.name)), deltas));
+            let caller = Some(Map::from_iter([("type".to_owned(), "direct".into())]));
+            blocks.push((Block::ToolUse(ToolUse { caller, ..tool(&call.id, &call.name) }), deltas));
         }
     }
     blocks

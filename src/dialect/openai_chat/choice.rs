@@ -1,5 +1,7 @@
 //! Reading one choice of a chat stream: its role, its content and its finish.
 
+use super::Flavour;
+use super::audio::Audio;
 use super::fragments::Fragments;
 use super::rules::{FINISH_REPEATED, ROLE_LATE, ROLE_MISSING, ROLE_REPEATED};
 use crate::dialect::errors;
@@ -13,6 +15,7 @@ pub(super) struct ChoiceReader {
     role: Role,
     has_content: bool,
     calls: Fragments,
+    audio: Audio,
 }
 
 /// What has become of a choice's role.
@@ -27,8 +30,14 @@ enum Role {
 }
 
 impl ChoiceReader {
-    pub(super) fn new(index: u64) -> Self {
-        Self { index, role: Role::NotDue, has_content: false, calls: Fragments::new(index) }
+    pub(super) fn new(index: u64, flavour: Flavour) -> Self {
+        Self {
+            index,
+            role: Role::NotDue,
+            has_content: false,
+            calls: Fragments::new(index, flavour),
+            audio: Audio::default(),
+        }
     }
 
     /// Whether it has had its one role and some content, and has not finished.
@@ -41,7 +50,14 @@ impl ChoiceReader {
             self.delta(turn, delta);
         }
         if let Some(reason) = reason.filter(|reason| reason.is_text()) {
-            self.finish(turn, reason);
+            self.require_role(turn, reason);
+            self.bare_finish(turn, reason);
+        }
+    }
+
+    pub(super) fn before_sentinel(&self, turn: &mut Turn) {
+        if self.audio.has_ended() && turn.finish_of(self.index).is_none() {
+            turn.apply(Op::Finish { choice: self.index, finish: Finish::Stop, raw: None, at: None });
         }
     }
 
@@ -50,8 +66,17 @@ impl ChoiceReader {
     }
 
     fn delta(&mut self, turn: &mut Turn, delta: Json<'_>) {
-        let [role, content, fragments, refusal, reasoning, reasoning_content] =
-            delta.pick(["role", "content", "tool_calls", "refusal", "reasoning", "reasoning_content"]);
+        let [role, content, fragments, refusal, reasoning, reasoning_content, function, audio] = delta.pick([
+            "role",
+            "content",
+            "tool_calls",
+            "refusal",
+            "reasoning",
+            "reasoning_content",
+            "function_call",
+            "audio",
+        ]);
+        self.audio.read(audio);
         if let Some(role) = role.filter(|role| !role.is("")) {
             self.take_role(turn, role);
         }
@@ -70,6 +95,9 @@ impl ChoiceReader {
         }
         for fragment in fragments.into_iter().flat_map(Json::items) {
             self.calls.read(turn, fragment);
+        }
+        if let Some(function) = function {
+            self.calls.read_function_call(turn, function);
         }
         if !self.has_content {
             let has_text = [reasoning, content, refusal].into_iter().flatten().any(|text| !text.is(""));
@@ -125,7 +153,7 @@ impl ChoiceReader {
         self.role = if turn.follows_loss() { Role::Lost } else { Role::Owed(turn.owe(&ROLE_MISSING, at, message)) };
     }
 
-    fn finish(&mut self, turn: &mut Turn, reason: Json<'_>) {
+    pub(super) fn bare_finish(&mut self, turn: &mut Turn, reason: Json<'_>) {
         let raw = reason.as_str().unwrap_or_default();
         let finish = match &*raw {
             "stop" => Finish::Stop,
@@ -140,10 +168,7 @@ impl ChoiceReader {
         if raw == "error" {
             errors::report_without_code(turn);
         }
-        self.require_role(turn, reason);
-        // The older `function_call` is not among the calls, so its reason is not held to them.
-        let at = Some(reason).filter(|_| raw != "function_call");
-        turn.apply(Op::Finish { choice: self.index, finish, raw: Some(&raw), at });
+        turn.apply(Op::Finish { choice: self.index, finish, raw: Some(&raw), at: Some(reason) });
     }
 
     /// What could still have come is not missed in a turn that failed or was cut.

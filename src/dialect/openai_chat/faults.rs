@@ -40,10 +40,55 @@ fn finish_as(draft: &mut Draft, raw: &str) -> Option<()> {
     draft.set(Mark::Finish, REASON, raw)
 }
 
+/// For the dialects whose readers need no index.
+pub(crate) const CHOICE_INDEX_MISSING: Fault =
+    Fault::new("choice-index-missing", "text", &envelope::METADATA_MISSING, |draft| {
+        draft.unset("", "/choices/0/index")
+    });
+
 /// For `openai-chat` alone.
 pub(super) static OPENAI_FAULTS: &[Fault] = &[
     Fault::new("product-event", "text", &PRODUCT_EVENT, |draft| {
         draft.insert_after(Mark::Text, Frame::text(Some("alia.title"), r#"{"eventVersion":1,"title":"Weather"}"#))
+    }),
+    Fault::legal("older-members", "usage", "The chunks have only the members that the API began with.", |draft| {
+        for (member, _) in super::write::OWN_MEMBERS {
+            draft.unset("", member)?;
+        }
+        draft.unset("\"delta\":", "/usage")?;
+        draft.unset("", "/usage/prompt_tokens_details")?;
+        draft.unset("", "/usage/completion_tokens_details")
+    }),
+    Fault::legal(
+        "name-after-id",
+        "tool-call",
+        "A call's id comes in one fragment, and its name in the next.",
+        |draft| {
+            draft.set("get_weather", &fragment("function/name"), "")?;
+            draft.set(Mark::Arguments, &fragment("function/name"), "get_weather")
+        },
+    ),
+    Fault::new("name-in-fragments", "tool-call", &HEADER_REPEATED, |draft| {
+        draft.set("get_weather", &fragment("function/name"), "get_")?;
+        draft.set(Mark::Arguments, &fragment("function/name"), "weather")
+    }),
+    Fault::legal(
+        "signature-on-call",
+        "tool-call",
+        "A call has a thought signature, which must be sent back.",
+        |draft| {
+            draft.expected.signatures = vec!["c2lnbmVk".to_owned()];
+            draft.about = Some("signatures".to_owned());
+            draft.set("get_weather", &fragment("extra_content"), json!({"google": {"thought_signature": "c2lnbmVk"}}))
+        },
+    ),
+    Fault::new("fragment-without-function", "tool-call", &FRAGMENT_EMPTY, |draft| {
+        draft.unset("get_weather", &fragment("function"))?;
+        draft.set(Mark::Arguments, &fragment("function/name"), "get_weather")
+    }),
+    Fault::new("filter-results-after-finish", "text", &DELTA_MISSING, |draft| {
+        let choices = json!([{"index": 0, "finish_reason": null, "content_filter_results": {}}]);
+        draft.add_after(Mark::Finish, chunk_with(draft, choices)?)
     }),
     Fault::new("error-code-number", "error-after-content", &errors::CODE_NOT_STRING, |draft| {
         draft.expected.error.as_mut()?.code = None;
@@ -116,7 +161,13 @@ pub(crate) static FAULTS: &[Fault] = &[
     }),
     Fault::new("model-missing", "text", &envelope::METADATA_MISSING, |draft| draft.unset("", "/model")),
     Fault::new("choice-index-missing", "text", &envelope::MEMBER_MISSING, |draft| draft.unset("", "/choices/0/index")),
-    Fault::new("choice-without-delta", "text", &envelope::MEMBER_MISSING, |draft| draft.unset(Mark::Finish, DELTA)),
+    Fault::new("choice-without-delta", "text", &DELTA_MISSING, |draft| draft.unset(Mark::Finish, DELTA)),
+    Fault::new("only-choice-1", "text", &CHOICE_GAP, |draft| draft.set_all("", "/choices/0/index", 1)),
+    Fault::legal("text-and-call-in-one-delta", "tool-call", "One delta holds text and the start of a call.", |draft| {
+        let Data::Json(opening) = draft.take("get_weather")?.data else { return None };
+        let fragments = opening.pointer(&format!("{DELTA}/tool_calls"))?.clone();
+        draft.edit(draft.last(Mark::Text)?, &format!("{DELTA}/tool_calls"), Some(fragments))
+    }),
     Fault::new("refusal-not-string", "text", &envelope::MEMBER_INVALID, |draft| {
         draft.set("", "/choices/0/delta/refusal", false)
     }),

@@ -5,14 +5,16 @@
 
 use serde::de::IgnoredAny;
 
-use super::rules::{HEADER_REPEATED, ID_MISSING, INDEX_GAP, INDEX_REUSED, NAME_MISSING, TYPE_MISSING};
+use super::Flavour;
+use super::fragment::{Fragment, Header};
+use super::rules::{FRAGMENT_EMPTY, HEADER_REPEATED, INDEX_GAP, INDEX_REUSED};
 use crate::json::{Json, Kind};
-use crate::model::RuleDef;
-use crate::turn::op::{Block, CallHead, Closing, Content, Input, Key, Op, Piece};
+use crate::turn::op::{Block, CallHead, Closing, Content, Key, Op, Piece};
 use crate::turn::{Debt, Moment, Turn};
 
 pub(super) struct Fragments {
     choice: u64,
+    flavour: Flavour,
     calls: Vec<StartedCall>,
     /// The numbering is already known to be off, so a later index says nothing new.
     misnumbered: bool,
@@ -29,84 +31,9 @@ struct StartedCall {
     owed: Vec<(Header, Debt)>,
 }
 
-/// What a call's first fragment must have.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Header {
-    Id,
-    Name,
-    Type,
-}
-
-/// The members of one fragment. An empty string counts as absent.
-struct Fragment<'a> {
-    whole: Json<'a>,
-    index: Option<Json<'a>>,
-    id: Option<Json<'a>>,
-    name: Option<Json<'a>>,
-    kind: Option<Json<'a>>,
-    arguments: Option<Json<'a>>,
-    input: Input<'a>,
-}
-
-impl Header {
-    const ALL: [Self; 3] = [Self::Id, Self::Name, Self::Type];
-
-    fn member(self) -> &'static str {
-        match self {
-            Self::Id => "id",
-            Self::Name => "function.name",
-            Self::Type => "type",
-        }
-    }
-
-    fn when_missing(self) -> &'static RuleDef {
-        match self {
-            Self::Id => &ID_MISSING,
-            Self::Name => &NAME_MISSING,
-            Self::Type => &TYPE_MISSING,
-        }
-    }
-}
-
-impl<'a> Fragment<'a> {
-    fn of_chunk(whole: Json<'a>) -> Self {
-        match whole.pick(["function", "custom"]) {
-            [Some(function), _] => Self::new(whole, function.get("name"), function.get("arguments")),
-            [None, Some(custom)] => {
-                Self { input: Input::Text, ..Self::new(whole, custom.get("name"), custom.get("input")) }
-            }
-            [None, None] => Self::new(whole, None, None),
-        }
-    }
-
-    /// The name and the arguments may stand in the fragment itself.
-    fn bare(whole: Json<'a>) -> Self {
-        let function = whole.get("function").unwrap_or(whole);
-        Self::new(whole, function.get("name"), function.get("arguments"))
-    }
-
-    fn new(whole: Json<'a>, name: Option<Json<'a>>, arguments: Option<Json<'a>>) -> Self {
-        let given = |value: Option<Json<'a>>| value.filter(|value| !value.is(""));
-        let [index, id, kind] = whole.pick(["index", "id", "type"]);
-        Self { whole, index, id: given(id), name: given(name), kind: given(kind), arguments, input: Input::Absent }
-    }
-
-    fn header(&self, header: Header) -> Option<Json<'a>> {
-        match header {
-            Header::Id => self.id,
-            Header::Name => self.name,
-            Header::Type => self.kind,
-        }
-    }
-
-    fn index(&self) -> Option<u64> {
-        self.index?.as_u64()
-    }
-}
-
 impl Fragments {
-    pub(super) fn new(choice: u64) -> Self {
-        Self { choice, calls: Vec::new(), misnumbered: false, latest_start: Moment::default() }
+    pub(super) fn new(choice: u64, flavour: Flavour) -> Self {
+        Self { choice, flavour, calls: Vec::new(), misnumbered: false, latest_start: Moment::default() }
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -114,7 +41,18 @@ impl Fragments {
     }
 
     pub(super) fn read(&mut self, turn: &mut Turn, fragment: Json<'_>) {
-        let fragment = Fragment::of_chunk(fragment);
+        let is_flat = fragment.kind() == Kind::Object && matches!(fragment.pick(["function", "custom"]), [None, None]);
+        let fragment = match self.flavour {
+            Flavour::WorkersAi if is_flat => Fragment::bare(fragment),
+            _ => Fragment::of_chunk(fragment),
+        };
+        if self.flavour == Flavour::WorkersAi && fragment.says_nothing() {
+            return;
+        }
+        if self.flavour == Flavour::OpenAi && is_flat {
+            turn.flag(&FRAGMENT_EMPTY, fragment.whole, format_args!("this fragment has no `function`"));
+        }
+        turn.apply(Op::Signature(fragment.signature()));
         let addressed = self.addressed_by(&fragment);
         let place = match addressed.filter(|place| !self.is_over_at(turn, *place, &fragment)) {
             Some(place) => {
@@ -127,7 +65,7 @@ impl Fragments {
                 let is_headless = fragment.id.is_none() && fragment.name.is_none();
                 // An unreadable event may have been the real first fragment.
                 let is_explained = is_headless && turn.has_lost_since(self.latest_start);
-                let owed = if is_explained { Vec::new() } else { owe_header(turn, &fragment) };
+                let owed = if is_explained { Vec::new() } else { owe_headers(turn, &fragment, &Header::ALL) };
                 if !is_headless {
                     self.latest_start = turn.now();
                 }
@@ -140,17 +78,29 @@ impl Fragments {
 
     /// Reads a fragment of a format that promises neither an index, an id nor a type.
     pub(super) fn read_bare(&mut self, turn: &mut Turn, fragment: Json<'_>) {
-        let fragment = Fragment::bare(fragment);
+        self.read_loosely(turn, Fragment::bare(fragment));
+    }
+
+    /// Some servers send the older form beside `tool_calls`, and then it is the same call.
+    pub(super) fn read_function_call(&mut self, turn: &mut Turn, function: Json<'_>) {
+        if self.calls.iter().all(|call| call.id.is_none()) {
+            self.read_loosely(turn, Fragment::of_function(function));
+        }
+    }
+
+    fn read_loosely(&mut self, turn: &mut Turn, fragment: Fragment<'_>) {
         let continued = self.addressed_by(&fragment).filter(|place| !self.is_over_at(turn, *place, &fragment));
         let place = match continued {
             Some(place) => {
                 // A name that comes again is the same name.
-                self.add_header(turn, place, &Fragment { name: None, ..fragment });
+                let name = fragment.name.filter(|_| self.calls[place].name.is_none());
+                self.add_header(turn, place, &Fragment { name, ..fragment });
                 place
             }
-            None if fragment.name.is_none() => return,
+            None if fragment.says_nothing() => return,
             None => {
-                let Some(place) = self.start(turn, &fragment, Vec::new()) else { return };
+                let owed = owe_headers(turn, &fragment, &[Header::Name]);
+                let Some(place) = self.start(turn, &fragment, owed) else { return };
                 place
             }
         };
@@ -199,6 +149,9 @@ impl Fragments {
 
     /// Checks the index of a new call. `taken_by` is the call that already has it.
     fn check_index(&mut self, turn: &mut Turn, fragment: &Fragment<'_>, taken_by: Option<usize>) {
+        if self.flavour == Flavour::WorkersAi && fragment.index.is_none() && !self.calls.is_empty() {
+            turn.flag(&INDEX_REUSED, fragment.whole, format_args!("a further call has no index, which reads as 0"));
+        }
         let (Some(at), Some(index)) = (fragment.index, fragment.index()) else { return };
         let next = self.calls.len() as u64;
         if taken_by.is_some() {
@@ -265,9 +218,9 @@ impl Fragments {
 }
 
 /// Notes what a call's first fragment lacks.
-fn owe_header(turn: &mut Turn, fragment: &Fragment<'_>) -> Vec<(Header, Debt)> {
+fn owe_headers(turn: &mut Turn, fragment: &Fragment<'_>, due: &[Header]) -> Vec<(Header, Debt)> {
     let mut owed = Vec::new();
-    for header in Header::ALL {
+    for &header in due {
         if fragment.header(header).is_none() {
             let message = format!("a call starts without `{}`, and none follows", header.member());
             owed.push((header, turn.owe(header.when_missing(), fragment.whole, message)));

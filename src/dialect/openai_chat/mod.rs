@@ -1,8 +1,10 @@
 //! OpenAI's Chat Completions. `alia` and `workers-ai` build on it.
 
 pub(super) mod api;
+mod audio;
 mod choice;
 pub(super) mod faults;
+mod fragment;
 mod fragments;
 pub(super) mod read;
 pub(super) mod request;
@@ -20,6 +22,15 @@ use crate::model::scenario::Feature::*;
 use crate::turn::grammar::{Arguments, CallIds, CallNames, Grammar, Layout, Reason, Terminator};
 use crate::wire::framing::Framing;
 
+/// Whose readers a stream of chunks is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Flavour {
+    OpenAi,
+    Alia,
+    /// A fragment may hold its name and arguments itself, and one that holds nothing ends a call.
+    WorkersAi,
+}
+
 pub(super) const SPEC: Spec = Spec {
     id: "openai-chat",
     source: "OpenAI's OpenAPI description (`CreateChatCompletionStreamResponse`) and the `openai` SDKs",
@@ -34,14 +45,14 @@ pub(super) const SPEC: Spec = Spec {
         terminator: Terminator::Sentinel,
         ..Grammar::PLAIN
     },
-    rules: &[rules::RULES, rules::OPENAI_RULES],
-    reader: Some(&|| Box::new(read::Chunks::new(SPEC.errors).with_product_events())),
+    rules: &[rules::RULES, rules::DELTA_RULES, rules::OPENAI_RULES],
+    reader: Some(&|| Box::new(read::Chunks::new(SPEC.errors, Flavour::OpenAi))),
     errors: ErrorStyle { string_codes: true, ..ERRORS },
     hint: &hint,
     carries: enum_set!(
         Turns | Reasoning | Calls | Interleaved | Choices | Usage | Length | Filtered | Errors | Terminator
     ),
-    write: &|scenario, draft| write::chunks(scenario, draft, write::Habits::OPENAI),
+    write: &write::as_openai,
     faults: &[faults::OPENAI_FAULTS, faults::FAULTS],
     api: api::API,
     ..Spec::BASE

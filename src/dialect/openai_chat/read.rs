@@ -2,19 +2,20 @@
 
 use std::collections::BTreeMap;
 
+use super::Flavour;
 use super::choice::ChoiceReader;
-use super::rules::{CHUNK_UNEXPECTED, CREATED_CHANGES, ID_CHANGES, PRODUCT_EVENT, TOTAL_MISMATCH};
+use super::rules::{CHOICE_GAP, CHUNK_UNEXPECTED, CREATED_CHANGES, ID_CHANGES, PRODUCT_EVENT, TOTAL_MISMATCH};
 use crate::dialect::{Reader, errors};
 use crate::draft::errors::ErrorStyle;
 use crate::json::{Json, Kind};
-use crate::model::{Failure, RuleDef, Usage};
+use crate::model::{Failure, Usage};
 use crate::turn::op::Op;
+use crate::turn::rules::envelope::MEMBER_MISSING;
 use crate::turn::{Identity, IdentityChange, Turn};
 
 pub(crate) struct Chunks {
     errors: ErrorStyle,
-    /// The rule that a named event breaks if it is neither a chunk nor an error.
-    named_stray: &'static RuleDef,
+    flavour: Flavour,
     choices: BTreeMap<u64, ChoiceReader>,
     identity: Identity,
     created: Option<u64>,
@@ -42,10 +43,21 @@ impl Reader for Chunks {
             let [index, delta, reason] = choice.pick(["index", "delta", "finish_reason"]);
             let reader = self.choice(turn, index.and_then(Json::as_u64).unwrap_or(0));
             reader.read(turn, delta, reason);
+            if delta.is_none() && self.flavour != Flavour::Alia {
+                check_misplaced_content(turn, choice);
+            }
         }
         read_usage(turn, usage);
         if error.is_some() {
             errors::report(turn, &self.errors, event);
+        }
+    }
+
+    fn before_sentinel(&mut self, turn: &mut Turn) {
+        self.choices.values().for_each(|choice| choice.before_sentinel(turn));
+        let gap = (0..).zip(self.choices.keys()).find(|(due, index)| due != *index);
+        if let Some((due, index)) = gap.filter(|_| !turn.has_failed() && !turn.has_lost_content()) {
+            turn.flag_event(&CHOICE_GAP, format_args!("there is a choice {index}, and no choice {due}"));
         }
     }
 
@@ -57,26 +69,16 @@ impl Reader for Chunks {
 }
 
 impl Chunks {
-    pub(crate) fn new(errors: ErrorStyle) -> Self {
-        Self {
-            errors,
-            named_stray: &CHUNK_UNEXPECTED,
-            choices: BTreeMap::new(),
-            identity: Identity::default(),
-            created: None,
-        }
-    }
-
-    /// Tells a named event of some product apart from a broken chunk.
-    pub(super) fn with_product_events(self) -> Self {
-        Self { named_stray: &PRODUCT_EVENT, ..self }
+    pub(in crate::dialect) fn new(errors: ErrorStyle, flavour: Flavour) -> Self {
+        Self { errors, flavour, choices: BTreeMap::new(), identity: Identity::default(), created: None }
     }
 
     /// Reports an event that is no chunk, and judges it by what it may have held.
     pub(crate) fn stray(&self, turn: &mut Turn, name: Option<&str>, event: Json<'_>) {
         let [detail, object, usage] = event.pick(["detail", "object", "usage"]);
         let is_error = name == Some("error") || detail.is_some() || object.is_some_and(|object| object.is("error"));
-        let rule = if name.is_some() && !is_error { self.named_stray } else { &CHUNK_UNEXPECTED };
+        let is_product_event = self.flavour == Flavour::OpenAi && name.is_some() && !is_error;
+        let rule = if is_product_event { &PRODUCT_EVENT } else { &CHUNK_UNEXPECTED };
         turn.flag(
             rule,
             event,
@@ -120,7 +122,12 @@ impl Chunks {
         turn.apply(Op::Choice(index));
         // Past a limit nothing more is judged, and nothing more may be kept.
         let index = if turn.exceeded().is_some() { 0 } else { index };
-        self.choices.entry(index).or_insert_with(|| ChoiceReader::new(index))
+        self.choices.entry(index).or_insert_with(|| ChoiceReader::new(index, self.flavour))
+    }
+
+    /// Reads a finish reason that stands outside any choice.
+    pub(crate) fn bare_finish(&mut self, turn: &mut Turn, reason: Json<'_>) {
+        self.choice(turn, 0).bare_finish(turn, reason);
     }
 
     /// Reads fragments that stand outside any choice, in a format that promises neither an index, an id nor a type.
@@ -129,6 +136,16 @@ impl Chunks {
         for fragment in fragments.items() {
             first.bare_fragment(turn, fragment);
         }
+    }
+}
+
+/// A choice with no `delta` loses nothing, unless it has its content where an answer that is not streamed has it.
+fn check_misplaced_content(turn: &mut Turn, choice: Json<'_>) {
+    let [message, text] = choice.pick(["message", "text"]);
+    let [content, calls] = message.map_or([None, None], |message| message.pick(["content", "tool_calls"]));
+    let has_calls = calls.is_some_and(|calls| calls.items().next().is_some());
+    if !turn.has_spoken() && (has_calls || [content, text].into_iter().flatten().any(Json::is_text)) {
+        turn.flag(&MEMBER_MISSING, choice, format_args!("the content is outside `delta`, where readers do not look"));
     }
 }
 

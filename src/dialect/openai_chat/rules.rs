@@ -58,6 +58,11 @@ rules! { RULES from Capture:
         "Budgets that use one figure disagree with those that use the others.",
         "Count reasoning tokens in `completion_tokens`, and add the two up."
     }
+    CHOICE_GAP "choice-index-gap" Error {
+        "The choices are not numbered 0, 1, 2 and so on.",
+        "SDK helpers use the index as a place in a list, and throw.",
+        "Give the first choice, or the only one, the index 0."
+    }
     INDEX_MISSING "tool-call-index-missing" Error {
         "A tool call's fragment has no `index`.",
         "SDK helpers throw or drop the call.",
@@ -100,7 +105,20 @@ rules! { RULES from Capture:
     }
 }
 
+rules! { DELTA_RULES from Capture:
+    DELTA_MISSING "choice-without-delta" Warning {
+        "A choice has no `delta`.",
+        "SDK helpers read on, but a plain loop that takes `delta.content` throws. Azure's asynchronous filter sends this.",
+        "Send `\"delta\": {}` in a choice that has nothing to add."
+    }
+}
+
 rules! { OPENAI_RULES from Capture:
+    FRAGMENT_EMPTY "tool-call-fragment-empty" Warning {
+        "A tool call's fragment has no `function`.",
+        "The schema allows that, but the Python helper throws if the call has had none yet.",
+        "Put `function` in every fragment, with empty `arguments` if there is nothing to add."
+    }
     PRODUCT_EVENT "named-event-not-chunk" Error {
         "A named event holds something other than a chunk.",
         "The OpenAI SDKs ignore names and take it for a chunk with no `choices`. The Node helper throws.",

@@ -3,10 +3,13 @@
 
 use schemars::JsonSchema;
 use serde::Serialize;
+use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 
-use super::rules::{ARGUMENTS_NOT_STRING, CONTENT_NOT_STRING, FINISH_INVALID, FINISH_KEY_MISSING, INDEX_MISSING};
-use crate::dialect::schema::metadata;
+use super::rules::{
+    ARGUMENTS_NOT_STRING, CONTENT_NOT_STRING, DELTA_MISSING, FINISH_INVALID, FINISH_KEY_MISSING, INDEX_MISSING,
+};
+use crate::dialect::schema::{metadata, metadata_not_null};
 
 /// The data of one event, other than the closing `[DONE]`.
 #[derive(Serialize, JsonSchema)]
@@ -28,10 +31,19 @@ pub(crate) struct Chunk<Content = String> {
     pub(crate) created: u64,
     #[schemars(transform = metadata)]
     pub(crate) model: String,
+    #[schemars(transform = metadata)]
+    pub(crate) service_tier: Option<String>,
+    #[schemars(transform = metadata)]
+    pub(crate) system_fingerprint: Option<String>,
     /// Empty on a chunk that only carries usage.
     pub(crate) choices: Vec<Choice<Content>>,
     #[schemars(transform = metadata)]
     pub(crate) usage: Option<Usage>,
+    #[schemars(transform = metadata)]
+    pub(crate) moderation: Option<Map<String, Value>>,
+    /// Padding that hides the length of the delta.
+    #[schemars(transform = metadata)]
+    pub(crate) obfuscation: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -43,10 +55,32 @@ pub(crate) enum Object {
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Choice<Content> {
     pub(crate) index: u64,
+    #[schemars(extend("x-missing" = DELTA_MISSING.name))]
     pub(crate) delta: Delta<Content>,
     /// Null until the choice ends.
     #[schemars(extend("x-missing" = FINISH_KEY_MISSING.name, "x-invalid" = FINISH_INVALID.name))]
     pub(crate) finish_reason: Option<FinishReason>,
+    #[serde(flatten)]
+    pub(crate) rest: ChoiceRest,
+}
+
+#[skip_serializing_none]
+#[derive(Default, Serialize, JsonSchema)]
+pub(crate) struct ChoiceRest {
+    #[schemars(transform = metadata)]
+    logprobs: Option<Map<String, Value>>,
+    /// It belongs to an answer that is not streamed. Some servers send it beside the delta.
+    #[schemars(transform = metadata_not_null, with = "Option<WholeMessage>")]
+    message: Option<Value>,
+    /// It belongs to the older completions.
+    text: Option<Value>,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+struct WholeMessage {
+    content: Option<Value>,
+    tool_calls: Option<Value>,
 }
 
 #[derive(Clone, Copy, Serialize, JsonSchema)]
@@ -68,13 +102,27 @@ pub(crate) struct Delta<Content> {
     #[schemars(extend("x-invalid" = CONTENT_NOT_STRING.name))]
     pub(crate) content: Option<Content>,
     pub(crate) tool_calls: Option<Vec<Fragment>>,
+    /// The older form of one call, which has no id.
+    pub(crate) function_call: Option<Function>,
     pub(crate) refusal: Option<String>,
+    #[schemars(transform = metadata)]
+    pub(crate) audio: Option<Audio>,
     /// A common extension.
     #[schemars(transform = metadata)]
     pub(crate) reasoning: Option<String>,
     /// A common extension.
     #[schemars(transform = metadata)]
     pub(crate) reasoning_content: Option<String>,
+}
+
+/// A piece of a spoken answer. One that has only `expires_at` ends the choice.
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Audio {
+    id: Option<String>,
+    data: Option<String>,
+    transcript: Option<String>,
+    expires_at: Option<u64>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -89,7 +137,7 @@ pub(crate) enum Role {
 
 /// A piece of a tool call. The first has `id`, `type` and `function.name`; later ones add to the arguments.
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Default, Serialize, JsonSchema)]
 pub(crate) struct Fragment {
     /// Which call it belongs to, from 0.
     #[schemars(extend("x-missing" = INDEX_MISSING.name))]
@@ -100,6 +148,21 @@ pub(crate) struct Fragment {
     pub(crate) kind: Option<CallKind>,
     pub(crate) function: Option<Function>,
     pub(crate) custom: Option<Custom>,
+    /// Where Gemini's compatible endpoint puts a thought signature, which must be sent back with the call.
+    #[schemars(transform = metadata)]
+    pub(crate) extra_content: Option<ExtraContent>,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct ExtraContent {
+    google: Option<Signed>,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+struct Signed {
+    thought_signature: Option<String>,
 }
 
 /// A call of a custom tool.
@@ -147,8 +210,8 @@ pub(crate) struct Error {
     #[serde(rename = "type")]
     pub(crate) kind: Option<String>,
     /// A string or null.
-    pub(crate) code: Option<serde_json::Value>,
-    pub(crate) param: Option<serde_json::Value>,
+    pub(crate) code: Option<Value>,
+    pub(crate) param: Option<Value>,
 }
 
 impl From<crate::model::Usage> for Usage {

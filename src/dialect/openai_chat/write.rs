@@ -2,7 +2,9 @@
 
 use std::slice;
 
-use super::wire::{self, CallKind, Choice, Chunk, Delta, FinishReason, Fragment, Function, Object, Role};
+use serde_json::json;
+
+use super::wire::{self, CallKind, Choice, ChoiceRest, Chunk, Delta, FinishReason, Fragment, Function, Object, Role};
 use crate::draft::errors::Reported;
 use crate::draft::{Draft, Frame, Mark};
 use crate::model::scenario::{CallStep, Part, PlacedStep, Scenario};
@@ -27,6 +29,24 @@ struct Writer<'a> {
     /// The choices that have sent their role.
     opened: Vec<u64>,
     calls: usize,
+}
+
+/// The members of a chunk that OpenAI sends, and that servers which copy its format mostly leave out.
+pub(super) const OWN_MEMBERS: [(&str, &str); 3] =
+    [("/service_tier", "default"), ("/system_fingerprint", "fp_1"), ("/obfuscation", "x7Kq")];
+
+pub(super) fn as_openai(scenario: &Scenario, draft: &mut Draft) {
+    const CHUNK: &str = "chat.completion.chunk";
+    chunks(scenario, draft, Habits::OPENAI);
+    for (member, value) in OWN_MEMBERS {
+        draft.set_all(CHUNK, member, value);
+    }
+    draft.set_all("\"delta\":", "/usage", ());
+    draft.set_all(CHUNK, "/usage/prompt_tokens_details", json!({"cached_tokens": 0, "audio_tokens": 0}));
+    let details = json!({
+        "reasoning_tokens": 0, "audio_tokens": 0, "accepted_prediction_tokens": 0, "rejected_prediction_tokens": 0,
+    });
+    draft.set_all(CHUNK, "/usage/completion_tokens_details", details);
 }
 
 pub(crate) fn chunks(scenario: &Scenario, draft: &mut Draft, habits: Habits) {
@@ -65,7 +85,10 @@ impl Writer<'_> {
             self.opened.push(index);
             delta.role = Some(Role::Assistant);
         }
-        self.draft.push_as(mark, chunk(self.habits, vec![Choice { index, delta, finish_reason }]));
+        self.draft.push_as(
+            mark,
+            chunk(self.habits, vec![Choice { index, delta, finish_reason, rest: ChoiceRest::default() }]),
+        );
     }
 
     /// Sends at most `most` of the deltas that each further choice has left.
@@ -95,12 +118,12 @@ impl Writer<'_> {
                     let id = Some(call.id.clone());
                     self.fragment(
                         Mark::Other,
-                        Fragment { index, id, kind: Some(CallKind::Function), function, custom: None },
+                        Fragment { index, id, kind: Some(CallKind::Function), function, ..Fragment::default() },
                     );
                 }
                 CallStep::Arguments(text) => {
                     let function = Some(Function { name: None, arguments: Some(text) });
-                    self.fragment(Mark::Arguments, Fragment { index, id: None, kind: None, function, custom: None });
+                    self.fragment(Mark::Arguments, Fragment { index, function, ..Fragment::default() });
                 }
                 CallStep::End => {}
             }
@@ -115,7 +138,18 @@ fn content(text: String) -> Delta<String> {
 
 fn chunk(habits: Habits, choices: Vec<Choice<String>>) -> Chunk {
     let (id, model) = ("chatcmpl-1".to_owned(), habits.model.to_owned());
-    Chunk { id, object: Object::Chunk, created: 1_700_000_000, model, choices, usage: None }
+    Chunk {
+        id,
+        object: Object::Chunk,
+        created: 1_700_000_000,
+        model,
+        service_tier: None,
+        system_fingerprint: None,
+        choices,
+        usage: None,
+        moderation: None,
+        obfuscation: None,
+    }
 }
 
 pub(super) fn reason(finish: Finish) -> FinishReason {

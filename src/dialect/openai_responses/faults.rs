@@ -2,7 +2,9 @@
 
 use serde_json::json;
 
-use super::{IDENTITY_CHANGES, ITEM_ID_CHANGES, SEQUENCE_DISORDER, STATUS_MISMATCH};
+use super::{
+    ERROR_MISSING, IDENTITY_CHANGES, ITEM_ID_CHANGES, PART_NOT_ADDED, SEQUENCE_DISORDER, STATUS_MISMATCH, write,
+};
 use crate::draft::fault::Fault;
 use crate::draft::{Draft, Mark};
 use crate::turn::rules::{blocks, envelope};
@@ -40,6 +42,27 @@ pub(super) static FAULTS: &[Fault] = &[
             renumber(draft)
         },
     ),
+    Fault::legal("older-members", "text", "The events have only the members that the API began with.", |draft| {
+        for member in write::later_members().keys() {
+            draft.unset("", &format!("/response/{member}"))?;
+        }
+        draft.unset("in_progress", "/response/usage")?;
+        draft.unset("", "/obfuscation")
+    }),
+    Fault::new("failed-without-error", "error-after-content", &ERROR_MISSING, |draft| {
+        draft.expected.error.as_mut()?.code = None;
+        draft.set(Mark::Finish, "/response/error", ())
+    }),
+    Fault::new("reasoning-part-not-added", "reasoning", &PART_NOT_ADDED, |draft| {
+        draft.frames.retain(|frame| !frame.data.to_string().contains("reasoning_summary_part"));
+        draft.replace("reasoning_summary_text", "reasoning_text")?;
+        draft.replace("summary_index", "content_index")?;
+        draft.replace(r#""summary":[{"type":"summary_text""#, r#""summary":[],"content":[{"type":"reasoning_text""#)?;
+        for name in draft.frames.iter_mut().filter_map(|frame| frame.name.as_mut()) {
+            *name = name.replace("reasoning_summary_text", "reasoning_text");
+        }
+        renumber(draft)
+    }),
     Fault::new("indexes-missing", "text", &envelope::MEMBER_MISSING, |draft| {
         draft.unset("", "/output_index")?;
         draft.unset("", "/content_index")

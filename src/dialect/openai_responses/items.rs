@@ -3,11 +3,11 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::wire::{ITEMS, ItemTag, PARTS, PartTag};
-use super::{IDENTITY_CHANGES, ITEM_ID_CHANGES};
+use super::{IDENTITY_CHANGES, ITEM_ID_CHANGES, PART_NOT_ADDED, calls};
 use crate::json::Json;
-use crate::model::{Failure, RuleDef};
+use crate::model::Failure;
 use crate::turn::Turn;
-use crate::turn::op::{Block, CallHead, Closing, Content, Input, Key, Name, Op, PartList, Piece, Prose, Runner};
+use crate::turn::op::{Block, Closing, Content, Key, Op, PartList, Piece, Prose};
 use crate::turn::rules::blocks::{INDEX_GAP, KIND_MISMATCH};
 
 /// A kind of text that has events of its own, for its deltas and for its whole value.
@@ -32,13 +32,18 @@ pub(super) struct Items {
     texts: BTreeSet<TextPart>,
     /// Arguments came for an item that is no known call.
     has_stray_arguments: bool,
+    /// The places among the turn's calls of those that have a name and a streamed input.
+    pub(super) streamed_calls: Vec<usize>,
 }
 
 struct Added {
     id: Option<String>,
+    call_id: Option<String>,
     /// `None` for a type that was added later.
     tag: Option<ItemTag>,
     has_parts: bool,
+    /// How many parts it had when it was added.
+    first_parts: u64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,7 +59,7 @@ impl Items {
     }
 
     pub(super) fn has_damaged_call(&self, turn: &Turn) -> bool {
-        let mut calls = self.added.iter().filter(|(_, item)| item.tag == Some(ItemTag::FunctionCall));
+        let mut calls = self.added.iter().filter(|(_, item)| calls::streamed_input(item.tag).is_some());
         self.has_stray_arguments || calls.any(|(index, _)| turn.is_damaged(&Key::Index(*index)))
     }
 
@@ -63,27 +68,30 @@ impl Items {
         let item = item.unwrap_or(event);
         let index = at.and_then(Json::as_u64).unwrap_or(turn.next_index());
         let tag = ITEMS.of(item);
-        let block = match tag {
-            Some(ItemTag::FunctionCall) => Block::Call(CallHead::new(item.get("call_id"), item.get("name"))),
-            _ => Block::Other,
-        };
+        let block = calls::streamed(item).map_or(Block::Other, Block::Call);
+        let calls_before = turn.calls(0).len();
         let closing = match tag {
-            Some(ItemTag::Message | ItemTag::FunctionCall | ItemTag::Reasoning) => Closing::Required,
+            Some(ItemTag::Message | ItemTag::FunctionCall | ItemTag::CustomToolCall | ItemTag::Reasoning) => {
+                Closing::Required
+            }
             // OpenAI itself leaves some items of its own tools without a `done`.
             _ => Closing::Optional,
         };
         turn.apply(Op::Open { key: Key::Index(index), block, closing, at });
-        let id = turn.keep(item.get("id"));
+        self.streamed_calls.extend(calls_before..turn.calls(0).len());
+        let (id, call_id) = (turn.keep(item.get("id")), turn.keep(item.get("call_id")));
+        let first_parts = item.list("content").count() as u64;
         self.indexes.extend(id.clone().map(|id| (id, index)));
-        self.added.insert(index, Added { id, tag, has_parts: false });
+        self.added.insert(index, Added { id, call_id, tag, has_parts: false, first_parts });
     }
 
     pub(super) fn finish(&mut self, turn: &mut Turn, event: Json<'_>) {
         let item = event.get("item").unwrap_or(event);
-        let index = self.locate(turn, event, item.get("id"), &IDENTITY_CHANGES);
+        let index = self.index_of(turn, event, item.get("id"));
         let tag = ITEMS.of(item);
-        if self.added.get(&index).is_some_and(|added| added.tag != tag) {
-            turn.flag(&IDENTITY_CHANGES, item, format_args!("item {index} was added with another type"));
+        if let Some(member) = self.added.get(&index).and_then(|added| added.changed_in(item)) {
+            let at = item.get(member).unwrap_or(item);
+            turn.flag(&IDENTITY_CHANGES, at, format_args!("item {index} was added with another `{member}`"));
         }
         match tag {
             Some(ItemTag::Message) => confirm_parts(turn, index, PartList::Content, item.get("content")),
@@ -92,11 +100,11 @@ impl Items {
                 confirm_parts(turn, index, PartList::Summary, item.get("summary"));
                 turn.apply(Op::Signature(item.get("encrypted_content")));
             }
-            Some(ItemTag::FunctionCall) => {
-                turn.apply(Op::Final { key: Key::Index(index), value: item.get("arguments") })
-            }
-            Some(_) => vendor_call(turn, item, item.get("action")),
-            None => vendor_call(turn, item, None),
+            _ => match (calls::streamed_input(tag), item.tag().strip_suffix("_call")) {
+                (Some(member), _) => turn.apply(Op::Final { key: Key::Index(index), value: item.get(member) }),
+                (None, Some(tool)) => turn.apply(Op::Call(calls::built_in(item, tool))),
+                (None, None) => {}
+            },
         }
         turn.apply(Op::Release(Key::Index(index)));
     }
@@ -132,12 +140,13 @@ impl Items {
         turn.apply(Op::Final { key, value: event.get(if channel == REFUSAL { "refusal" } else { "text" }) });
     }
 
-    pub(super) fn arguments_delta(&mut self, turn: &mut Turn, event: Json<'_>) {
-        let index = self.locate(turn, event, event.get("item_id"), &ITEM_ID_CHANGES);
+    /// A piece of the input of a call of the type `call`.
+    pub(super) fn input_delta(&mut self, turn: &mut Turn, event: Json<'_>, call: ItemTag) {
+        let index = self.locate(turn, event);
         match self.added.get(&index) {
-            Some(item) if item.tag == Some(ItemTag::FunctionCall) => {}
+            Some(item) if item.tag == Some(call) => {}
             Some(_) => {
-                turn.flag_event(&KIND_MISMATCH, format_args!("this item is not a function call"));
+                turn.flag_event(&KIND_MISMATCH, format_args!("this item is not a call of this kind"));
                 turn.apply(Op::GiveUp(Failure::UnexpectedChunk));
                 self.has_stray_arguments = true;
             }
@@ -150,27 +159,42 @@ impl Items {
         });
     }
 
-    pub(super) fn whole_arguments(&mut self, turn: &mut Turn, event: Json<'_>) {
-        let index = self.locate(turn, event, event.get("item_id"), &ITEM_ID_CHANGES);
-        turn.apply(Op::Final { key: Key::Index(index), value: event.get("arguments") });
+    pub(super) fn whole_input(&mut self, turn: &mut Turn, event: Json<'_>, value: Option<Json<'_>>) {
+        let index = self.locate(turn, event);
+        turn.apply(Op::Final { key: Key::Index(index), value });
     }
 
-    /// The index of the item that an event belongs to, which must be open. Another `id` than its own breaks `rule`.
-    fn locate(&self, turn: &mut Turn, event: Json<'_>, id: Option<Json<'_>>, rule: &'static RuleDef) -> u64 {
-        let by_id = || self.indexes.get(&*id?.as_str()?).copied();
-        let index = event.count("output_index").or_else(by_id).unwrap_or(turn.latest_index());
-        turn.apply(Op::Touch { key: Key::Index(index), kind: None });
-        if let Some(at) = id
-            && let Some(Added { id: Some(own), .. }) = self.added.get(&index)
-            && !at.is(own)
-        {
-            turn.flag(rule, at, format_args!("item {index} was added under another id"));
+    /// An event that adds nothing to the transcript must still be about an item that is open.
+    pub(super) fn progress(&self, turn: &mut Turn, event: Json<'_>) {
+        self.locate(turn, event);
+    }
+
+    /// The index of the item that an event is inside, which must be open and have the event's `item_id`.
+    fn locate(&self, turn: &mut Turn, event: Json<'_>) -> u64 {
+        let id = event.get("item_id");
+        let index = self.index_of(turn, event, id);
+        if let (Some(at), Some(added)) = (id.filter(|id| id.is_text()), self.added.get(&index)) {
+            let is_own = match &added.id {
+                Some(own) => at.is(own),
+                // Only these may lack an id without a finding.
+                None => calls::streamed_input(added.tag).is_none(),
+            };
+            if !is_own {
+                turn.flag(&ITEM_ID_CHANGES, at, format_args!("item {index} was not added under this id"));
+            }
         }
         index
     }
 
+    fn index_of(&self, turn: &mut Turn, event: Json<'_>, id: Option<Json<'_>>) -> u64 {
+        let by_id = || self.indexes.get(&*id?.as_str()?).copied();
+        let index = event.count("output_index").or_else(by_id).unwrap_or(turn.latest_index());
+        turn.apply(Op::Touch { key: Key::Index(index), kind: None });
+        index
+    }
+
     fn part_key(&mut self, turn: &mut Turn, event: Json<'_>, list: PartList) -> Key<'static> {
-        let item = self.locate(turn, event, event.get("item_id"), &ITEM_ID_CHANGES);
+        let item = self.locate(turn, event);
         let member = match list {
             PartList::Content => "content_index",
             PartList::Summary => "summary_index",
@@ -186,17 +210,57 @@ impl Items {
         Key::Part { item, list, index }
     }
 
-    /// Notes a part of text, and opens a part that needs no event to add it: one of raw reasoning, for which none is
-    /// agreed, or one in an item that was never added, which has been reported.
+    /// Notes a part of text, and opens a part that was not added: one of raw reasoning, which most readers do
+    /// without, or one in an item that was never added, which has been reported.
     fn prepare(&mut self, turn: &mut Turn, key: &Key<'static>, channel: Channel) {
         let Key::Part { item, index, .. } = *key else { return };
         if channel == TEXT {
             self.texts.insert(TextPart { item, index });
         }
         if (channel == RAW_REASONING || !self.added.contains_key(&item)) && !turn.knows(key) {
+            if self.added.get(&item).is_some_and(|added| index >= added.first_parts) && !turn.follows_loss() {
+                turn.flag_event(&PART_NOT_ADDED, format_args!("no event added part {index} of item {item}"));
+            }
             let block = Block::Prose(channel.kind);
             turn.apply(Op::Open { key: key.clone(), block, closing: Closing::Optional, at: None });
         }
+    }
+}
+
+impl Added {
+    /// The first member by which `done` is not the same item. One that has a finding of its own is passed over.
+    fn changed_in(&self, done: Json<'_>) -> Option<&'static str> {
+        let tag = ITEMS.of(done);
+        let differs = |own: &Option<String>, member| match (own, done.get(member).filter(|value| value.is_text())) {
+            (Some(own), Some(now)) => !now.is(own),
+            (None, None) => false,
+            (None, Some(_)) if member == "id" && calls::streamed_input(tag).is_some() => false,
+            _ => member == "id" || !self.requires_call_id(),
+        };
+        if self.tag != tag {
+            Some("type")
+        } else if differs(&self.id, "id") {
+            Some("id")
+        } else {
+            differs(&self.call_id, "call_id").then_some("call_id")
+        }
+    }
+
+    /// Whether the shape reports an item of its type that has no `call_id`.
+    fn requires_call_id(&self) -> bool {
+        use ItemTag::*;
+        matches!(
+            self.tag,
+            Some(
+                FunctionCall
+                    | CustomToolCall
+                    | ComputerCall
+                    | LocalShellCall
+                    | ApplyPatchCall
+                    | ShellCall
+                    | ShellCallOutput
+            )
+        )
     }
 }
 
@@ -217,17 +281,4 @@ fn confirm_parts(turn: &mut Turn, item: u64, list: PartList, parts: Option<Json<
     for (part, index) in parts.into_iter().flat_map(Json::items).zip(0..) {
         turn.apply(Op::Final { key: Key::Part { item, list, index }, value: text_of(part) });
     }
-}
-
-/// An item whose type ends in `_call` is a call of the tool that the rest names.
-fn vendor_call(turn: &mut Turn, item: Json<'_>, action: Option<Json<'_>>) {
-    let tag = item.tag();
-    let Some(tool) = tag.strip_suffix("_call") else { return };
-    turn.apply(Op::Call(CallHead {
-        choice: 0,
-        id: item.get("id"),
-        name: Name::Implied(tool),
-        input: action.map_or(Input::Absent, Input::Action),
-        runner: Runner::Vendor,
-    }));
 }

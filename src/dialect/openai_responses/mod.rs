@@ -1,12 +1,14 @@
 //! OpenAI's Responses.
 
 mod api;
+mod calls;
 mod faults;
 mod items;
 mod output;
 mod read;
 mod request;
 mod wire;
+mod wire_items;
 mod write;
 
 use enumset::enum_set;
@@ -16,7 +18,8 @@ use crate::model::Severity::{Error, Warning};
 use crate::model::rules;
 use crate::model::scenario::Feature::*;
 use crate::turn::grammar::{Arguments, CallIds, Grammar, Layout, Naming};
-use crate::turn::rules::{blocks, calls, envelope};
+use crate::turn::rules::calls::ID_REUSED;
+use crate::turn::rules::{blocks, envelope};
 use crate::wire::framing::Framing;
 
 pub(super) const SPEC: Spec = Spec {
@@ -36,7 +39,7 @@ pub(super) const SPEC: Spec = Spec {
     rules: &[RULES],
     severities: &[
         // The Python helper throws on two calls with one id.
-        (&calls::ID_REUSED, Error),
+        (&ID_REUSED, Error),
         // The SDKs go by `type` alone, and take the final content from `response.completed`.
         (&envelope::NAME_MISMATCH, Warning),
         (&blocks::ALREADY_ENDED, Warning),
@@ -46,7 +49,17 @@ pub(super) const SPEC: Spec = Spec {
         if json.tag().starts_with("response.") { Hint::Likely } else { dialect.hint_by_type(name, json) }
     },
     carries: enum_set!(
-        Turns | Reasoning | Calls | Interleaved | ServerSearch | Citations | Usage | Length | Filtered | Errors
+        Turns
+            | Reasoning
+            | Signed
+            | Calls
+            | Interleaved
+            | ServerSearch
+            | Citations
+            | Usage
+            | Length
+            | Filtered
+            | Errors
     ),
     write: &write::response,
     faults: &[faults::FAULTS],
@@ -64,6 +77,16 @@ rules! { RULES from Capture:
         "The response, or an item, ends under another id than it began with.",
         "The Python helper throws, and the stored id is not the one that the client saw.",
         "Make each id once."
+    }
+    PART_NOT_ADDED "reasoning-part-not-added" Warning {
+        "Raw reasoning comes for a part that no event added.",
+        "The Node helper throws. Other readers go on.",
+        "Send `response.content_part.added` with a `reasoning_text` part first."
+    }
+    ERROR_MISSING "failed-without-error" Warning {
+        "A failed response has no `error`.",
+        "Clients cannot say what went wrong, or whether to try again.",
+        "Put the code and the message in `response.error`, not beside `response`."
     }
     SEQUENCE_DISORDER "sequence-disorder" Warning {
         "`sequence_number` does not rise.",

@@ -1,5 +1,6 @@
 //! Holding the output in `response.completed`, which the SDKs return, to what was streamed.
 
+use super::calls;
 use super::items::Items;
 use super::wire::{ITEMS, ItemTag, PARTS, PartTag};
 use crate::json::{Json, same};
@@ -16,8 +17,8 @@ pub(super) fn check(turn: &mut Turn, items: &Items, output: Json<'_>) {
     if !items.text_keys().any(|key| turn.is_damaged(&key)) && !has_same_text(turn, items, output) {
         differs(turn, output, "text");
     }
-    if !items.has_damaged_call(turn) && !has_same_calls(turn, output) {
-        differs(turn, output, "function calls");
+    if !items.has_damaged_call(turn) && !has_same_calls(turn, items, output) {
+        differs(turn, output, "calls");
     }
 }
 
@@ -40,15 +41,22 @@ fn has_same_text(turn: &Turn, items: &Items, output: Json<'_>) -> bool {
     said == streamed
 }
 
-fn has_same_calls(turn: &mut Turn, output: Json<'_>) -> bool {
-    if items_of(output, ItemTag::FunctionCall).count() != turn.calls(0).len() {
-        return false;
-    }
-    items_of(output, ItemTag::FunctionCall).enumerate().all(|(place, item)| {
-        let input = turn.parse_arguments(&item.string("arguments").unwrap_or_default()).unwrap_or_default();
-        let streamed = &turn.calls(0)[place];
-        let has =
-            |member, own: &Option<String>| item.string(member).unwrap_or_default() == own.as_deref().unwrap_or("");
-        has("call_id", &streamed.id) && has("name", &streamed.name) && same(&input, &streamed.input)
-    })
+fn has_same_calls(turn: &mut Turn, items: &Items, output: Json<'_>) -> bool {
+    let said = || output.items().filter(|item| calls::streamed_input(ITEMS.of(*item)).is_some());
+    said().count() == items.streamed_calls.len()
+        && said().zip(&items.streamed_calls).all(|(item, place)| is_same_call(turn, item, *place))
+}
+
+fn is_same_call(turn: &mut Turn, item: Json<'_>, place: usize) -> bool {
+    let input = if ITEMS.of(item) == Some(ItemTag::CustomToolCall) {
+        item.string("input").unwrap_or_default().into()
+    } else {
+        turn.parse_arguments(&item.string("arguments").unwrap_or_default()).unwrap_or_default()
+    };
+    let Some(streamed) = turn.calls(0).get(place) else { return false };
+    // What the stream's own call lacks has been reported.
+    let has = |member, own: &Option<String>| {
+        own.as_deref().is_none_or(|own| item.get(member).is_some_and(|said| said.is(own)))
+    };
+    has("call_id", &streamed.id) && has("name", &streamed.name) && same(&input, &streamed.input)
 }

@@ -1,8 +1,8 @@
 //! Reading a Responses stream: the events about the response itself, and where the others go.
 
 use super::items::{Items, RAW_REASONING, REFUSAL, SUMMARY, TEXT};
-use super::wire::{EVENTS, EventTag};
-use super::{IDENTITY_CHANGES, SEQUENCE_DISORDER, SPEC, STATUS_MISMATCH, output};
+use super::wire::{EVENTS, EventTag, ItemTag};
+use super::{ERROR_MISSING, IDENTITY_CHANGES, SEQUENCE_DISORDER, SPEC, STATUS_MISMATCH, output};
 use crate::dialect::{AfterEnd, Reader, errors};
 use crate::json::Json;
 use crate::model::{Finish, Usage};
@@ -24,7 +24,7 @@ impl Reader for Response {
                 turn.apply(Op::Start);
                 *self = Self::default();
             }
-            EventTag::Queued | EventTag::Failed | EventTag::Error => {}
+            EventTag::Failed | EventTag::Error => {}
             _ => turn.apply(Op::Proceed),
         }
         self.follow_sequence(turn, event.get("sequence_number"));
@@ -51,11 +51,16 @@ impl Reader for Response {
             EventTag::ReasoningDone => items.whole(turn, event, RAW_REASONING),
             EventTag::SummaryDelta => items.delta(turn, event, SUMMARY),
             EventTag::SummaryTextDone => items.whole(turn, event, SUMMARY),
-            EventTag::ArgumentsDelta => items.arguments_delta(turn, event),
-            EventTag::ArgumentsDone => items.whole_arguments(turn, event),
+            EventTag::ArgumentsDelta => items.input_delta(turn, event, ItemTag::FunctionCall),
+            EventTag::ArgumentsDone => items.whole_input(turn, event, event.get("arguments")),
+            EventTag::InputDelta => items.input_delta(turn, event, ItemTag::CustomToolCall),
+            EventTag::InputDone => items.whole_input(turn, event, event.get("input")),
             EventTag::Annotation => {
                 turn.apply(Op::Citation(event.get("annotation").and_then(|cited| cited.get("url"))))
             }
+            EventTag::AudioDelta | EventTag::AudioDone | EventTag::TranscriptDelta | EventTag::TranscriptDone => {}
+            // The rest tell of the progress of an item that OpenAI's own tools make.
+            _ => items.progress(turn, event),
         }
     }
 
@@ -95,7 +100,7 @@ impl Response {
         }
         let says = |word| status == word || own_status == word;
         if says("failed") {
-            errors::report(turn, &SPEC.errors, response);
+            fail(turn, event, response);
         } else if says("incomplete") {
             cut_off(turn, response);
         } else {
@@ -106,6 +111,16 @@ impl Response {
             output::check(turn, &self.items, final_output);
         }
     }
+}
+
+fn fail(turn: &mut Turn, event: Json<'_>, response: Json<'_>) {
+    if response.get("error").is_some() {
+        return errors::report(turn, &SPEC.errors, response);
+    }
+    if !turn.has_failed() {
+        turn.flag(&ERROR_MISSING, response, format_args!("the response has failed, and has no `error`"));
+    }
+    errors::report(turn, &SPEC.errors, if event.get("error").is_some() { event } else { response });
 }
 
 fn cut_off(turn: &mut Turn, response: Json<'_>) {

@@ -7,12 +7,11 @@ use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 use strum::{EnumDiscriminants, VariantArray};
 
-use crate::dialect::schema::{expected, metadata, open};
+pub(super) use super::wire_items::*;
+use crate::dialect::schema::{metadata, open};
 use crate::dialect::tags::Tags;
 
 pub(super) static EVENTS: Tags<Event> = Tags::new();
-pub(super) static ITEMS: Tags<Item> = Tags::new();
-pub(super) static PARTS: Tags<Part> = Tags::new();
 
 /// The data of one event. Its SSE name is its `type`.
 #[derive(Serialize, JsonSchema, EnumDiscriminants)]
@@ -71,6 +70,76 @@ pub(super) enum Event {
     ArgumentsDelta(InItem<Delta>),
     #[serde(rename = "response.function_call_arguments.done")]
     ArgumentsDone(InItem<Arguments>),
+    #[serde(rename = "response.custom_tool_call_input.delta")]
+    InputDelta(InItem<Delta>),
+    #[serde(rename = "response.custom_tool_call_input.done")]
+    InputDone(InItem<Input>),
+    #[serde(rename = "response.web_search_call.in_progress")]
+    WebSearchInProgress(InItem<Progress>),
+    #[serde(rename = "response.web_search_call.searching")]
+    WebSearchSearching(InItem<Progress>),
+    #[serde(rename = "response.web_search_call.completed")]
+    WebSearchCompleted(InItem<Progress>),
+    #[serde(rename = "response.file_search_call.in_progress")]
+    FileSearchInProgress(InItem<Progress>),
+    #[serde(rename = "response.file_search_call.searching")]
+    FileSearchSearching(InItem<Progress>),
+    #[serde(rename = "response.file_search_call.completed")]
+    FileSearchCompleted(InItem<Progress>),
+    #[serde(rename = "response.code_interpreter_call.in_progress")]
+    InterpreterInProgress(InItem<Progress>),
+    #[serde(rename = "response.code_interpreter_call.interpreting")]
+    InterpreterInterpreting(InItem<Progress>),
+    #[serde(rename = "response.code_interpreter_call.completed")]
+    InterpreterCompleted(InItem<Progress>),
+    #[serde(rename = "response.image_generation_call.in_progress")]
+    ImageInProgress(InItem<Progress>),
+    #[serde(rename = "response.image_generation_call.generating")]
+    ImageGenerating(InItem<Progress>),
+    #[serde(rename = "response.image_generation_call.partial_image")]
+    ImagePartialImage(InItem<Progress>),
+    #[serde(rename = "response.image_generation_call.completed")]
+    ImageCompleted(InItem<Progress>),
+    #[serde(rename = "response.mcp_call.in_progress")]
+    McpInProgress(InItem<Progress>),
+    #[serde(rename = "response.mcp_call.completed")]
+    McpCompleted(InItem<Progress>),
+    #[serde(rename = "response.mcp_call.failed")]
+    McpFailed(InItem<Progress>),
+    #[serde(rename = "response.mcp_list_tools.in_progress")]
+    McpListInProgress(InItem<Progress>),
+    #[serde(rename = "response.mcp_list_tools.completed")]
+    McpListCompleted(InItem<Progress>),
+    #[serde(rename = "response.mcp_list_tools.failed")]
+    McpListFailed(InItem<Progress>),
+    #[serde(rename = "response.compaction.compacting")]
+    Compacting(InItem<Progress>),
+    #[serde(rename = "response.code_interpreter_call_code.delta")]
+    CodeDelta(InItem<Progress>),
+    #[serde(rename = "response.code_interpreter_call_code.done")]
+    CodeDone(InItem<Progress>),
+    #[serde(rename = "response.mcp_call_arguments.delta")]
+    McpArgumentsDelta(InItem<Progress>),
+    #[serde(rename = "response.mcp_call_arguments.done")]
+    McpArgumentsDone(InItem<Progress>),
+    #[serde(rename = "response.shell_call_command.added")]
+    CommandAdded(Numbered<Command>),
+    #[serde(rename = "response.shell_call_command.delta")]
+    CommandDelta(Numbered<Command>),
+    #[serde(rename = "response.shell_call_command.done")]
+    CommandDone(Numbered<Command>),
+    #[serde(rename = "response.shell_call_output_content.delta")]
+    CommandOutputDelta(InItem<CommandOutputDelta>),
+    #[serde(rename = "response.shell_call_output_content.done")]
+    CommandOutputDone(InItem<CommandOutput>),
+    #[serde(rename = "response.audio.delta")]
+    AudioDelta(Numbered<Progress>),
+    #[serde(rename = "response.audio.done")]
+    AudioDone(Numbered<Progress>),
+    #[serde(rename = "response.audio.transcript.delta")]
+    TranscriptDelta(Numbered<Progress>),
+    #[serde(rename = "response.audio.transcript.done")]
+    TranscriptDone(Numbered<Progress>),
     #[serde(rename = "error")]
     Error(Numbered<Error>),
 }
@@ -118,6 +187,9 @@ pub(super) struct Holder {
 pub(super) struct Failed {
     #[schemars(transform = metadata)]
     pub(super) response: Response,
+    /// Not OpenAI's: some servers put the error here, where readers do not look.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) error: Option<Value>,
 }
 
 #[skip_serializing_none]
@@ -125,6 +197,7 @@ pub(super) struct Failed {
 pub(super) struct Response {
     #[schemars(transform = metadata)]
     pub(super) id: String,
+    #[schemars(transform = metadata)]
     pub(super) status: Option<String>,
     pub(super) output: Vec<Item>,
     #[schemars(transform = metadata)]
@@ -138,6 +211,8 @@ pub(super) struct Response {
 #[skip_serializing_none]
 #[derive(Serialize, JsonSchema)]
 struct Rest {
+    error: Option<Value>,
+    #[schemars(transform = metadata)]
     incomplete_details: Option<IncompleteDetails>,
 }
 
@@ -162,86 +237,28 @@ pub(super) struct ItemEvent {
     pub(super) item: Item,
 }
 
-#[skip_serializing_none]
-#[derive(Clone, Serialize, JsonSchema, EnumDiscriminants)]
-#[serde(tag = "type", rename_all = "snake_case")]
-#[schemars(transform = open)]
-#[strum_discriminants(name(ItemTag), derive(VariantArray))]
-pub(super) enum Item {
-    Message {
-        #[schemars(transform = metadata)]
-        id: String,
-        status: Option<String>,
-        #[schemars(transform = metadata)]
-        role: String,
-        content: Vec<Part>,
-    },
-    Reasoning {
-        #[schemars(transform = metadata)]
-        id: String,
-        #[schemars(transform = metadata)]
-        summary: Vec<Part>,
-        content: Option<Vec<Part>>,
-        encrypted_content: Option<String>,
-    },
-    FunctionCall {
-        id: Option<String>,
-        status: Option<String>,
-        call_id: String,
-        name: String,
-        #[schemars(transform = expected)]
-        arguments: String,
-    },
-    WebSearchCall(ToolItem),
-    FileSearchCall(ToolItem),
-    CodeInterpreterCall(ToolItem),
-    ImageGenerationCall(ToolItem),
-    McpCall(ToolItem),
-    ToolSearchCall(ToolItem),
-    ComputerCall(ToolItem),
-    LocalShellCall(ToolItem),
-    ShellCall(ToolItem),
-    ApplyPatchCall(ToolItem),
-    CustomToolCall(ToolItem),
-}
-
-/// What the calls of OpenAI's own tools have in common.
-#[skip_serializing_none]
-#[derive(Clone, Serialize, JsonSchema)]
-pub(super) struct ToolItem {
-    pub(super) id: Option<String>,
-    pub(super) status: Option<String>,
-    pub(super) action: Option<Value>,
-}
-
 #[derive(Serialize, JsonSchema)]
 pub(super) struct PartEvent {
     pub(super) part: Part,
 }
 
 #[skip_serializing_none]
-#[derive(Clone, Serialize, JsonSchema, EnumDiscriminants)]
-#[serde(tag = "type", rename_all = "snake_case")]
-#[schemars(transform = open)]
-#[strum_discriminants(name(PartTag), derive(VariantArray))]
-pub(super) enum Part {
-    OutputText { text: String, annotations: Option<Vec<Value>>, logprobs: Option<Vec<Value>> },
-    Refusal { refusal: String },
-    SummaryText { text: String },
-    ReasoningText { text: String },
-}
-
-#[skip_serializing_none]
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Delta {
     pub(super) delta: String,
+    #[schemars(transform = metadata)]
     pub(super) logprobs: Option<Vec<Value>>,
+    /// Padding that hides the length of the delta.
+    #[schemars(transform = metadata)]
+    pub(super) obfuscation: Option<String>,
 }
 
 #[skip_serializing_none]
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Text {
+    #[schemars(transform = metadata)]
     pub(super) text: String,
+    #[schemars(transform = metadata)]
     pub(super) logprobs: Option<Vec<Value>>,
 }
 
@@ -249,7 +266,7 @@ pub(super) struct Text {
 pub(super) struct Annotation {
     #[schemars(transform = metadata)]
     pub(super) annotation_index: u64,
-    #[schemars(with = "Option<Source>")]
+    #[schemars(transform = metadata, with = "Option<Source>")]
     pub(super) annotation: Value,
 }
 
@@ -262,14 +279,52 @@ struct Source {
 
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Refusal {
+    #[schemars(transform = metadata)]
     refusal: String,
 }
 
 #[skip_serializing_none]
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Arguments {
+    #[schemars(transform = metadata)]
     pub(super) name: Option<String>,
+    #[schemars(transform = metadata)]
     pub(super) arguments: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Input {
+    #[schemars(transform = metadata)]
+    input: String,
+}
+
+/// An event about work that the vendor does, or about audio. The item, when it is done, has all that matters.
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Progress {}
+
+/// An event about one of a shell call's commands.
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Command {
+    #[schemars(transform = metadata)]
+    output_index: u64,
+    #[schemars(transform = metadata)]
+    command_index: u64,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct CommandOutputDelta {
+    #[schemars(transform = metadata)]
+    command_index: u64,
+    #[schemars(transform = metadata)]
+    delta: Map<String, Value>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct CommandOutput {
+    #[schemars(transform = metadata)]
+    command_index: u64,
+    #[schemars(transform = metadata)]
+    output: Vec<Value>,
 }
 
 /// Some servers put these members in an `error` object.
@@ -277,6 +332,7 @@ pub(super) struct Arguments {
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Error {
     pub(super) code: Option<Value>,
+    #[schemars(transform = metadata)]
     pub(super) message: Option<String>,
     pub(super) param: Option<Value>,
 }

@@ -24,12 +24,13 @@ pub(super) fn response(scenario: &Scenario, draft: &mut Draft) {
             _ => None,
         });
         match part {
-            scenario::Part::Reasoning(deltas) => writer.reasoning(deltas),
+            scenario::Part::Reasoning(deltas) => writer.reasoning(deltas, None),
+            scenario::Part::SignedReasoning { deltas, signature } => writer.reasoning(deltas, Some(signature)),
             scenario::Part::ServerSearch { id, query } => {
                 let action = Some(json!({"type": "search", "query": query}));
                 let item = |status: &str| {
                     Item::WebSearchCall(ToolItem {
-                        id: Some(id.clone()),
+                        id: id.clone(),
                         status: Some(status.to_owned()),
                         action: action.clone(),
                     })
@@ -46,7 +47,7 @@ pub(super) fn response(scenario: &Scenario, draft: &mut Draft) {
         let mut response = snapshot("failed", output, None);
         let error = writer.draft.error(scenario);
         response.rest["error"] = json!(error.map(|error| json!({"code": error.code, "message": error.message})));
-        return writer.push(Mark::Finish, Event::Failed, Failed { response });
+        return writer.push(Mark::Finish, Event::Failed, Failed { response, error: None });
     };
     let usage = *writer.draft.expected.usage.get_or_insert(DEFAULT_USAGE);
     let response = ended(finish, output, usage);
@@ -95,7 +96,7 @@ impl Writer<'_> {
                 Mark::Text,
                 index,
                 Event::TextDelta,
-                first(Delta { delta: delta.clone(), logprobs: Some(Vec::new()) }),
+                first(Delta { logprobs: Some(Vec::new()), ..piece(delta) }),
             );
         }
         let cite =
@@ -110,7 +111,7 @@ impl Writer<'_> {
         self.done(index, message(index, "completed", vec![part]));
     }
 
-    fn reasoning(&mut self, deltas: &[String]) {
+    fn reasoning(&mut self, deltas: &[String], encrypted: Option<&str>) {
         fn first<T>(event: T) -> InSummary<T> {
             InSummary { summary_index: 0, event }
         }
@@ -119,16 +120,15 @@ impl Writer<'_> {
         self.add(reasoning(index, Vec::new()));
         self.push_in(Mark::Other, index, Event::SummaryAdded, first(PartEvent { part: part("") }));
         for delta in deltas {
-            self.push_in(
-                Mark::Other,
-                index,
-                Event::SummaryDelta,
-                first(Delta { delta: delta.clone(), logprobs: None }),
-            );
+            self.push_in(Mark::Other, index, Event::SummaryDelta, first(piece(delta)));
         }
         self.push_in(Mark::Other, index, Event::SummaryTextDone, first(Text { text: text.clone(), logprobs: None }));
         self.push_in(Mark::Other, index, Event::SummaryDone, first(PartEvent { part: part(&text) }));
-        self.done(index, reasoning(index, vec![part(&text)]));
+        let encrypted_content = encrypted.map(str::to_owned);
+        self.done(
+            index,
+            Item::Reasoning { id: item_id(index), summary: vec![part(&text)], content: None, encrypted_content },
+        );
     }
 
     fn calls(&mut self, part: &scenario::Part) {
@@ -138,7 +138,7 @@ impl Writer<'_> {
             match step {
                 CallStep::Start => drop(self.add(function_call(index, "in_progress", &call.meant(), ""))),
                 CallStep::Arguments(delta) => {
-                    self.push_in(Mark::Arguments, index, Event::ArgumentsDelta, Delta { delta, logprobs: None })
+                    self.push_in(Mark::Arguments, index, Event::ArgumentsDelta, piece(&delta))
                 }
                 CallStep::End => {
                     let item = function_call(index, "completed", &call.meant(), &arguments);
@@ -153,6 +153,10 @@ impl Writer<'_> {
             }
         }
     }
+}
+
+fn piece(text: &str) -> Delta {
+    Delta { delta: text.to_owned(), logprobs: None, obfuscation: Some("x7Kq".to_owned()) }
 }
 
 pub(super) fn item_id(index: u64) -> String {
@@ -186,12 +190,26 @@ fn members(object: Value) -> Map<String, Value> {
     object.as_object().cloned().unwrap_or_default()
 }
 
+/// The members of a response that OpenAI sends, and that its schema does not require.
+pub(super) fn later_members() -> Map<String, Value> {
+    members(json!({
+        "background": false, "max_output_tokens": null, "max_tool_calls": null, "previous_response_id": null,
+        "prompt_cache_key": null, "reasoning": {"effort": null, "summary": null}, "safety_identifier": null,
+        "service_tier": "default", "store": false, "text": {"format": {"type": "text"}, "verbosity": "medium"},
+        "top_logprobs": 0, "truncation": "disabled", "user": null,
+    }))
+}
+
 fn snapshot(status: &str, output: Vec<Item>, usage: Option<Usage>) -> Response {
-    let rest = members(json!({
+    let mut rest = members(json!({
         "object": "response", "created_at": 1_700_000_000, "model": "demo-model", "error": null,
         "incomplete_details": null, "instructions": null, "metadata": {}, "parallel_tool_calls": true, "temperature": 1,
         "top_p": 1, "tool_choice": "auto", "tools": [],
     }));
+    rest.extend(later_members());
+    if usage.is_none() {
+        rest.insert("usage".to_owned(), Value::Null);
+    }
     Response { id: "resp_1".to_owned(), status: Some(status.to_owned()), output, usage, rest }
 }
 

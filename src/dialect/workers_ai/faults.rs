@@ -1,7 +1,9 @@
 //! The older format, and numbers as tokens.
 
+use serde_json::json;
+
 use super::wire::{Function, Native, NativeCall, Token};
-use crate::dialect::openai_chat::faults::CONTENT;
+use crate::dialect::openai_chat::faults::{CHOICE_INDEX_MISSING, CONTENT};
 use crate::draft::fault::Fault;
 use crate::draft::{Draft, Mark};
 use crate::turn::rules::envelope;
@@ -14,6 +16,16 @@ pub(super) const CONTENT_NUMBER: Fault =
 
 pub(super) static FAULTS: &[Fault] = &[
     CONTENT_NUMBER,
+    CHOICE_INDEX_MISSING,
+    Fault::new("usage-without-choices", "usage", &envelope::MEMBER_MISSING, |draft| {
+        draft.unset("total_tokens", "/choices")
+    }),
+    Fault::legal("native-finish", "text", "An older model's last event holds only a finish reason.", |draft| {
+        native(draft)?;
+        let reason = draft.finish_raw("stop");
+        draft.frames.insert(draft.before_end(0)?, draft.frame(json!({"finish_reason": reason})));
+        Some(())
+    }),
     Fault::legal("native", "unicode", "An older model streams `response`, with no finish reason.", native),
     Fault::legal("native-number", "text", "An older model sends a token as a number.", native),
     Fault::legal("native-usage", "usage", "An older model sends usage in its last event.", native),

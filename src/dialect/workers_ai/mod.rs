@@ -26,12 +26,14 @@ pub(super) const SPEC: Spec = Spec {
     unreadable: enum_set!(Framing::Cr | Framing::MultiLineData),
     schema: &schema::of::<wire::Event>,
     grammar: chat::SPEC.grammar,
-    rules: &[chat_rules::RULES],
+    rules: &[chat_rules::RULES, chat_rules::DELTA_RULES],
     // Cloudflare's own reader needs none of these.
     severities: &[
         (&chat_rules::ROLE_MISSING, Warning),
         (&chat_rules::ID_MISSING, Warning),
         (&chat_rules::TYPE_MISSING, Warning),
+        (&chat_rules::CHOICE_GAP, Warning),
+        (&chat_rules::INDEX_MISSING, Warning),
         (&chat_rules::INDEX_GAP, Warning),
         (&chat_rules::HEADER_REPEATED, Warning),
         (&chat_rules::ARGUMENTS_NOT_STRING, Warning),

@@ -2,6 +2,7 @@
 
 use super::{SPEC, faults};
 use crate::dialect::Reader;
+use crate::dialect::openai_chat::Flavour;
 use crate::dialect::openai_chat::read::{Chunks, read_usage};
 use crate::draft::fault::Fault;
 use crate::json::{Json, Kind};
@@ -9,7 +10,7 @@ use crate::turn::Turn;
 use crate::turn::op::{Op, Piece, Prose};
 
 /// An event of the older format has one of these.
-const NATIVE_MEMBERS: [&str; 3] = ["response", "tool_calls", "usage"];
+const NATIVE_MEMBERS: [&str; 4] = ["response", "tool_calls", "usage", "finish_reason"];
 
 pub(super) struct Either {
     chunks: Chunks,
@@ -19,16 +20,19 @@ pub(super) struct Either {
 
 impl Either {
     pub(super) fn new() -> Self {
-        Self { chunks: Chunks::new(SPEC.errors), has_chunks: false, has_number_as_content: false }
+        Self { chunks: Chunks::new(SPEC.errors, Flavour::WorkersAi), has_chunks: false, has_number_as_content: false }
     }
 
     fn native(&mut self, turn: &mut Turn, event: Json<'_>) {
-        let [token, fragments, usage] = event.pick(NATIVE_MEMBERS);
+        let [token, fragments, usage, reason] = event.pick(NATIVE_MEMBERS);
         if let Some(token) = token {
             turn.apply(Op::Say { choice: 0, kind: Prose::Text, piece: Piece::lenient(token) });
         }
         if let Some(fragments) = fragments {
             self.chunks.bare_fragments(turn, fragments);
+        }
+        if let Some(reason) = reason.filter(|reason| reason.is_text()) {
+            self.chunks.bare_finish(turn, reason);
         }
         read_usage(turn, usage);
     }
@@ -55,9 +59,10 @@ impl Reader for Either {
         self.chunks.read(turn, event);
     }
 
-    /// The older format has no finish reason.
+    /// The older format needs no finish reason.
     fn before_sentinel(&mut self, turn: &mut Turn) {
-        if !self.has_chunks && !turn.has_failed() {
+        self.chunks.before_sentinel(turn);
+        if !self.has_chunks && !turn.has_failed() && !turn.has_answered() {
             turn.apply(Op::Finish { choice: 0, finish: turn.natural_finish(0), raw: None, at: None });
         }
     }

@@ -1,22 +1,35 @@
 //! The data of a Workers AI stream's events.
 
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema};
 use serde::Serialize;
 use serde_json::Value;
 use serde_with::skip_serializing_none;
 
 use crate::dialect::openai_chat::wire as chat;
-use crate::dialect::schema::{expected, metadata};
+use crate::dialect::schema::{adjust, expected, metadata};
 
 /// The data of one event, other than the closing `[DONE]`.
 #[derive(Serialize, JsonSchema)]
 #[serde(untagged)]
 #[expect(dead_code, reason = "the schema describes more than the writer sends")]
 pub(super) enum Event {
-    Chunk(chat::Chunk<Token>),
+    Chunk(Chunk),
     Native(Native),
     Calls { tool_calls: Vec<NativeCall> },
+    Finish { finish_reason: String },
     Error(chat::ErrorEvent),
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(transform = as_its_reader_needs)]
+pub(super) struct Chunk {
+    #[serde(flatten)]
+    chunk: chat::Chunk<Token>,
+}
+
+/// Cloudflare's reader takes the first choice, whatever its index.
+fn as_its_reader_needs(chunk: &mut Schema) {
+    adjust(chunk, &["choices", "[]", "index"], metadata);
 }
 
 /// A token of text. One that looks like a number may come as one.
@@ -47,6 +60,7 @@ pub(super) struct NativeCall {
     pub(super) call: Function,
     pub(super) index: Option<u64>,
     pub(super) id: Option<String>,
+    #[schemars(transform = metadata)]
     pub(super) r#type: Option<String>,
     pub(super) function: Option<Function>,
 }

@@ -138,7 +138,8 @@ mod tests {
             let mut decoder = super::Decoder::default();
             decoder.feed(body.as_bytes(), |_| {}).unwrap();
             decoder.finish(|_| {});
-            assert_eq!(decoder.framings(), noted, "{body:?}");
+            let seen: EnumSet<_> = decoder.sightings().iter().map(|seen| seen.framing).collect();
+ assert_eq!(seen, noted, "{body:?}");
         }
     }
 }
