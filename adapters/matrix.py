@@ -17,7 +17,7 @@ from concurrent.futures import ThreadPoolExecutor
 from fnmatch import fnmatch
 from pathlib import Path
 
-from matrix_impact import impact
+from matrix_impact import faults_of_fixtures, impact
 from matrix_page import page
 from matrix_readers import READERS, RUST_PROGRAMS, Kind, Reader
 
@@ -74,7 +74,9 @@ def main() -> None:
     if missing := [reader.name for reader in READERS if not saved[reader].exists()]:
         sys.exit(f"nothing was written or checked, because {options.reports} has no report of {', '.join(missing)}")
     reports = {reader: json.loads(saved[reader].read_text()) for reader in READERS}
-    measured = impact([report for reader, report in reports.items() if reader.kind is not Kind.PLATFORM])
+    clients = [report for reader, report in reports.items() if reader.kind is not Kind.PLATFORM]
+    sdks = [report for reader, report in reports.items() if reader.kind is Kind.SDK]
+    measured = impact(clients, sdks, faults_of_fixtures(kit, ROOT / "fixtures"))
     if not options.check:
         IMPACT.write_text(measured)
         (ROOT / "docs/reader-matrix.md").write_text(page(reports))

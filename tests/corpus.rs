@@ -52,7 +52,8 @@ fn schema_agrees(case: &Case, schema: &jsonschema::Validator) {
         let Ok(json) = serde_json::from_str::<Value>(event.data) else { return };
         let valid = schema.is_valid(&json);
         assert_eq!(case.dialect.accepts(event.data), valid, "{json}");
-        assert!(valid || !case.rules.is_empty(), "{json}");
+        // Readers skip a ping by its name.
+        assert!(valid || !case.rules.is_empty() || event.name == "ping", "{json}");
     };
     decoder.feed(&case.body, check).unwrap();
 }

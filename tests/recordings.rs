@@ -4,6 +4,8 @@
 
 #[path = "support/material.rs"]
 mod material;
+#[path = "support/members.rs"]
+mod members;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -12,6 +14,7 @@ use std::process::ExitCode;
 
 use libtest_mimic::{Arguments, Trial};
 use material::{openai_schema, recordings, shared};
+use serde_json::json;
 use streamcert::generate::{Group, corpus};
 use streamcert::sse::{Decoder, Item};
 use streamcert::{Checked, Checker, Dialect, Outcome, Verdict};
@@ -64,16 +67,67 @@ fn main() -> ExitCode {
             }
         }));
     }
-    for row in fs::read_to_string(shared("reported-faults/servers.tsv")).unwrap_or_default().lines().skip(1) {
-        let [dialect, name, expected] = [0, 1, 2].map(|column| row.split('\t').nth(column).unwrap().to_owned());
-        let twin = |kind: &str| shared(&format!("reported-faults/{dialect}/{name}.{kind}.sse"));
-        let (good, bad, parsed) = (twin("good"), twin("bad"), dialect.parse().unwrap());
-        if bad.exists() {
-            trials
-                .push(trial(format!("reported fault {dialect}/{name}"), move || pair(parsed, &good, &bad, &expected)));
+    for folder in ["reported-faults", "missed-faults"] {
+        for [dialect, name, expected] in rows(&format!("{folder}/servers.tsv")) {
+            let twin = |kind: &str| shared(&format!("{folder}/{dialect}/{name}.{kind}.sse"));
+            let (good, bad, parsed) = (twin("good"), twin("bad"), dialect.parse().unwrap());
+            if bad.exists() {
+                trials.push(trial(format!("{folder}/{dialect}/{name}"), move || pair(parsed, &good, &bad, &expected)));
+            }
         }
     }
+    for [file, expected] in rows("disagreements/expected.tsv") {
+        trials.push(trial(format!("disagreements/{file}"), move || {
+            let dialect = file.split_once('/').unwrap().0.parse().unwrap();
+            comes_out_as(&check(dialect, &shared(&format!("disagreements/{file}"))), &expected);
+        }));
+    }
+    trials.push(trial("the disagreements have the transcripts of the official readers", disagreement_transcripts));
+    for dialect in ["openai-chat", "openai-responses", "anthropic", "gemini"] {
+        trials.push(trial(format!("{dialect} is written with the members that its vendor sends"), move || {
+            members::are_written(dialect.parse().unwrap(), &OWNERS)
+        }));
+    }
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+/// The first columns of a table, without its heading.
+fn rows<const N: usize>(path: &str) -> Vec<[String; N]> {
+    let table = fs::read_to_string(shared(path)).unwrap_or_default();
+    table
+        .lines()
+        .skip(1)
+        .map(|row| std::array::from_fn(|column| row.split('\t').nth(column).unwrap().to_owned()))
+        .collect()
+}
+
+#[track_caller]
+fn comes_out_as(checked: &Checked, expected: &str) {
+    let allowed: &[Verdict] = match expected {
+        "error" => &[Verdict::Fail],
+        "finding" => &[Verdict::Fail, Verdict::Warn],
+        "no error" => &[Verdict::Warn, Verdict::Pass],
+        _ => &[Verdict::Pass],
+    };
+    assert!(allowed.contains(&checked.verdict()), "{:#?}", checked.findings);
+}
+
+fn disagreement_transcripts() {
+    let expected = [
+        ("anthropic/whole-message-in-start", "", json!([["w", {"city": "Oslo"}]])),
+        ("openai-chat/azure-async-filter", "Hi", json!([])),
+        ("openai-chat/function-call-no-name", "", json!([[null, {}]])),
+        ("openai-chat/only-choice-1", "Hi", json!([])),
+        ("openai-responses/custom-tool", "", json!([["run", "ls"]])),
+        ("vercel-ui/reset-step", "Right", json!([])),
+        ("workers-ai/null-finalization", "", json!([["w", {}]])),
+    ];
+    for (name, text, calls) in expected {
+        let dialect = name.split_once('/').unwrap().0.parse().unwrap();
+        let read = check(dialect, &shared(&format!("disagreements/{name}.sse"))).transcript;
+        let read_calls: Vec<_> = read.tool_calls.iter().map(|call| json!([call.name, call.input])).collect();
+        assert_eq!((read.text.as_str(), json!(read_calls), read.outcome), (text, calls, Outcome::Complete), "{name}");
+    }
 }
 
 fn pair(dialect: Dialect, good: &Path, bad: &Path, expected: &str) {
@@ -82,12 +136,7 @@ fn pair(dialect: Dialect, good: &Path, bad: &Path, expected: &str) {
     }
     assert_eq!(check(dialect, good).findings, []);
     let checked = check(dialect, bad);
-    let allowed: &[Verdict] = match expected {
-        "error" => &[Verdict::Fail],
-        "finding" => &[Verdict::Fail, Verdict::Warn],
-        _ => &[Verdict::Pass],
-    };
-    assert!(allowed.contains(&checked.verdict()), "{:#?}", checked.findings);
+    comes_out_as(&checked, expected);
     assert!(checked.findings.len() <= 1, "one mistake gives one finding: {:#?}", checked.findings);
 }
 

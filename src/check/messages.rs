@@ -4,7 +4,6 @@ use std::borrow::Cow;
 
 use super::Progress;
 use crate::dialect::{AfterEnd, Dialect, Reader};
-use crate::draft::fault::Fault;
 use crate::json::shape::Shape;
 use crate::json::{Json, ParseError, Tape};
 use crate::model::{Failure, Limit, LimitExceeded, Limits, NamedEvent};
@@ -90,10 +89,6 @@ impl Messages {
         self.count == 0 && !self.unfinished
     }
 
-    pub(super) fn variation(&self) -> Option<&'static Fault> {
-        self.json.as_ref()?.reader.variation()
-    }
-
     pub(super) fn has_flaws(&self) -> bool {
         self.has_flaws
     }
@@ -174,7 +169,9 @@ impl Messages {
                 } else {
                     // Plain words, such as a heartbeat's, were never an event. At the end they may be an error's.
                     self.ends_in_words = true;
-                    self.turn.apply(Op::GiveUp(Failure::MalformedJson));
+                    let lower = message.data().to_ascii_lowercase();
+                    let tells_of_error = ["error", "fail", "exception"].iter().any(|word| lower.contains(word));
+                    self.turn.apply(if tells_of_error { Op::ErrorInWords } else { Op::GiveUp(Failure::MalformedJson) });
                 }
             }
         }

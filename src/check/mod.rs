@@ -224,8 +224,11 @@ impl Checker {
         let framings = (shown - self.dialect.spec().unreadable).iter();
         let mut habits: Vec<_> =
             framings.map(|framing| Habit { name: framing.name(), description: framing.description() }).collect();
-        habits
-            .extend(self.messages.variation().map(|fault| Habit { name: fault.name, description: fault.description }));
+        for name in self.messages.turn.variations() {
+            let fault = self.dialect.faults().find(|fault| fault.name == *name);
+            debug_assert!(fault.is_some(), "{} has no fault `{name}`", self.dialect);
+            habits.extend(fault.map(|fault| Habit { name: fault.name, description: fault.description }));
+        }
         habits
     }
 }

@@ -28,6 +28,8 @@ pub(super) struct Config {
     pub(super) deny: Vec<String>,
     /// Globs of cases that fail if they are skipped.
     pub(super) require: Vec<String>,
+    /// Clients, such as `codex`: whatever is known to break one of them is an error.
+    pub(super) clients: Vec<String>,
     /// Fail on warnings too.
     pub(super) strict: bool,
     /// A file of known failures.

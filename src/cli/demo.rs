@@ -12,7 +12,7 @@ use crate::model::Severity;
 use crate::net::client::Client;
 use crate::net::http::Listener;
 use crate::net::transport::{Redirects, Transport};
-use crate::report::{Report, impact};
+use crate::report::Report;
 use crate::serve::demo::DemoFlaw;
 
 /// The status is 0 when each server gets the verdict that it deserves.
@@ -53,10 +53,7 @@ async fn certify(flaw: DemoFlaw) -> anyhow::Result<Report> {
     let rig = Arc::new(Rig { client, upstream: None, app: Default::default(), load: None });
     let entries = Mutex::new(std::collections::BTreeMap::new());
     let done = |place, EndedProbe { mut entry, .. }| {
-        entry
-            .findings
-            .iter_mut()
-            .for_each(|finding| finding.breaks = impact::broken_by(Dialect::usual(), &finding.rule));
+        entry.name_broken_readers(|_, _| true);
         entry.more_mut().reproduce = Some("streamcert demo".to_owned());
         entries.lock().expect("no holder panics").insert(place, entry);
     };

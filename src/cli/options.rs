@@ -12,6 +12,7 @@ use super::output::Output;
 use super::replay::Words;
 use crate::dialect::Dialect;
 use crate::net::bounds::Bounds;
+use crate::report::clients::Client;
 use crate::report::policy::{Patterns, Policy};
 use crate::report::shard::Shard;
 
@@ -58,6 +59,9 @@ pub(super) struct Options {
     /// Fail a matching case if it is skipped
     #[arg(long, value_name = "GLOB", help_heading = "Verdicts")]
     pub(super) require: Vec<String>,
+    /// Make whatever is known to break this client an error, such as `codex` or `openai-node@7`
+    #[arg(long, value_name = "NAME", help_heading = "Verdicts")]
+    client: Vec<String>,
     /// Fail on warnings too
     #[arg(long, help_heading = "Verdicts")]
     strict: bool,
@@ -106,6 +110,7 @@ impl Options {
         self.allow.extend_from_slice(&config.allow);
         self.deny.extend_from_slice(&config.deny);
         self.secret.extend_from_slice(&config.secrets);
+        self.client.extend_from_slice(&config.clients);
         self.strict |= config.strict;
 
         // Of two values for one limit, the later counts.
@@ -135,6 +140,7 @@ impl Options {
             deny: Patterns::of_rules(&self.deny)?,
             shard: self.shard,
             strict: self.strict,
+            clients: self.client.iter().map(|name| Client::new(name)).collect::<Result<_, _>>()?,
         })
     }
 
@@ -157,6 +163,7 @@ impl Options {
             "allow": self.allow,
             "deny": self.deny,
             "require": self.require,
+            "client": self.client,
             "strict": self.strict,
             "redact": self.output.redact,
             "baseline": self.baseline.as_ref().map(|path| path.to_string_lossy()),

@@ -57,7 +57,7 @@ fn owner(rule: &Rule) -> Option<Dialect> {
 
 fn explain(rule: &Rule) -> String {
     let broken = |dialect| {
-        impact::broken_by(dialect, &rule.id).into_iter().map(move |reader| format!("  breaks: {reader} ({dialect})\n"))
+        impact::by_rule(dialect, &rule.id).into_iter().map(move |reader| format!("  can break: {reader} ({dialect})\n"))
     };
     let Rule { id, summary, why, fix, source, .. } = rule;
     let breaks: String = Dialect::all().flat_map(broken).collect();

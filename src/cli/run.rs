@@ -17,7 +17,7 @@ use crate::net::bounds::Bounds;
 use crate::net::secrets::{Recogniser, Secrets};
 use crate::report::policy::{Patterns, Policy};
 use crate::report::render::{Format, printable};
-use crate::report::{Entry, Report, impact};
+use crate::report::{Entry, Report};
 
 /// A run in progress. Its entries may come from any thread, in any order.
 pub(super) struct ActiveRun {
@@ -149,12 +149,9 @@ impl ActiveRun {
         let in_all = self.output.wants(Format::Json) || self.output.wants(Format::Html);
         let mut named = HashSet::new();
         for entry in report.cases.iter_mut().filter(|entry| !entry.findings.is_empty()) {
-            let Ok(dialect) = entry.dialect.parse() else { continue };
-            for finding in &mut entry.findings {
-                if in_all || named.insert(finding.rule.clone()) {
-                    finding.breaks = impact::broken_by(dialect, &finding.rule);
-                }
-            }
+            entry.name_broken_readers(|dialect, finding| {
+                in_all || named.insert((dialect.id(), finding.rule.clone(), finding.faults.clone()))
+            });
         }
     }
 }

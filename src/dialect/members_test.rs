@@ -75,6 +75,9 @@ fn declare<'a>(schemas: &[&'a Value], value: Json<'_>, declared: &mut BTreeMap<u
     }
 }
 
+/// Members that a reader follows in whichever variant has them, those of later types too.
+const OF_ANY_VARIANT: [&str; 2] = ["call_id", "item_id"];
+
 /// What a reader looks for that the dialect's wire types do not have, each with the type of the event.
 fn undeclared(dialect: Dialect, new_reader: &dyn Fn() -> Box<dyn Reader>) -> BTreeSet<String> {
     let schema = dialect.schema();
@@ -94,7 +97,7 @@ fn undeclared(dialect: Dialect, new_reader: &dyn Fn() -> Box<dyn Reader>) -> BTr
             let Some(members) = declared.get(&lookup.object) else { continue };
             // An object of a type that was added later has no shape to be held to.
             let is_of_later_type = text[lookup.object..].starts_with(r#"{"type":"a"}"#);
-            if !members.contains(&*lookup.key) && !is_of_later_type {
+            if !members.contains(&*lookup.key) && !is_of_later_type && !OF_ANY_VARIANT.contains(&&*lookup.key) {
                 found.insert(format!("{}: {}", event.tag(), lookup.key));
             }
         }

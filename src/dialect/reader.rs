@@ -1,6 +1,5 @@
 //! What a dialect's reader is.
 
-use crate::draft::fault::Fault;
 use crate::json::Json;
 use crate::turn::Turn;
 
@@ -24,11 +23,6 @@ pub(crate) trait Reader: Send {
 
     /// The body has ended, perhaps early.
     fn end_of_body(&mut self, _turn: &mut Turn) {}
-
-    /// A legal variation that the events have shown, and that some readers mishandle.
-    fn variation(&self) -> Option<&'static Fault> {
-        None
-    }
 }
 
 /// What an event after the terminator is.

@@ -25,6 +25,8 @@ pub enum Evidence {
     Live,
     /// A live server, and playing the model behind it.
     Upstream,
+    /// One saved response, and knowing which client is to read it.
+    Client,
 }
 
 /// A rule as it is declared. One that several dialects share takes its prefix from each.

@@ -1,6 +1,7 @@
 //! The report of a run: what it holds, baselines, and merging. Writing it for people needs the `cli` feature.
 
 pub(crate) mod baseline;
+pub(crate) mod clients;
 mod grid;
 pub(crate) mod impact;
 pub(crate) mod matrix;
@@ -11,6 +12,7 @@ pub(crate) mod policy;
 pub(crate) mod redact;
 #[cfg(feature = "cli")]
 pub(crate) mod render;
+pub(crate) mod seen;
 pub(crate) mod shard;
 #[cfg(feature = "cli")]
 pub(crate) mod suggest;

@@ -88,6 +88,9 @@ pub(crate) struct Entry {
     /// Legal things in the stream that real readers mishandle.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) notes: Vec<String>,
+    /// Those things themselves.
+    #[serde(skip)]
+    pub(crate) habits: Vec<Habit>,
     #[serde(flatten)]
     pub(crate) more: Option<Box<More>>,
 }
@@ -107,6 +110,10 @@ pub(crate) struct More {
     pub(crate) result: Option<Reading>,
     /// The rules that a reader's case breaks.
     pub(crate) rules: Option<Vec<String>>,
+    /// Where a stream like a reader's case was seen in real traffic. A framing or a quirk without this is merely possible.
+    pub(crate) seen: Option<String>,
+    /// The SDKs that are known to fail a reader's case too.
+    pub(crate) also_fails: Option<Vec<String>>,
     /// What the cases that fail for one reason have in common.
     pub(crate) cause: Option<String>,
     /// The subject's own words: a server's refusal, or the end of an adapter's log.
@@ -193,6 +200,7 @@ impl Entry {
             could_not_run: false,
             known: false,
             notes: Vec::new(),
+            habits: Vec::new(),
             more: None,
         }
     }
@@ -211,13 +219,23 @@ impl Entry {
             entry.reason = Some(format!("{exceeded}; raise it with --limit"));
             entry.could_not_run = true;
         }
-        for Habit { name, description: what } in checked.habits {
-            let broken = impact::broken_by(dialect, name);
+        for habit in checked.habits {
+            let broken: Vec<_> = impact::by_habit(dialect, habit.name).iter().map(ToString::to_string).collect();
             if !broken.is_empty() {
-                entry.notes.push(format!("{what} That is legal, but {}", broken.join("; ")));
+                entry.notes.push(format!("{} That is legal, but {}", habit.description, broken.join("; ")));
+                entry.habits.push(habit);
             }
         }
         Self { findings: checked.findings, transcript: Some(Box::new(checked.transcript)), ..entry }
+    }
+
+    /// Names the readers that each finding breaks, for the findings that `wanted` takes.
+    pub(crate) fn name_broken_readers(&mut self, mut wanted: impl FnMut(Dialect, &Finding) -> bool) {
+        let Ok(dialect) = self.dialect.parse() else { return };
+        for finding in self.findings.iter_mut().filter(|finding| finding.breaks.is_empty() && wanted(dialect, finding))
+        {
+            finding.breaks = impact::by_finding(dialect, finding).iter().map(ToString::to_string).collect();
+        }
     }
 
     pub(crate) fn more(&self) -> &More {

@@ -4,6 +4,7 @@ use anyhow::{Context, ensure};
 use globset::{Glob, GlobSet};
 
 use super::Entry;
+use super::clients::{self, Client};
 use super::shard::Shard;
 use super::suggest::suggestion;
 use crate::model::{Rule, Severity, Verdict};
@@ -17,6 +18,7 @@ pub(crate) struct Policy {
     pub(crate) deny: Patterns,
     pub(crate) require: Patterns,
     pub(crate) strict: bool,
+    pub(crate) clients: Vec<Client>,
 }
 
 /// Globs that match an id, or the part of it after the last slash.
@@ -60,6 +62,9 @@ impl Policy {
     }
 
     pub(crate) fn apply(&self, entry: &mut Entry) {
+        if !self.clients.is_empty() {
+            clients::require(&self.clients, entry);
+        }
         if !entry.findings.is_empty() {
             entry.findings.retain(|finding| !self.allow.matches(&finding.rule) || self.deny.matches(&finding.rule));
             for finding in entry.findings.iter_mut().filter(|finding| self.deny.matches(&finding.rule)) {

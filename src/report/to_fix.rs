@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use super::{Entry, Report};
+use super::{Entry, Report, seen};
 use crate::check::catalogue::gateway;
 use crate::generate::Group;
 use crate::judge::Reading;
@@ -42,6 +42,8 @@ impl ToFix<'_> {
 struct Urgency {
     is_new: bool,
     is_error: bool,
+    /// Real traffic has it, and it is not merely possible.
+    is_real: bool,
     /// A failure passes for a success, so no user would report it.
     goes_unseen: bool,
     is_more_than_a_quirk: bool,
@@ -54,6 +56,7 @@ impl Urgency {
         Self {
             is_new: !problem.is_known(),
             is_error: problem.is_error(),
+            is_real: problem.cases.iter().any(|entry| !seen::is_merely_possible(entry)),
             goes_unseen: first.result == Some(Reading::Silent) || problem.title == gateway::FAILURE_HIDDEN.name,
             is_more_than_a_quirk: first.group != Some(Group::Quirk),
             cases: problem.cases.len(),

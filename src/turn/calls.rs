@@ -111,9 +111,9 @@ impl Turn {
     pub(super) fn add_call(&mut self, head: CallHead<'_>) -> Option<CallRef> {
         let call = self.copy_of(head);
         self.note_content(head.choice);
-        if let Name::Member(name) = head.name
-            && name.is("")
-        {
+        let empty_name = if let Name::Member(name) = head.name { Some(name).filter(|name| name.is("")) } else { None };
+        let is_nameless = empty_name.is_some() && self.grammar.call_ids == CallIds::ForTheClient;
+        if let Some(name) = empty_name {
             self.flag(&NAME_EMPTY, name, format_args!("a call starts with an empty name"));
         }
         if head.runner == Runner::Vendor {
@@ -124,7 +124,10 @@ impl Turn {
         let place = calls.list.len();
         calls.list.push(call);
         calls.waiting += 1;
-        self.register_id(head.choice, place, head.id);
+        // A call with an empty name is a false start, and its id is no further mistake.
+        if !is_nameless {
+            self.register_id(head.choice, place, head.id);
+        }
         Some(CallRef::Application { choice: head.choice, place })
     }
 

@@ -14,6 +14,8 @@ pub(super) struct Course {
     pub(super) started_at: Moment,
     /// An event has come that has its place only after the opening one.
     proceeded: bool,
+    /// The latest message that was an error in plain words.
+    pub(super) words_at: Moment,
     failed: bool,
     ended: bool,
 }
@@ -71,7 +73,8 @@ impl Turn {
 
     pub(super) fn end(&mut self) {
         let unfinished = self.choices.unfinished();
-        let is_explained = self.has_failed() || self.has_lost_since(self.choices.last_content);
+        let is_explained =
+            self.has_failed() || self.has_lost_since(self.choices.last_content) || self.follows_error_in_words();
         if self.grammar.reason != Reason::Implied && unfinished > 0 && !is_explained {
             self.flag_event(&FINISH_MISSING, format_args!("the turn ends, and {unfinished} answer(s) gave no reason"));
         }
@@ -86,6 +89,10 @@ impl Turn {
     /// Whether a message since the opening event was unreadable.
     pub(crate) fn has_lost_content(&self) -> bool {
         self.has_lost_since(self.course.started_at)
+    }
+
+    fn follows_error_in_words(&self) -> bool {
+        self.course.words_at > self.choices.last_content
     }
 
     /// Whether the opening event has come.

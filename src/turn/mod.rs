@@ -56,6 +56,7 @@ pub(crate) struct Turn {
     /// As [`calls::Calls`] has them, for the calls that the vendor runs.
     garbled_by_vendor: BTreeMap<usize, Garbling>,
     opening: Opening,
+    variations: Vec<&'static str>,
     mark: Mark,
     /// The wire has put U+FFFD in place of some bytes.
     has_replacements: bool,
@@ -89,6 +90,7 @@ impl Turn {
             blocks: Blocks::default(),
             garbled_by_vendor: BTreeMap::new(),
             opening: Opening::default(),
+            variations: Vec::new(),
             mark: Mark::default(),
             has_replacements: false,
             message: Moment::default(),
@@ -135,6 +137,10 @@ impl Turn {
             Op::Unreadable(failure) => {
                 self.lost_message = self.message;
                 self.give_up(failure);
+            }
+            Op::ErrorInWords => {
+                self.course.words_at = self.message;
+                self.give_up(Failure::MalformedJson);
             }
             Op::End => self.end(),
         }
@@ -190,6 +196,13 @@ impl Turn {
     /// What was missing has come, or could still have come.
     pub(crate) fn waive(&mut self, debt: Debt) {
         self.findings.waive(debt);
+    }
+
+    /// Notes that the stream does what the dialect's legal fault of this name does, which some readers mishandle.
+    pub(crate) fn note_variation(&mut self, fault: &'static str) {
+        if !self.variations.contains(&fault) {
+            self.variations.push(fault);
+        }
     }
 
     /// Counts `bytes` that the reader keeps against the content limit, and says whether they fit.
@@ -264,6 +277,10 @@ impl Turn {
         if self.keeps_content && self.budget.charge(weight + size_of::<NamedEvent>() + OVERHEAD) {
             self.transcript.events.push(event());
         }
+    }
+
+    pub(crate) fn variations(&self) -> &[&'static str] {
+        &self.variations
     }
 
     pub(crate) fn limits(&self) -> Limits {

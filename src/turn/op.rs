@@ -126,6 +126,8 @@ pub(crate) enum Op<'a> {
     GiveUp(Failure),
     /// The same, because nothing can be made of this event, which may have been any other.
     Unreadable(Failure),
+    /// The same, for an error in plain words. It was no event, but explains a missing finish.
+    ErrorInWords,
     /// The terminator.
     End,
 }

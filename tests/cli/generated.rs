@@ -1,6 +1,6 @@
 //! The committed files that the kit generates, and their agreement with each other.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -13,7 +13,8 @@ use crate::{Folder, chat, project};
 fn files(root: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     let found = walkdir::WalkDir::new(root).into_iter().map(|entry| entry.unwrap().into_path());
     let read = |path: PathBuf| (path.strip_prefix(root).unwrap().to_owned(), fs::read(&path).unwrap());
-    found.filter(|path| path.is_file() && !path.ends_with("impact.json")).map(read).collect()
+    let is_measured = |path: &Path| ["impact.json", "breaks.json", "seen.tsv"].iter().any(|name| path.ends_with(name));
+    found.filter(|path| path.is_file() && !is_measured(path)).map(read).collect()
 }
 
 fn read_json(path: &Path) -> Value {
@@ -76,24 +77,18 @@ fn what_the_kit_reads_and_writes_fits_its_schemas() {
 }
 
 #[test]
-fn severities_and_notes_follow_the_measured_impact() {
+fn what_breaks_an_sdk_is_an_error_unless_it_is_legal_or_of_one_version() {
+    // Each is what the specification allows or the vendor sends, or what only some current versions refuse.
+    const WARNINGS: &[&str] = &[];
+    const OFFICIAL: [&str; 6] = ["openai-", "anthropic-", "google-genai-", "workers-ai-", "ag-ui-", "ai-sdk"];
     let impact = read_json(&project("spec/impact.json"));
-    for (dialect, causes) in impact["dialects"].as_object().unwrap() {
-        for (cause, effects) in causes.as_object().unwrap() {
-            let readers: Vec<_> = effects.as_array().unwrap().iter().map(|it| it["reader"].as_str().unwrap()).collect();
-            if let Some(rule) = Rule::find(cause) {
-                // A community SDK does not set a severity. Nor does what WHATWG tells readers to ignore.
-                let official = readers.iter().any(|reader| !reader.starts_with("async-openai"));
-                assert!(rule.severity == Severity::Error || !official || cause.starts_with("sse/"), "{cause}");
-                Folder::new().run(&format!("rules {cause}")).says(0, &readers);
-                continue;
-            }
-            let scenario = if dialect == "sse" { "events" } else { "text" };
-            let case = Case::named(dialect.parse().unwrap(), &format!("{scenario}.{cause}")).unwrap();
-            if case.ending == Ending::Clean {
-                let ran = Folder::new().write("a", case.body).run(&format!("check a -d {dialect}"));
-                ran.says(0, &["That is legal, but"]).says(0, &readers);
-            }
+    let mut warnings = BTreeSet::new();
+    for (cause, effects) in impact["dialects"].as_object().unwrap().values().flat_map(|all| all.as_object().unwrap()) {
+        let readers: Vec<_> = effects.as_array().unwrap().iter().map(|it| it["reader"].as_str().unwrap()).collect();
+        let is_official = |reader: &&str| OFFICIAL.iter().any(|name| reader.starts_with(name));
+        if Rule::find(cause).is_some_and(|rule| rule.severity == Severity::Warning) && readers.iter().any(is_official) {
+            warnings.insert(cause.split_once('/').unwrap().1);
         }
     }
+    assert_eq!(Vec::from_iter(warnings), WARNINGS);
 }

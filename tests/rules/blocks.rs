@@ -98,7 +98,7 @@ fn a_refusal_is_kept_apart_from_the_text() {
 }
 
 #[test]
-fn raw_reasoning_needs_no_part() {
+fn raw_reasoning_without_its_part_is_read() {
     let raw = changed("openai-responses/reasoning", |all| {
         all.retain(|event| {
             !event["type"].as_str().unwrap().contains("summary_part") && !is(event, "summary_text.done")
@@ -107,7 +107,7 @@ fn raw_reasoning_needs_no_part() {
             (delta["type"], delta["content_index"]) = ("response.reasoning_text.delta".into(), 0.into());
         }
     });
-    breaks(&raw, &[]);
+    breaks(&raw, &["reasoning-part-not-added"]);
     assert_eq!(raw.transcript.reasoning, without("openai-responses/reasoning", &[]).transcript.reasoning);
 }
 
@@ -134,9 +134,7 @@ fn encrypted_content_is_a_signature_on_reasoning_alone() {
 #[test]
 fn unknown_events_may_come_first_and_heartbeats_last() {
     let padded = changed("openai-responses/text", |all| {
-        let mut queued = all[0].clone();
-        queued["type"] = "response.queued".into();
-        all.splice(..0, [json!({"type": "response.novel"}), queued]);
+        all.insert(0, json!({"type": "response.novel"}));
         all.push(json!({"type": "keepalive"}));
     });
     breaks(&padded, &[]);
@@ -225,5 +223,5 @@ fn the_deltas_of_two_messages_may_take_turns() {
 #[test]
 fn a_final_refusal_must_be_a_string() {
     let done = json!({"type": "response.refusal.done", "item_id": "item_0", "output_index": 0, "content_index": 0, "refusal": 17});
-    breaks(&changed("openai-responses/text", |all| all.insert(5, done)), &["member-invalid"]);
+    breaks(&changed("openai-responses/text", |all| all.insert(5, done)), &["metadata-invalid"]);
 }

@@ -68,7 +68,7 @@ fn breaks(checked: &Checked, rules: &[&str]) {
 fn a_finding_points_at_the_member_even_on_a_later_data_line() {
     for framing in ["", ".crlf", ".multi-line-data", ".bom", ".no-space"] {
         let body = body(&format!("openai-chat/text.content-number{framing}"));
-        let finding = check("openai-chat", &body).findings.remove(0);
+        let finding = check("openai-chat", &body).findings.pop().unwrap();
         let (offset, snippet) = (finding.offset.unwrap() as usize, finding.snippet.unwrap());
         assert!(body[offset..].starts_with("17}"), "{framing}");
         assert_eq!(finding.line, Some(body[..offset].matches('\n').count() as u64 + 1));

@@ -25,6 +25,11 @@ pub(crate) fn recordings() -> Vec<(Dialect, String, PathBuf)> {
 pub(crate) fn openai_schema(name: &str) -> jsonschema::Validator {
     let mut api: Value = serde_json::from_slice(&fs::read(shared("reference/openai/openapi.json")).unwrap()).unwrap();
     allow_nulls(&mut api["components"]);
+    // OpenAI sends these as null in nearly every recording, though its description has no place for that.
+    for pointer in ["ModelResponseProperties/properties/user", "ResponseUsage"] {
+        let schema = api.pointer_mut(&format!("/components/schemas/{pointer}")).unwrap();
+        *schema = json!({"anyOf": [schema.take(), {"type": "null"}]});
+    }
     let root = json!({"$ref": format!("#/components/schemas/{name}"), "components": api["components"]});
     jsonschema::draft202012::new(&root).unwrap()
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod backend;
 pub(crate) mod conversation;
+pub(crate) mod client;
 pub(crate) mod gateway;
 pub(crate) mod live;
 pub(crate) mod replay;
@@ -20,6 +21,7 @@ static SHARED: LazyLock<Vec<Rule>> = LazyLock::new(|| {
         (http::LIVE_RULES, "RFC 9110, RFC 9112 and WHATWG HTML"),
         (replay::RULES, "WHATWG HTML, \"Server-sent events\""),
         (backend::RULES, "what the dialect's own client sends back"),
+        (client::RULES, "what the readers of the reader matrix did"),
         (live::RULES, "the request parameters of the dialect's API"),
         (gateway::RULES, "what the scripted upstream sent"),
         (conversation::RULES, "the request types of the official SDKs, and what the scripted upstream got"),

@@ -21,10 +21,12 @@ use crate::model::rules;
 use crate::model::scenario::Feature::*;
 use crate::turn::grammar::{Arguments, CallIds, Grammar, Layout, Naming};
 use crate::turn::rules::{blocks, calls, envelope};
+use crate::wire::framing::Framing;
 
 pub(super) const SPEC: Spec = Spec {
     id: "ag-ui",
     source: "the events of `@ag-ui/core` and `verifyEvents` in `@ag-ui/client`",
+    unreadable: enum_set!(Framing::Cr | Framing::Crlf),
     schema: &schema::of::<wire::Event>,
     grammar: Grammar {
         naming: Naming::Ignored,

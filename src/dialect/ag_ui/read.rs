@@ -233,7 +233,7 @@ fn start_subagent(turn: &mut Turn, event: Json<'_>) {
     }
     if let Some(at) = event.get("parentSubagentRunId")
         && at.as_str().is_some_and(|parent| !turn.knows(&Key::Id(IdSpace::Subagent, parent)))
-        && !turn.has_lost_any()
+        && !turn.has_lost_content()
     {
         turn.flag(&NOT_STARTED, at, format_args!("no subagent with this id was started"));
     }

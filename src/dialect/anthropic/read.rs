@@ -96,6 +96,7 @@ impl MessageReader {
             turn.apply(Op::Close(key));
         }
         if message.list("content").next().is_some() {
+            turn.note_variation("whole-message-in-start");
             stop_reason(turn, message.get("stop_reason"));
         }
     }

@@ -82,6 +82,10 @@ pub(super) static FAULTS: &[Fault] = &[
         let arguments = draft.call(0)?.input.to_string();
         draft.set("functionCall", &format!("{CALL}/args"), arguments)
     }),
+    Fault::new("tool-name-empty", "tool-call", &NAME_MISSING, |draft| {
+        draft.call(0)?.name = None;
+        draft.replace("\"get_weather\"", "\"\"")
+    }),
     Fault::new("tool-call-name-missing", "tool-call", &NAME_MISSING, |draft| {
         draft.call(0)?.name = None;
         draft.unset("", &format!("{CALL}/name"))

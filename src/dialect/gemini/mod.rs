@@ -16,14 +16,29 @@ use crate::draft::errors::{ErrorStyle, RefusalCode};
 use crate::json::Json;
 use crate::model::scenario::Feature::*;
 use crate::model::{ErrorClass, Severity, rules};
-use crate::turn::grammar::{Grammar, Layout, Terminator};
+use crate::turn::grammar::{CallNames, Grammar, Layout, Terminator};
 use crate::turn::rules::envelope;
+use crate::wire::framing::Framing;
 
 pub(super) const SPEC: Spec = Spec {
     id: "gemini",
     source: "the types and the stream reader of `google-genai`",
+    unreadable: enum_set!(
+        Framing::Bom
+            | Framing::Comments
+            | Framing::CommentAfterId
+            | Framing::EventMessage
+            | Framing::IdFields
+            | Framing::NoSpace
+            | Framing::RetryBlock
+    ),
     schema: &schema::of::<wire::Event>,
-    grammar: Grammar { layout: Layout::Choices, terminator: Terminator::None, ..Grammar::PLAIN },
+    grammar: Grammar {
+        call_names: CallNames::InFragments,
+        layout: Layout::Choices,
+        terminator: Terminator::None,
+        ..Grammar::PLAIN
+    },
     rules: &[RULES],
     // `google-genai` parses every line that is not blank as JSON, and throws.
     severities: &[(&envelope::DONE_UNEXPECTED, Severity::Error), (&envelope::NAME_UNEXPECTED, Severity::Error)],

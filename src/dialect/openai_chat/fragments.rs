@@ -205,6 +205,9 @@ impl Fragments {
         }
         call.id = call.id.take().or_else(|| turn.keep(id));
         if let Some(piece) = turn.keep(name) {
+            if call.name.is_none() && self.flavour == Flavour::OpenAi {
+                turn.note_variation("name-after-id");
+            }
             call.name.get_or_insert_default().push_str(&piece);
         }
         turn.apply(Op::Identify { key, id, name });

@@ -33,6 +33,10 @@ impl Reader for Chunks {
 
     fn read(&mut self, turn: &mut Turn, event: Json<'_>) {
         let [id, created, choices, usage, error] = event.pick(["id", "created", "choices", "usage", "error"]);
+        if self.choices.is_empty() && error.is_none() && choices.is_some_and(|choices| choices.items().next().is_none())
+        {
+            turn.note_variation("empty-choices");
+        }
         if let Some(id) = id {
             self.follow_identity(turn, id, choices);
         }

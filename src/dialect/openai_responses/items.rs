@@ -80,7 +80,8 @@ impl Items {
         turn.apply(Op::Open { key: Key::Index(index), block, closing, at });
         self.streamed_calls.extend(calls_before..turn.calls(0).len());
         let (id, call_id) = (turn.keep(item.get("id")), turn.keep(item.get("call_id")));
-        let first_parts = item.list("content").count() as u64;
+        let holds_parts = matches!(tag, Some(ItemTag::Message | ItemTag::Reasoning));
+        let first_parts = if holds_parts { item.list("content").count() as u64 } else { 0 };
         self.indexes.extend(id.clone().map(|id| (id, index)));
         self.added.insert(index, Added { id, call_id, tag, has_parts: false, first_parts });
     }

@@ -18,6 +18,16 @@ pub(super) static FAULTS: &[Fault] = &[
         draft.remove("tool-input-start")
     }),
     Fault::legal("source-untitled", "citation", "A source has no title.", |draft| draft.unset("source-url", "/title")),
+    Fault::legal(
+        "finish-interrupted",
+        "text",
+        "The reason is `interrupted`, which version 7 of `ai` added.",
+        |draft| {
+            draft.expected.finish = Some(crate::model::Finish::Other);
+            let reason = draft.finish_raw("interrupted");
+            draft.set("finishReason", "/finishReason", reason)
+        },
+    ),
     Fault::legal("reset-step", "text", "A failed try at the step is taken back, as version 7 of `ai` does.", |draft| {
         let first_try = [
             json!({"type": "text-start", "id": "first_try"}),

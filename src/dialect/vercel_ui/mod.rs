@@ -26,6 +26,7 @@ pub(super) const SPEC: Spec = Spec {
         call_ids: CallIds::ForResults,
         reason: Reason::Required,
         terminator: Terminator::Sentinel,
+        exact_sentinel: true,
         ..Grammar::PLAIN
     },
     header: Some(PromisedHeader { name: "x-vercel-ai-ui-message-stream", value: "v1", rule: &HEADER_MISSING }),

@@ -38,6 +38,7 @@ impl Reader for Parts {
             }
             ChunkTag::FinishStep => self.finished_steps += 1,
             ChunkTag::ResetStep => {
+                turn.note_variation("reset-step");
                 self.text.end_all(turn);
                 self.tools.reset_step();
                 turn.apply(Op::Abandon(Scope::Prose));
@@ -63,7 +64,13 @@ impl Reader for Parts {
             ChunkTag::ToolOutputDenied => self.tools.denial(turn, event),
 
             ChunkTag::SourceUrl => turn.apply(Op::Citation(event.get("url"))),
-            ChunkTag::Finish => finish(turn, event.string("finishReason").as_deref()),
+            ChunkTag::Finish => {
+                let reason = event.string("finishReason");
+                if reason.as_deref() == Some("interrupted") {
+                    turn.note_variation("finish-interrupted");
+                }
+                finish(turn, reason.as_deref());
+            }
             ChunkTag::Abort => {
                 turn.apply(Op::Finish { choice: 0, finish: Finish::Other, raw: Some("abort"), at: None })
             }

@@ -112,7 +112,7 @@ impl Tools {
         if let Some(at) = event.get("approvalId").filter(|at| at.is_text())
             && at.as_str().is_some_and(|id| !self.approvals.contains(&*id))
             && is_under_way
-            && !turn.has_lost_any()
+            && !turn.has_lost_content()
         {
             turn.flag(&APPROVAL_UNMATCHED, at, format_args!("no request for approval has this id"));
         }

@@ -9,7 +9,7 @@ use crate::draft::{Draft, Mark};
 use crate::turn::rules::envelope;
 use crate::wire::Cut;
 
-pub(super) const CONTENT_NUMBER: Fault =
+const CONTENT_NUMBER: Fault =
     Fault::legal("content-number", "text", "A token that looks like a number comes as one.", |draft| {
         draft.set("\"17\"", CONTENT, 17)
     });

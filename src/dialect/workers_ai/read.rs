@@ -1,10 +1,9 @@
 //! Reading both formats of Workers AI, which one stream may mix.
 
-use super::{SPEC, faults};
+use super::SPEC;
 use crate::dialect::Reader;
 use crate::dialect::openai_chat::Flavour;
 use crate::dialect::openai_chat::read::{Chunks, read_usage};
-use crate::draft::fault::Fault;
 use crate::json::{Json, Kind};
 use crate::turn::Turn;
 use crate::turn::op::{Op, Piece, Prose};
@@ -15,12 +14,11 @@ const NATIVE_MEMBERS: [&str; 4] = ["response", "tool_calls", "usage", "finish_re
 pub(super) struct Either {
     chunks: Chunks,
     has_chunks: bool,
-    has_number_as_content: bool,
 }
 
 impl Either {
     pub(super) fn new() -> Self {
-        Self { chunks: Chunks::new(SPEC.errors, Flavour::WorkersAi), has_chunks: false, has_number_as_content: false }
+        Self { chunks: Chunks::new(SPEC.errors, Flavour::WorkersAi), has_chunks: false }
     }
 
     fn native(&mut self, turn: &mut Turn, event: Json<'_>) {
@@ -54,7 +52,9 @@ impl Reader for Either {
             return self.native(turn, event);
         }
         let mut contents = event.list("choices").filter_map(|choice| choice.get("delta")?.get("content"));
-        self.has_number_as_content |= contents.any(|content| content.kind() == Kind::Number);
+        if contents.any(|content| content.kind() == Kind::Number) {
+            turn.note_variation("content-number");
+        }
         self.has_chunks = true;
         self.chunks.read(turn, event);
     }
@@ -69,9 +69,5 @@ impl Reader for Either {
 
     fn end_of_body(&mut self, turn: &mut Turn) {
         self.chunks.end_of_body(turn);
-    }
-
-    fn variation(&self) -> Option<&'static Fault> {
-        self.has_number_as_content.then_some(&faults::CONTENT_NUMBER)
     }
 }

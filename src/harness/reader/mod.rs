@@ -18,7 +18,7 @@ use crate::judge::{Judgement, Reading, judge, unreported};
 use crate::model::{Transcript, Verdict};
 use crate::net::bounds::Bounds;
 use crate::net::secrets::Secrets;
-use crate::report::Entry;
+use crate::report::{Entry, seen};
 use crate::serve::play::HoldEnd;
 use case_server::CaseServer;
 use process::Process;
@@ -85,6 +85,7 @@ impl AdapterRunner {
         more.rules = Some(case.rules.clone());
         more.expected = Some(abridged(case.transcript.clone()));
         entry.show_stream(&case.body);
+        seen::mark(&mut entry);
         entry
     }
 

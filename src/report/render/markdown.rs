@@ -4,7 +4,7 @@ use super::{printable, tally};
 use crate::model::Verdict;
 use crate::report::grid::{self, LISTED};
 use crate::report::to_fix::{ToFix, problems};
-use crate::report::{Entry, Report, matrix};
+use crate::report::{Entry, Report, clients, matrix};
 
 /// Keeps a table within what a job summary may hold.
 const MOST_ROWS: usize = 300;
@@ -60,6 +60,10 @@ pub(super) fn render(reports: &[Report]) -> String {
         page += &table(
             &["now passes, and can leave the baseline"],
             report.fixed.iter().take(MOST_ROWS).map(|id| vec![plain(id)]),
+        );
+        page += &table(
+            &["clients"],
+            clients::closing_lines(report).iter().map(|line| vec![plain(line.trim_start_matches("- "))]),
         );
     }
     page

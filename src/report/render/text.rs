@@ -9,7 +9,7 @@ use super::{diagnostic, printable, tally};
 use crate::model::Verdict;
 use crate::report::grid::{self, LISTED};
 use crate::report::to_fix::{ToFix, problems};
-use crate::report::{Entry, Report, matrix};
+use crate::report::{Entry, Report, clients, matrix, seen};
 
 const BOLD: Style = Style::new().bold();
 const MOST_ROWS: usize = 5 * LISTED;
@@ -41,6 +41,7 @@ fn alone(report: &Report) -> Vec<String> {
     let fixed = report.fixed.iter().map(|id| format!("now passes, and can leave the baseline: {}", printable(id)));
     blocks.push(lines(fixed));
     blocks.push(format!("{BOLD}{}{BOLD:#}{}", report.summary, conclusion(report, &problems)));
+    blocks.push(lines(clients::closing_lines(report).iter().map(|line| printable(line))));
     blocks
 }
 
@@ -156,7 +157,15 @@ fn cause(problem: &ToFix<'_>) -> String {
     let message = printable(problem.message());
     let mut block = format!("{} {BOLD}{title}{BOLD:#}: {message} ({} case(s))", verdict(first), problem.cases.len());
     let more = first.more();
-    for (name, text) in [("case", &more.description), ("said", &more.detail), ("replay", &more.reproduce)] {
+    let (seen, known) = (seen::in_words(first), seen::known_bug(first));
+    let notes = [
+        ("case", &more.description),
+        ("seen", &seen),
+        ("known", &known),
+        ("said", &more.detail),
+        ("replay", &more.reproduce),
+    ];
+    for (name, text) in notes {
         if let Some(text) = text {
             block += &format!("\n    {name}: {}", printable(text));
         }

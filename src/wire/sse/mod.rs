@@ -139,7 +139,7 @@ mod tests {
             decoder.feed(body.as_bytes(), |_| {}).unwrap();
             decoder.finish(|_| {});
             let seen: EnumSet<_> = decoder.sightings().iter().map(|seen| seen.framing).collect();
- assert_eq!(seen, noted, "{body:?}");
+            assert_eq!(seen, noted, "{body:?}");
         }
     }
 }

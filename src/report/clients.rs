@@ -1,0 +1,109 @@
+//! The clients that a run's findings are known to break, and those that the user needs not to.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::ensure;
+
+use super::suggest::suggestion;
+use super::{Entry, Report, impact};
+use crate::check::catalogue::client::HABIT_UNREADABLE;
+use crate::model::Severity;
+
+/// What `--client` names: a package, and perhaps its version or the way in which it is used.
+pub(crate) struct Client(String);
+
+impl Client {
+    pub(crate) fn new(name: &str) -> anyhow::Result<Self> {
+        let client = Self(name.trim().to_lowercase());
+        let readers = impact::readers();
+        let packages: BTreeSet<_> = readers.iter().filter_map(|reader| reader.split(' ').next()).collect();
+        ensure!(
+            readers.iter().any(|reader| client.is(reader)),
+            "no client `{name}` has been measured{}; the clients are {}",
+            suggestion(name, packages.iter().copied()),
+            Vec::from_iter(packages.iter().copied()).join(", ")
+        );
+        Ok(client)
+    }
+
+    /// Whether it is the reader with this title. `openai` is `openai-node 7.1.0 helper`, and so is `openai-node@7`.
+    fn is(&self, reader: &str) -> bool {
+        let reader = reader.to_lowercase();
+        let begins = |word: &str, whole: &str| {
+            whole.strip_prefix(word).is_some_and(|rest| rest.is_empty() || rest.starts_with(['-', '.']))
+        };
+        let (package, rest) = reader.split_once(' ').unwrap_or((&reader, ""));
+        let mut words = self.0.split([' ', '@']).filter(|word| !word.is_empty());
+        words.next().is_some_and(|name| begins(name, package))
+            && words.all(|word| rest.split(' ').any(|own| begins(word, own)))
+    }
+}
+
+/// Makes whatever is known to break one of `clients` an error, legal or not.
+pub(super) fn require(clients: &[Client], entry: &mut Entry) {
+    let Ok(dialect) = entry.dialect.parse() else { return };
+    let is_needed = |broken: &&impact::Broken| clients.iter().any(|client| client.is(&broken.reader));
+    for finding in &mut entry.findings {
+        if impact::by_finding(dialect, finding).iter().any(is_needed) {
+            finding.severity = Severity::Error;
+        }
+    }
+    let breaks_one = |name: &str| impact::by_habit(dialect, name).iter().any(is_needed);
+    let habits: Vec<_> = entry.habits.iter().filter(|habit| breaks_one(habit.name)).collect();
+    if let Some(first) = habits.first() {
+        let mut finding = dialect.finding(&HABIT_UNREADABLE, first.description);
+        finding.faults = habits.iter().map(|habit| habit.name.to_owned()).collect();
+        let broken = habits.iter().flat_map(|habit| impact::by_habit(dialect, habit.name));
+        finding.breaks = broken.filter(is_needed).map(ToString::to_string).collect();
+        entry.findings.push(finding);
+    }
+}
+
+/// The lines that end a report on streams. They never say that a client works.
+pub(super) fn closing_lines(report: &Report) -> Vec<String> {
+    if report.kind == "reader" || report.inconclusive().is_some() {
+        return Vec::new();
+    }
+    let causes = causes_by_reader(report);
+    let mut lines = Vec::new();
+    if !causes.is_empty() {
+        lines.push("Known to break:".to_owned());
+        lines.extend(
+            causes.iter().map(|(reader, causes)| {
+                format!("- {reader}, on {}", Vec::from_iter(causes.iter().copied()).join(", "))
+            }),
+        );
+    }
+    let named = report.options.get("client").and_then(|named| named.as_array()).map_or(&[][..], Vec::as_slice);
+    let dialects: BTreeSet<_> = report.cases.iter().map(|entry| entry.dialect.as_str()).collect();
+    for name in named.iter().filter_map(|name| name.as_str()) {
+        let client = Client(name.trim().to_lowercase());
+        if !dialects.iter().flat_map(|dialect| impact::readers_of(dialect)).any(|reader| client.is(reader)) {
+            lines.push(format!("{name} has not been measured on this dialect, so nothing is known about it."));
+        } else if !causes.keys().any(|reader| client.is(reader)) {
+            lines.push(format!("Nothing that was found is known to break {name}."));
+        }
+    }
+    if lines.is_empty() {
+        lines.push("Nothing that was found is known to break a client.".to_owned());
+    }
+    lines
+}
+
+/// For each reader, the rules and the legal habits that break it.
+fn causes_by_reader(report: &Report) -> BTreeMap<&str, BTreeSet<&str>> {
+    let mut causes = BTreeMap::<_, BTreeSet<_>>::new();
+    for entry in &report.cases {
+        for finding in entry.findings.iter().filter(|finding| !finding.is(&HABIT_UNREADABLE)) {
+            for (reader, _) in finding.breaks.iter().filter_map(|line| line.split_once(": ")) {
+                causes.entry(reader).or_default().insert(finding.rule.as_str());
+            }
+        }
+        for (habit, dialect) in entry.habits.iter().filter_map(|habit| Some((habit, entry.dialect.parse().ok()?))) {
+            for broken in impact::by_habit(dialect, habit.name) {
+                causes.entry(broken.reader.as_str()).or_default().insert(habit.name);
+            }
+        }
+    }
+    causes
+}

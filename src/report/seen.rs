@@ -1,0 +1,72 @@
+//! Which framings and quirks real traffic has, and which failures are known bugs of an SDK.
+
+use super::{Entry, impact};
+use crate::generate::Group;
+use crate::model::Verdict;
+
+/// Rows of a dialect or `any`, the name of a fault, framing or delivery, and a recording or a report.
+const SEEN: &str = include_str!("../../spec/seen.tsv");
+
+fn source(dialect: &str, name: &str) -> Option<&'static str> {
+    SEEN.lines().find_map(|row| {
+        let mut cells = row.split('\t');
+        let is_it = cells.next().is_some_and(|of| of == dialect || of == "any") && cells.next() == Some(name);
+        cells.next().filter(|_| is_it)
+    })
+}
+
+/// The words of a case's name: its scenario, and then its fault, framing and delivery.
+fn words(entry: &Entry) -> impl Iterator<Item = &str> {
+    entry.id.rsplit('/').next().unwrap_or_default().split('.')
+}
+
+/// Says of a reader's case where its like was seen, and which SDKs fail it too.
+pub(crate) fn mark(entry: &mut Entry) {
+    let sources: Option<Vec<_>> = words(entry).skip(1).map(|word| source(&entry.dialect, word)).collect();
+    let seen = sources.filter(|sources| !sources.is_empty()).map(|sources| sources.join(", "));
+    let mut sdks: Vec<_> =
+        words(entry).flat_map(|word| impact::sdks_that_fail(&entry.dialect, word)).cloned().collect();
+    sdks.sort();
+    sdks.dedup();
+    let has_failed = entry.verdict == Verdict::Fail;
+    let more = entry.more_mut();
+    more.seen = seen;
+    more.also_fails = Some(sdks).filter(|sdks| has_failed && !sdks.is_empty());
+}
+
+/// Whether it is a reader's case with a framing or a quirk that no recording or report is known to have.
+pub(super) fn is_merely_possible(entry: &Entry) -> bool {
+    let more = entry.more();
+    more.result.is_some() && more.seen.is_none() && more.group != Some(Group::Failing) && words(entry).count() > 1
+}
+
+pub(super) fn in_words(entry: &Entry) -> Option<String> {
+    match (&entry.more().seen, entry.more().group) {
+        (Some(source), _) => Some(format!("in real traffic: {source}")),
+        (None, _) if !is_merely_possible(entry) => None,
+        (None, Some(Group::Legal)) => Some("merely legal; no recording or report is known to have it".to_owned()),
+        (None, _) => Some("no recording or report is known to have it".to_owned()),
+    }
+}
+
+pub(super) fn known_bug(entry: &Entry) -> Option<String> {
+    let sdks = entry.more().also_fails.as_ref()?.join(", ");
+    Some(format!("these SDKs fail here too, so a reader that is built on one has it from there: {sdks}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::dialect::Dialect;
+    use crate::generate::recipe::Recipe;
+
+    #[test]
+    fn every_row_names_a_fault_a_framing_or_a_delivery() {
+        for row in SEEN.lines().skip(1) {
+            let [of, name, source] = row.split('\t').collect::<Vec<_>>()[..] else { panic!("{row}") };
+            let mut dialects = Dialect::all().filter(|dialect| of == "any" || dialect.id() == of);
+            assert!(dialects.any(|dialect| Recipe::words(dialect).any(|word| word == name)), "{row}");
+            assert!(source.starts_with("https://") || source.starts_with("recording "), "{row}");
+        }
+    }
+}
