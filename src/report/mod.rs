@@ -1,6 +1,7 @@
 //! The report of a run: what it holds, baselines, and merging. Writing it for people needs the `cli` feature.
 
 pub(crate) mod baseline;
+#[cfg(feature = "cli")]
 pub(crate) mod clients;
 mod grid;
 pub(crate) mod impact;

@@ -5,7 +5,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use streamcert::generate::{Case, Ending};
 use streamcert::{Rule, Severity};
 
 use crate::{Folder, chat, project};

@@ -2,6 +2,7 @@
 
 mod adoption;
 mod captures;
+mod clients;
 mod formats;
 mod generated;
 mod keys;

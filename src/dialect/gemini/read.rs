@@ -125,6 +125,7 @@ impl Candidates {
             members.extend(whole);
         }
         for piece in pieces.into_iter().flat_map(Json::items) {
+            turn.note_variation("partial-args");
             arguments::add(turn, &mut streamed.input, piece);
         }
         if will_continue {

@@ -89,6 +89,7 @@ impl Items {
     pub(super) fn finish(&mut self, turn: &mut Turn, event: Json<'_>) {
         let item = event.get("item").unwrap_or(event);
         let index = self.index_of(turn, event, item.get("id"));
+        let is_repeat = !turn.is_open(&Key::Index(index));
         let tag = ITEMS.of(item);
         if let Some(member) = self.added.get(&index).and_then(|added| added.changed_in(item)) {
             let at = item.get(member).unwrap_or(item);
@@ -103,8 +104,8 @@ impl Items {
             }
             _ => match (calls::streamed_input(tag), item.tag().strip_suffix("_call")) {
                 (Some(member), _) => turn.apply(Op::Final { key: Key::Index(index), value: item.get(member) }),
-                (None, Some(tool)) => turn.apply(Op::Call(calls::built_in(item, tool))),
-                (None, None) => {}
+                (None, Some(tool)) if !is_repeat => turn.apply(Op::Call(calls::built_in(item, tool))),
+                (None, _) => {}
             },
         }
         turn.apply(Op::Release(Key::Index(index)));

@@ -8,8 +8,14 @@ use crate::model::Failure;
 use crate::turn::Turn;
 use crate::turn::op::Op;
 use crate::turn::rules::blocks::DONE_DIFFERS;
+use crate::turn::rules::envelope::METADATA_MISSING;
 
 pub(super) fn check(turn: &mut Turn, items: &Items, output: Json<'_>) {
+    // The wire types say this of the items that they know.
+    let is_later = |item: &Json<'_>| ITEMS.of(*item).is_none() && !item.tag().is_empty();
+    for item in output.items().filter(is_later).filter(|item| item.string("id").is_none()) {
+        turn.flag(&METADATA_MISSING, item, format_args!("an item of the final `output` has no `id`"));
+    }
     // A difference is no news where a finding has said that part of the stream is lost.
     if turn.has_lost_content() {
         return;
