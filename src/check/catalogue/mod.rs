@@ -1,8 +1,8 @@
 //! Every rule, with those that only a live run can see broken.
 
 pub(crate) mod backend;
-pub(crate) mod conversation;
 pub(crate) mod client;
+pub(crate) mod conversation;
 pub(crate) mod gateway;
 pub(crate) mod live;
 pub(crate) mod replay;
