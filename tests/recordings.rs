@@ -161,6 +161,7 @@ fn chat_census() {
         ("Warning error-code-not-string", 1),
         ("Warning finish-reason-key-missing", 34),
         ("Warning finish-reason-repeated", 61),
+        ("Warning markup-leaked", 2),
         ("Warning metadata-invalid", 10),
         ("Warning role-repeated", 89),
         ("Warning usage-total-mismatch", 16),

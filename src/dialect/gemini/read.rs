@@ -145,7 +145,7 @@ fn start_call(turn: &mut Turn, choice: u64, call: Json<'_>) {
         turn.apply(Op::GiveUp(Failure::UnexpectedChunk));
     }
     let input = args.map_or(Input::Empty, Input::Member);
-    turn.apply(Op::Call(CallHead { choice, input, ..CallHead::new(id, name) }));
+    turn.apply(Op::Call(CallHead { choice, input, ..CallHead::new(id, name.filter(|name| name.is_text())) }));
 }
 
 fn check_bytes(turn: &mut Turn, name: &str, member: Option<Json<'_>>) {
