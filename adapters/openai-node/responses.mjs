@@ -15,7 +15,7 @@ async function read(baseURL, turn) {
     if (event.type === "error") return void Object.assign(turn, { outcome: "error", error: { code: event.code } });
   }
   const { output, usage, error, status } = await stream.finalResponse();
-  if (error) Object.assign(turn, { outcome: "error", error: { code: error.code } });
+  if (error || status === "failed") Object.assign(turn, { outcome: "error", error: { code: error?.code } });
   // The helper returns an unfinished response when the body ends early, and its status says so.
   else if (status === "in_progress" || status === "queued") turn.outcome = "broken";
   for (const item of output) {

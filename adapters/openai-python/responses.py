@@ -19,8 +19,8 @@ def read(client: openai.OpenAI, turn: dict[str, Any]) -> None:
             elif event.type == "response.incomplete" or event.type == "response.failed":
                 final = event.response
         final = final or events.get_final_response()
-    if final.error:
-        turn.update(outcome="error", error={"code": final.error.code})
+    if final.error or final.status == "failed":
+        turn.update(outcome="error", error={"code": final.error and final.error.code})
     for item in final.output:
         if item.type == "function_call":
             turn["tool_calls"].append({"id": item.call_id, "name": item.name, "arguments": item.arguments})

@@ -25,12 +25,11 @@ error[openai-chat/tool-call-index-reused]: a new call has index 0, which another
   |                                          ^ byte 457
   |
   = why: SDK helpers merge them into one call whose arguments do not parse.
-  = breaks: openai-python 3.76.1 helper: merges the two calls
-  = breaks: openai-node 6.49.0 helper: merges the two calls
 "#;
     let ran = Folder::new().write("a.sse", chat("parallel-tool-calls.whole-calls-at-index-0")).run("check a.sse");
     assert!(ran.stdout.starts_with(expected), "{}", ran.stdout);
-    assert!(ran.stdout.ends_with("Fix first: openai-chat/tool-call-index-reused. Give each call the next index.\n"));
+    ran.says(1, &["= breaks: openai-python 3.76.1 helper: merges the two calls\n"])
+        .says(1, &["Fix first: openai-chat/tool-call-index-reused. Give each call the next index.\n\nKnown to break:"]);
 }
 
 #[test]

@@ -77,8 +77,21 @@ fn what_the_kit_reads_and_writes_fits_its_schemas() {
 
 #[test]
 fn what_breaks_an_sdk_is_an_error_unless_it_is_legal_or_of_one_version() {
-    // Each is what the specification allows or the vendor sends, or what only some current versions refuse.
-    const WARNINGS: &[&str] = &[];
+    // Each is allowed by a specification, sent by the vendor, refused by one version only, or in a form that no SDK assembles.
+    const WARNINGS: &[&str] = &[
+        "choice-without-delta",
+        "field-unknown",
+        "framing-unreadable",
+        "item-id-changes",
+        "name-without-data",
+        "part-outlives-step",
+        "partial-argument-unplaced",
+        "stray-text",
+        "tool-call-fragment-empty",
+        "tool-call-split",
+        "tool-call-unfinished",
+        "value-ignored",
+    ];
     const OFFICIAL: [&str; 6] = ["openai-", "anthropic-", "google-genai-", "workers-ai-", "ag-ui-", "ai-sdk"];
     let impact = read_json(&project("spec/impact.json"));
     let mut warnings = BTreeSet::new();

@@ -29,6 +29,7 @@ pub(super) const SPEC: Spec = Spec {
             | Framing::CommentAfterId
             | Framing::EventMessage
             | Framing::IdFields
+            | Framing::MultiLineData
             | Framing::NoSpace
             | Framing::RetryBlock
     ),

@@ -88,7 +88,7 @@ pub(super) static OPENAI_FAULTS: &[Fault] = &[
     }),
     Fault::new("filter-results-after-finish", "text", &DELTA_MISSING, |draft| {
         let choices = json!([{"index": 0, "finish_reason": null, "content_filter_results": {}}]);
-        draft.add_after(Mark::Finish, chunk_with(draft, choices)?)
+        draft.add_after(Mark::Finish, json!({"id": "", "object": "", "created": 0, "model": "", "choices": choices}))
     }),
     Fault::new("error-code-number", "error-after-content", &errors::CODE_NOT_STRING, |draft| {
         draft.expected.error.as_mut()?.code = None;

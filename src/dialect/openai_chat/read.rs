@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use super::Flavour;
 use super::choice::ChoiceReader;
-use super::rules::{CHOICE_GAP, CHUNK_UNEXPECTED, CREATED_CHANGES, ID_CHANGES, PRODUCT_EVENT, TOTAL_MISMATCH};
+use super::rules::{
+    CHOICE_GAP, CHUNK_UNEXPECTED, CREATED_CHANGES, DELTA_MISSING, ID_CHANGES, PRODUCT_EVENT, TOTAL_MISMATCH,
+};
 use crate::dialect::{Reader, errors};
 use crate::draft::errors::ErrorStyle;
 use crate::json::{Json, Kind};
@@ -27,6 +29,9 @@ impl Reader for Chunks {
         let is_known = choices.is_some_and(|choices| choices.kind() == Kind::Array) || error.is_some();
         if !is_known {
             self.stray(turn, name, event);
+        } else if self.flavour == Flavour::OpenAi && error.is_none() && is_only_an_annotation(event) {
+            turn.flag(&DELTA_MISSING, event, format_args!("a chunk with a blank `object` has choices with no `delta`"));
+            return false;
         }
         is_known
     }
@@ -141,6 +146,17 @@ impl Chunks {
             first.bare_fragment(turn, fragment);
         }
     }
+}
+
+/// Whether it is what a content filter sends about earlier chunks. The Python helper skips it for its blank `object`.
+fn is_only_an_annotation(event: Json<'_>) -> bool {
+    let says_nothing = |choice: Json<'_>| {
+        matches!(choice.pick(["delta", "finish_reason", "message", "text"]), [None, None, None, None])
+    };
+    event.get("object").is_some_and(|object| object.is(""))
+        && event.get("usage").is_none()
+        && event.list("choices").next().is_some()
+        && event.list("choices").all(says_nothing)
 }
 
 /// A choice with no `delta` loses nothing, unless it has its content where an answer that is not streamed has it.

@@ -108,7 +108,7 @@ rules! { RULES from Capture:
 rules! { DELTA_RULES from Capture:
     DELTA_MISSING "choice-without-delta" Warning {
         "A choice has no `delta`.",
-        "SDK helpers read on, but a plain loop that takes `delta.content` throws. Azure's asynchronous filter sends this.",
+        "A plain loop that takes `delta.content` throws. Azure's asynchronous filter sends such choices.",
         "Send `\"delta\": {}` in a choice that has nothing to add."
     }
 }
