@@ -32,6 +32,9 @@ def effect(trial: Trial, reader: Reader) -> str | None:
         return "throws"
     if before.outcome is not Outcome.ACCEPTED:
         return None
+    # A reader that hands on garbled arguments as they came has done nothing wrong.
+    if any(finding.rule.endswith("/tool-arguments-not-json") for finding in trial.findings):
+        return None
     if len(now.calls) < len(before.calls):
         return "loses a tool call"
     if now.calls != before.calls:
@@ -52,6 +55,9 @@ def evidence(trials: list[Trial], reader: Reader) -> str | None:
     ]
     effects = [effect(trial, reader) for trial in telling]
     if not effects or None in effects:
+        return None
+    # What a fault does to the content depends on the rest of the stream, so one stream does not show it.
+    if len(effects) == 1 and effects != ["throws"]:
         return None
     return " or ".join(sorted(set(filter(None, effects)), key=lambda each: (each != "throws", each)))
 

@@ -39,7 +39,9 @@ def failures(scores: list[Score], scope: Scope) -> Iterator[str]:
         name = score.run.dialect.id
         ceiling = Counts(harmless=stored[name]["of"], harmless_errors=stored[name]["errors"])
         overall_ceiling += ceiling
-        yield from rate_failures(name, score.counts, ceiling)
+        # One dialect's share of a sample is too small for a rate: a single miss among 45 is below 99%.
+        if scope.sample is None:
+            yield from rate_failures(name, score.counts, ceiling)
         for problem in (Problem.SEED_ERROR, Problem.HARMLESS_ERROR, Problem.DIFFERENCE):
             if trials := score.problems[problem]:
                 yield f"{name}: {len(trials)} streams under “{problem}”"

@@ -26,6 +26,8 @@ def read(client: openai.OpenAI, turn: dict[str, Any]) -> None:
             turn["tool_calls"].append({"id": item.call_id, "name": item.name, "arguments": item.arguments})
         elif item.type == "custom_tool_call":
             turn["tool_calls"].append({"id": item.call_id, "name": item.name, "input": item.input})
+        elif item.type == "tool_search_call" and item.execution == "client":
+            turn["tool_calls"].append({"id": item.call_id, "name": "tool_search", "input": item.arguments})
     reasoning = (item for item in final.output if item.type == "reasoning")
     turn["signatures"] = [item.encrypted_content for item in reasoning if item.encrypted_content]
     turn["usage"] = final.usage and final.usage.model_dump(include={"input_tokens", "output_tokens"})

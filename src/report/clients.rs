@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::ensure;
+use anyhow::{bail, ensure};
 
 use super::suggest::suggestion;
 use super::{Entry, Report, impact};
@@ -17,12 +17,16 @@ impl Client {
         let client = Self(name.trim().to_lowercase());
         let readers = impact::readers();
         let packages: BTreeSet<_> = readers.iter().filter_map(|reader| reader.split(' ').next()).collect();
-        ensure!(
-            readers.iter().any(|reader| client.is(reader)),
-            "no client `{name}` has been measured{}; the clients are {}",
-            suggestion(name, packages.iter().copied()),
-            Vec::from_iter(packages.iter().copied()).join(", ")
-        );
+        if !readers.iter().any(|reader| client.is(reader)) {
+            let package = Self(client.0.split([' ', '@']).next().unwrap_or_default().to_owned());
+            let versions: Vec<_> = readers.iter().copied().filter(|reader| package.is(reader)).collect();
+            ensure!(versions.is_empty(), "no client `{name}` has been measured; there are {}", versions.join(", "));
+            let all = Vec::from_iter(packages.iter().copied()).join(", ");
+            bail!(
+                "no client `{name}` has been measured{}\nThe clients are {all}",
+                suggestion(name, packages.iter().copied())
+            );
+        }
         Ok(client)
     }
 
@@ -94,14 +98,12 @@ pub(super) fn closing_lines(report: &Report) -> Vec<String> {
 fn causes_by_reader(report: &Report) -> BTreeMap<&str, BTreeSet<&str>> {
     let mut causes = BTreeMap::<_, BTreeSet<_>>::new();
     for entry in &report.cases {
-        for finding in entry.findings.iter().filter(|finding| !finding.is(&HABIT_UNREADABLE)) {
-            for (reader, _) in finding.breaks.iter().filter_map(|line| line.split_once(": ")) {
-                causes.entry(reader).or_default().insert(finding.rule.as_str());
-            }
-        }
-        for (habit, dialect) in entry.habits.iter().filter_map(|habit| Some((habit, entry.dialect.parse().ok()?))) {
-            for broken in impact::by_habit(dialect, habit.name) {
-                causes.entry(broken.reader.as_str()).or_default().insert(habit.name);
+        let Ok(dialect) = entry.dialect.parse() else { continue };
+        let findings = entry.findings.iter().map(|found| (found.rule.as_str(), impact::by_finding(dialect, found)));
+        let habits = entry.habits.iter().map(|habit| (habit.name, impact::by_habit(dialect, habit.name)));
+        for (cause, all) in findings.chain(habits) {
+            for broken in all {
+                causes.entry(broken.reader.as_str()).or_default().insert(cause);
             }
         }
     }

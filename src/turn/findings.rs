@@ -67,6 +67,17 @@ impl Findings {
         }
     }
 
+    pub(super) fn flag_as(
+        &mut self,
+        fault: &str,
+        rule: &'static RuleDef,
+        span: Range<usize>,
+        message: fmt::Arguments<'_>,
+    ) {
+        let slot = self.count(rule, Some(span), message);
+        add_fault(&mut self.found[slot].finding, fault);
+    }
+
     /// Counts one more break of `rule`, and gives the place of its finding.
     fn count(&mut self, rule: &'static RuleDef, span: Option<Range<usize>>, message: fmt::Arguments<'_>) -> usize {
         if let Some(slot) = self.found.iter().position(|found| found.rule == rule) {

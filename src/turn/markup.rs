@@ -3,22 +3,18 @@
 /// How much of an answer is searched.
 const SEARCHED: usize = 256 * 1024;
 
-/// Tags around reasoning.
+/// Tags around reasoning. `<thinking>` is not among them, since prompts ask for it.
 struct Pair {
     open: &'static str,
     close: &'static str,
-    /// Chat templates write the first one into the prompt, so that the model sends only the second.
-    may_start_open: bool,
 }
 
-const REASONING: [Pair; 7] = [
-    Pair { open: "<think>", close: "</think>", may_start_open: true },
-    Pair { open: "<seed:think>", close: "</seed:think>", may_start_open: true },
-    Pair { open: "[THINK]", close: "[/THINK]", may_start_open: true },
-    Pair { open: "◁think▷", close: "◁/think▷", may_start_open: true },
-    Pair { open: "<|START_THINKING|>", close: "<|END_THINKING|>", may_start_open: true },
-    Pair { open: "<thinking>", close: "</thinking>", may_start_open: false },
-    Pair { open: "<thought>", close: "</thought>", may_start_open: false },
+const REASONING: [Pair; 5] = [
+    Pair { open: "<think>", close: "</think>" },
+    Pair { open: "<seed:think>", close: "</seed:think>" },
+    Pair { open: "[THINK]", close: "[/THINK]" },
+    Pair { open: "◁think▷", close: "◁/think▷" },
+    Pair { open: "<|START_THINKING|>", close: "<|END_THINKING|>" },
 ];
 
 /// What begins a tool call, or a channel other than the answer's.
@@ -88,9 +84,13 @@ fn reasoning(text: &str, pair: &Pair) -> Option<Leak> {
         return inside.filter(|inside| inside.starts_with('\n')).map(|_| Leak { tag: pair.open, at: 0 });
     };
     let (before, after) = (&text[..at], &text[at + pair.close.len()..]);
-    let is_in_place = match inside {
-        Some(_) => after.starts_with('\n') || !before.ends_with(' '),
-        None => pair.may_start_open && find(before, pair.open).is_none() && !is_quoted(before),
+    let ends_a_line = after.starts_with('\n');
+    let ends_a_thought = before.ends_with(['.', '!', '?', '。', '\n']) && !before.ends_with("...");
+    let is_in_place = if inside.is_some() {
+        ends_a_line || ends_a_thought || before.ends_with(pair.open)
+    } else {
+        // Chat templates write the opening tag into the prompt, so that the model sends only the closing one.
+        (ends_a_line || ends_a_thought) && find(before, pair.open).is_none() && !is_quoted(before)
     };
     (is_in_place && !continues_a_sentence(after)).then_some(Leak { tag: pair.close, at })
 }
@@ -101,23 +101,28 @@ fn call(text: &str, tag: &'static str) -> Option<Leak> {
     let (before, after) = (&text[..at], &text[at + tag.len()..]);
     let ends_in_markup = after.trim_end().ends_with(['>', '}', ']']);
     let is_in_place = before.trim().is_empty() || (ends_in_markup && !is_quoted(before));
-    let has_payload = after.contains(['{', '<', '[']) && !continues_a_sentence(after);
+    let starts_a_name = after.starts_with(|next: char| next.is_ascii_alphabetic() || "_|▁".contains(next));
+    let has_payload = after.trim_start().starts_with(['{', '<', '[']) || (starts_a_name && after.contains(['{', '<']));
     (is_in_place && has_payload).then_some(Leak { tag, at })
 }
 
 /// Whether what follows `before` is shown as an example: in code, in quotes, in a sentence, or after a colon.
 fn is_quoted(before: &str) -> bool {
     let line = before.rsplit('\n').next().unwrap_or_default();
-    let in_code = before.matches("```").count() % 2 == 1 || line.matches('`').count() % 2 == 1;
-    let starts_a_sentence = line.trim_end().ends_with(['.', '!', '?']);
-    in_code
-        || (line.ends_with([' ', '"', '\'', '(', '“', '‘', '「', '*']) && !starts_a_sentence)
-        || before.trim_end().ends_with([':', '：'])
+    let is_open = |text: &str, mark: &str| text.matches(mark).count() % 2 == 1;
+    let in_code = is_open(before, "```") || is_open(before, "~~~") || is_open(line, "`");
+    let in_a_sentence = line.ends_with([' ', '"', '\'', '(', '“', '‘', '「', '*', '|', '>'])
+        && !line.trim_end().ends_with(['.', '!', '?']);
+    let introduction = before.trim_end().rsplit('\n').next().unwrap_or_default();
+    let is_introduced = introduction.trim_end_matches(['*', '_']).ends_with([':', '：'])
+        || introduction.to_lowercase().contains("example");
+    in_code || in_a_sentence || is_introduced
 }
 
 fn continues_a_sentence(after: &str) -> bool {
     let next_word = after.strip_prefix(' ').and_then(|rest| rest.chars().next());
-    next_word.is_some_and(char::is_lowercase) || after.starts_with(['.', ',', ';', ')', '`', '"', '\'', '”', '’', '」'])
+    let closes = after.starts_with(['.', ',', ';', ')', '`', '"', '\'', '”', '’', '」']) && !after.starts_with("```");
+    next_word.is_some_and(char::is_lowercase) || closes
 }
 
 #[cfg(test)]
@@ -137,7 +142,7 @@ mod tests {
             "<think> Hm. </think>\nHello!",
             "<think></think>Hello!",
             "\n<think>\nThe user wants",
-            "<thinking>Hm.</thinking>Hello!",
+            "<think>Hm.</think>```py\nx\n```",
             "<tool_call>\n{\"name\": \"weather\"}\n</tool_call>",
             "Let me look.\n\n<tool_call>\n<function=weather>\n</function>\n</tool_call>",
             "Let me look. <function=weather>{}</function>",
@@ -166,6 +171,18 @@ mod tests {
             "<tool_call> is the tag, and {} the payload.",
             "Models emit <tool_call>{}</tool_call>",
             "1 < 2 [sic]",
+            "Here is an example of a call.\n\n<tool_call>\n{}\n</tool_call>",
+            "<thinking>\nI should add.\n</thinking>\n<answer>4</answer>",
+            "<think>...</think> Tags hold the reasoning.",
+            "Split on /(.*)</think>/ and keep the rest.",
+            "[TOOL_CALLS] — this token starts a list like [a, b].",
+            "**A call:**\n<tool_call>{}</tool_call>",
+            "| open | close |\n|---|---|\n|x|</think>|\n",
+            "R1用</think>标签结束推理。",
+            "<think>和</think>是推理标签。",
+            "~~~\n<tool_call>{}</tool_call>\n~~~\nSee [1]",
+            "<tool_call> Tags: they wrap JSON such as {}.",
+            "Use <code></think></code> to close.",
         ];
         for answer in answers {
             assert!(!leaks(answer), "{answer}");

@@ -166,6 +166,12 @@ impl Turn {
         self.flag_span(rule, Some(at.span()), message);
     }
 
+    /// The same, where the type of the event is too little to tell this fault from another that breaks `rule`.
+    pub(crate) fn flag_as(&mut self, fault: &str, rule: &'static RuleDef, at: Json<'_>, message: fmt::Arguments<'_>) {
+        self.findings.flag_as(fault, rule, at.span(), message);
+        self.give_up_if_fatal(rule);
+    }
+
     /// Reports `rule` at the current message as a whole, or at the end of the body.
     pub(crate) fn flag_event(&mut self, rule: &'static RuleDef, message: fmt::Arguments<'_>) {
         self.flag_span(rule, None, message);

@@ -77,7 +77,7 @@ fn what_the_kit_reads_and_writes_fits_its_schemas() {
 
 #[test]
 fn what_breaks_an_sdk_is_an_error_unless_it_is_legal_or_of_one_version() {
-    // Each is allowed by a specification, sent by the vendor, refused by one version only, or in a form that no SDK assembles.
+    // Each is allowed by a specification, sent by the vendor, refused by one version only, or read without loss.
     const WARNINGS: &[&str] = &[
         "choice-without-delta",
         "field-unknown",

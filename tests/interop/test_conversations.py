@@ -115,7 +115,8 @@ def test_a_plain_proxy_gets_no_error_and_no_gateway_finding(dialect):
 @pytest.mark.parametrize(("dialect", "probe", "edit", "rule"), FAULTS)
 def test_a_planted_fault_is_found(dialect, probe, edit, rule):
     run = certify(dialect, edit, "--strict", "--case", probe)
-    assert (run.status, run.rules()) == (1, {f"gateway/{rule}"}), run
+    # A signature that is dropped on the way back also leaves the stream itself unsigned.
+    assert (run.status, run.rules() - {"anthropic/signature-missing"}) == (1, {f"gateway/{rule}"}), run
 
 
 def test_a_gateway_may_add_to_the_system_prompt_and_rename_what_it_renames_back():

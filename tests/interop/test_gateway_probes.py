@@ -115,6 +115,7 @@ OWN = {
         ("refusal-409", "conflict-400", "alepha/refusal-wrong"),
         ("refusal-429", "no-rate-limit", "alepha/refusal-wrong"),
         ("conversations", "list-shared", "alepha/conversations-wrong"),
+        ("conversations-order", "list-oldest-first", "alepha/conversations-wrong"),
         ("page-context", "context-in-system", "alepha/context-misplaced"),
         ("page-context", "context-uncapped", "alepha/context-misplaced"),
         ("step-limit", "no-step-limit", "alepha/step-limit-missing"),

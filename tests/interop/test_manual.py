@@ -69,4 +69,5 @@ def test_every_link_leads_somewhere():
         for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
             target = page.parent / path if path else page
             assert target.exists(), f"{page}: {path}"
-            assert not anchor or re.search(rf"^#+ {anchor}$", target.read_text(), re.M | re.I), f"{page}: {anchor}"
+            heading = anchor.replace("-", "[- ]")
+            assert not anchor or re.search(rf"^#+ {heading}$", target.read_text(), re.M | re.I), f"{page}: {anchor}"

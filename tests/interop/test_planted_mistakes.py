@@ -45,10 +45,11 @@ MISTAKES = {
     "finish-reason-twice": "finish-reason-repeated",
     "content-type-compared-whole": "content-type-with-charset",
     "waits-for-close-after-done": "left-open-after-terminator",
+    "late-name-dropped": "name-after-id",
     "connection-leaked": "client-leaves-early",
 }
 ELSEWHERE = {
-    "usage-output-only": ("anthropic", "text"),
+    "usage-output-only": ("anthropic", "tool-call.older-members"),
     "unknown-event-type": ("openai-responses", "text.unknown-event"),
 }
 

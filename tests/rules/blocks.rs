@@ -225,3 +225,9 @@ fn a_final_refusal_must_be_a_string() {
     let done = json!({"type": "response.refusal.done", "item_id": "item_0", "output_index": 0, "content_index": 0, "refusal": 17});
     breaks(&changed("openai-responses/text", |all| all.insert(5, done)), &["metadata-invalid"]);
 }
+
+#[test]
+fn the_final_output_keeps_the_ids_of_its_items() {
+    let renamed = ending("tool-call", |response| response["output"][0]["id"] = "item_9".into());
+    breaks(&renamed, &["item-id-changes"]);
+}

@@ -60,6 +60,9 @@ impl Reader for MessageReader {
                 }
             }
             EventTag::MessageDelta => {
+                if event.get("usage").is_some_and(|usage| usage.get("input_tokens").is_none()) {
+                    turn.note_variation("older-members");
+                }
                 self.counts.read(turn, event.get("usage"));
                 stop_reason(turn, event.get("delta").and_then(|delta| delta.get("stop_reason")));
             }

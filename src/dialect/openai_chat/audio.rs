@@ -2,12 +2,11 @@
 
 use crate::json::Json;
 
-const MEMBERS: [&str; 4] = ["id", "data", "transcript", "expires_at"];
-
 #[derive(Default)]
 pub(super) struct Audio {
-    /// Which of [`MEMBERS`] have come.
-    seen: [bool; 4],
+    has_id: bool,
+    has_data: bool,
+    has_transcript: bool,
     /// The latest delta had only `expires_at`.
     has_expired: bool,
 }
@@ -18,13 +17,15 @@ impl Audio {
     pub(super) fn read(&mut self, audio: Option<Json<'_>>) {
         self.has_expired = false;
         let Some(audio) = audio else { return };
-        let given = audio.pick(MEMBERS).map(|member| member.is_some());
-        self.seen = std::array::from_fn(|place| self.seen[place] || given[place]);
-        self.has_expired = given == [false, false, false, true];
+        let [id, data, transcript, expiry] = audio.pick(["id", "data", "transcript", "expires_at"]);
+        self.has_id |= id.is_some();
+        self.has_data |= data.is_some();
+        self.has_transcript |= transcript.is_some();
+        self.has_expired = expiry.is_some() && id.or(data).or(transcript).is_none();
     }
 
     /// Whether the Node SDK takes the choice as finished.
     pub(super) fn has_ended(&self) -> bool {
-        self.has_expired && self.seen == [true; 4]
+        self.has_expired && self.has_id && self.has_data && self.has_transcript
     }
 }

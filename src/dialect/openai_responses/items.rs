@@ -42,6 +42,8 @@ struct Added {
     /// `None` for a type that was added later.
     tag: Option<ItemTag>,
     has_parts: bool,
+    /// It ended as another item, which has been reported.
+    was_renamed: bool,
     /// How many parts it had when it was added.
     first_parts: u64,
 }
@@ -56,6 +58,13 @@ impl Items {
     /// The keys of the parts that have had text, in the order of their indexes.
     pub(super) fn text_keys(&self) -> impl Iterator<Item = Key<'static>> {
         self.texts.iter().map(|part| Key::Part { item: part.item, list: PartList::Content, index: part.index })
+    }
+
+    /// Whether the item at `index` was added with this type, and with another id than any item had.
+    pub(super) fn has_other_id(&self, index: u64, item: Json<'_>, id: Json<'_>) -> bool {
+        let is_comparable = |added: &Added| added.id.is_some() && added.tag == ITEMS.of(item) && !added.was_renamed;
+        self.added.get(&index).is_some_and(is_comparable)
+            && id.as_str().is_some_and(|id| !self.indexes.contains_key(&*id))
     }
 
     pub(super) fn has_damaged_call(&self, turn: &Turn) -> bool {
@@ -83,7 +92,7 @@ impl Items {
         let holds_parts = matches!(tag, Some(ItemTag::Message | ItemTag::Reasoning));
         let first_parts = if holds_parts { item.list("content").count() as u64 } else { 0 };
         self.indexes.extend(id.clone().map(|id| (id, index)));
-        self.added.insert(index, Added { id, call_id, tag, has_parts: false, first_parts });
+        self.added.insert(index, Added { id, call_id, tag, has_parts: false, was_renamed: false, first_parts });
     }
 
     pub(super) fn finish(&mut self, turn: &mut Turn, event: Json<'_>) {
@@ -91,7 +100,10 @@ impl Items {
         let index = self.index_of(turn, event, item.get("id"));
         let is_repeat = !turn.is_open(&Key::Index(index));
         let tag = ITEMS.of(item);
-        if let Some(member) = self.added.get(&index).and_then(|added| added.changed_in(item)) {
+        if let Some(added) = self.added.get_mut(&index)
+            && let Some(member) = added.changed_in(item)
+        {
+            added.was_renamed = true;
             let at = item.get(member).unwrap_or(item);
             turn.flag(&IDENTITY_CHANGES, at, format_args!("item {index} was added with another `{member}`"));
         }
@@ -232,20 +244,25 @@ impl Items {
 impl Added {
     /// The first member by which `done` is not the same item. One that has a finding of its own is passed over.
     fn changed_in(&self, done: Json<'_>) -> Option<&'static str> {
-        let tag = ITEMS.of(done);
-        let differs = |own: &Option<String>, member| match (own, done.get(member).filter(|value| value.is_text())) {
-            (Some(own), Some(now)) => !now.is(own),
-            (None, None) => false,
-            (None, Some(_)) if member == "id" && calls::streamed_input(tag).is_some() => false,
-            _ => member == "id" || !self.requires_call_id(),
-        };
-        if self.tag != tag {
+        if self.tag != ITEMS.of(done) {
             Some("type")
-        } else if differs(&self.id, "id") {
+        } else if self.has_lost_id(done.string("id").as_deref()) {
             Some("id")
         } else {
-            differs(&self.call_id, "call_id").then_some("call_id")
+            self.has_lost_call_id(done.string("call_id").as_deref()).then_some("call_id")
         }
+    }
+
+    /// A call with a streamed input may get its id only when it is done.
+    fn has_lost_id(&self, now: Option<&str>) -> bool {
+        let may_get_one = self.id.is_none() && calls::streamed_input(self.tag).is_some();
+        self.id.as_deref() != now.filter(|id| !id.is_empty()) && !may_get_one
+    }
+
+    fn has_lost_call_id(&self, now: Option<&str>) -> bool {
+        let (before, now) = (self.call_id.as_deref(), now.filter(|id| !id.is_empty()));
+        let is_reported = self.requires_call_id() && (before.is_none() || now.is_none());
+        before != now && !is_reported
     }
 
     /// Whether the shape reports an item of its type that has no `call_id`.

@@ -69,7 +69,7 @@ pub(super) const SPEC: Spec = Spec {
 
 rules! { RULES from Capture:
     ITEM_ID_CHANGES "item-id-changes" Warning {
-        "An event's `item_id` is not the id of its item.",
+        "An event's `item_id`, or an id in the final `output`, is not the one that its item was added with.",
         "Readers that go by id, and not by `output_index`, lose the event.",
         "Make one id for each item and send it on all of its events."
     }

@@ -1,8 +1,8 @@
 //! Holding the output in `response.completed`, which the SDKs return, to what was streamed.
 
-use super::calls;
 use super::items::Items;
 use super::wire::{ITEMS, ItemTag, PARTS, PartTag};
+use super::{ITEM_ID_CHANGES, calls};
 use crate::json::{Json, same};
 use crate::model::Failure;
 use crate::turn::Turn;
@@ -20,6 +20,11 @@ pub(super) fn check(turn: &mut Turn, items: &Items, output: Json<'_>) {
     if turn.has_lost_content() {
         return;
     }
+    for (item, index) in output.items().zip(0..) {
+        if let Some(id) = item.get("id").filter(|id| id.is_text() && items.has_other_id(index, item, *id)) {
+            turn.flag(&ITEM_ID_CHANGES, id, format_args!("the final `output` has item {index} under another id"));
+        }
+    }
     if !items.text_keys().any(|key| turn.is_damaged(&key)) && !has_same_text(turn, items, output) {
         differs(turn, output, "text");
     }
@@ -29,7 +34,9 @@ pub(super) fn check(turn: &mut Turn, items: &Items, output: Json<'_>) {
 }
 
 fn differs(turn: &mut Turn, output: Json<'_>, what: &str) {
-    turn.flag(&DONE_DIFFERS, output, format_args!("the final `output` differs from the stream in its {what}"));
+    let how = if output.items().next().is_none() { "no final" } else { "other final" };
+    let message = format_args!("the final `output` differs from the stream in its {what}");
+    turn.flag_as(&format!("{how} {what}"), &DONE_DIFFERS, output, message);
     turn.apply(Op::GiveUp(Failure::UnexpectedChunk));
 }
 

@@ -109,12 +109,17 @@ pub(super) async fn split_between_data_lines(probe: &mut Probe) -> ProbeResult {
 async fn relay(probe: &mut Probe, plan: Plan) -> ProbeResult {
     let with_usage = plan.scenario.usage.is_some();
     let (script, ask) = probe.script(move |_| plan.clone());
-    let turn = probe.turn(&script, &probe.request(&Ask { usage: with_usage, ..ask })?).await?;
+    let api = &probe.rig.client.dialect.spec().api;
+    let unasked = (api.body)(&ask);
+    let ask = Ask { usage: with_usage, ..ask };
+    // An application need not show usage, unless its requests can ask for it.
+    let usage_is_optional = !api.is_model() && (api.body)(&ask) == unasked;
+    let turn = probe.turn(&script, &probe.request(&ask)?).await?;
     let sent = compare(probe, &script, &turn)?;
     if let Some(how) = text_difference("reasoning", &sent.reasoning, &turn.reasoning) {
         probe.differs(&gateway::REASONING_CHANGED, format!("the server {how}"), &*sent.reasoning, &*turn.reasoning);
     }
-    if with_usage && turn.usage.is_none() && !probe.rig.client.dialect.spec().api.is_model() {
+    if with_usage && turn.usage.is_none() && usage_is_optional {
         return skip("the application does not show usage");
     }
     if with_usage {

@@ -123,6 +123,7 @@ class Alepha(Gateway):
                 for key, each in list(self.conversations.items())
                 if each["user"] == self.user or self.fault == "list-shared"
             ]
+            own = own if self.fault == "list-oldest-first" else own[::-1]
             return self.reply(200, {"id": key} if key else {"content": own})
         return self.resume(found) if route[2:] else self.chat()
 

@@ -124,6 +124,8 @@ def read_choice(choice, mistake, turn, open_calls):
         ):
             call = open_calls[index] = {"id": fragment.get("id"), "name": function.get("name"), "arguments": ""}
             turn.calls.append(call)
+        elif (name := function.get("name")) and name != call["name"] and mistake != "late-name-dropped":
+            call["name"] = (call["name"] or "") + name
         kept = "" if mistake == "last-fragment-only" else call["arguments"]
         call["arguments"] = kept + (function.get("arguments") or "")
     if finish:
