@@ -18,13 +18,14 @@ fn a_report_ends_with_the_clients_that_are_known_to_break() {
 #[test]
 fn a_reader_is_named_only_for_the_member_that_breaks_it() {
     let breaks = |member: &str| {
-        let body = chat("text").replace("\"model\":", &format!("\"{member}\":17,\"model\":"));
+        let body = chat("text").replace("\"delta\":{", &format!("{member},\"delta\":{{"));
         let finding = check(&body, "-f json").json()["cases"][0]["findings"][0].take();
         assert_eq!(finding["rule"], "openai-chat/metadata-invalid");
         finding["breaks"].to_string()
     };
-    assert!(breaks("moderation").contains("openai-python"));
-    assert_eq!(breaks("created_at\":1,\"service_tier"), "null");
+    let (by_logprobs, by_message) = (breaks("\"logprobs\":17"), breaks("\"message\":null"));
+    assert!(by_logprobs.contains("openai-python") && !by_logprobs.contains("openai-node"), "{by_logprobs}");
+    assert!(by_message.contains("openai-node") && !by_message.contains("openai-python"), "{by_message}");
 }
 
 #[test]
@@ -39,7 +40,7 @@ fn what_breaks_a_named_client_is_an_error() {
     Folder::new()
         .write("a.sse", body)
         .write("streamcert.toml", "clients = ['openai-python']")
-        .run("check a.sse")
+        .run("check a.sse --config streamcert.toml")
         .says(1, &[]);
 }
 

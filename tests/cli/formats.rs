@@ -22,7 +22,7 @@ error[openai-chat/tool-call-index-reused]: a new call has index 0, which another
  --> a.sse:3
   |
 3 | …ndex":0,"delta":{"tool_calls":[{"index":0,"id":"call_2","type":"function","function":{"name":"get_weather","ar…
-  |                                          ^ byte 457
+  |                                          ^ byte 544
   |
   = why: SDK helpers merge them into one call whose arguments do not parse.
 "#;

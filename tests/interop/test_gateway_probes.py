@@ -116,6 +116,8 @@ OWN = {
         ("refusal-429", "no-rate-limit", "alepha/refusal-wrong"),
         ("conversations", "list-shared", "alepha/conversations-wrong"),
         ("conversations-order", "list-oldest-first", "alepha/conversations-wrong"),
+        ("typed-error-401", "errors-untyped", "alepha/error-untyped"),
+        ("typed-error-429", "errors-untyped", "alepha/error-untyped"),
         ("page-context", "context-in-system", "alepha/context-misplaced"),
         ("page-context", "context-uncapped", "alepha/context-misplaced"),
         ("step-limit", "no-step-limit", "alepha/step-limit-missing"),

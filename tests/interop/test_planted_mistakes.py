@@ -49,7 +49,7 @@ MISTAKES = {
     "connection-leaked": "client-leaves-early",
 }
 ELSEWHERE = {
-    "usage-output-only": ("anthropic", "tool-call.older-members"),
+    "usage-output-only": ("anthropic", "text.usage-output-only"),
     "unknown-event-type": ("openai-responses", "text.unknown-event"),
 }
 

@@ -38,10 +38,10 @@ pub(super) static FAULTS: &[Fault] = &[
             draft.unset("", "/message/usage/cache_creation")?;
             draft.unset("", "/message/usage/service_tier")?;
             draft.unset("", "/content_block/caller")?;
-            let output_tokens = draft.expected.usage?.output_tokens;
-            draft.set(Mark::Finish, "/usage", json!({"output_tokens": output_tokens}))
+            count_only_output(draft)
         },
     ),
+    Fault::legal("usage-output-only", "text", "`message_delta` counts only the output.", count_only_output),
     Fault::legal("ping-without-type", "text", "A ping's data is an empty object.", |draft| {
         draft.insert_after(Mark::Text, Frame::text(Some("ping"), "{}"))
     }),
@@ -113,4 +113,9 @@ fn whole_in_start(draft: &mut Draft) -> Option<()> {
     draft.set("message_start", "/message/content", json!([block]))?;
     draft.set("message_start", "/message/usage/output_tokens", output_tokens)?;
     draft.set("message_start", "/message/stop_reason", "tool_use")
+}
+
+fn count_only_output(draft: &mut Draft) -> Option<()> {
+    let output_tokens = draft.expected.usage?.output_tokens;
+    draft.set(Mark::Finish, "/usage", json!({"output_tokens": output_tokens}))
 }

@@ -61,7 +61,7 @@ impl Reader for MessageReader {
             }
             EventTag::MessageDelta => {
                 if event.get("usage").is_some_and(|usage| usage.get("input_tokens").is_none()) {
-                    turn.note_variation("older-members");
+                    turn.note_variation("usage-output-only");
                 }
                 self.counts.read(turn, event.get("usage"));
                 stop_reason(turn, event.get("delta").and_then(|delta| delta.get("stop_reason")));

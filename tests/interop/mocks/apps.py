@@ -167,7 +167,8 @@ class Alepha(Gateway):
             )
             self.event({"type": "end", "reason": next(filter(None, steps), "length")})
         except UpstreamFailed as failure:
-            self.event({"type": "error", "name": "AiError", "message": self.explain(failure)})
+            typed = {} if self.fault == "errors-untyped" else {401: "AiAuthError", 429: "AiRateLimitError"}
+            self.event({"type": "error", "name": typed.get(failure.kind, "AiError"), "message": self.explain(failure)})
         self.end()
 
     def take_step(self, conversation):
