@@ -65,9 +65,8 @@ impl Opening {
 
     pub(super) fn leak(&self) -> Option<Leak> {
         let text = self.text.as_str();
-        if memchr::memchr3(b'<', b'[', "◁".as_bytes()[0], text.as_bytes()).is_none() {
-            return None;
-        }
+        // Every tag starts with one of these, and most answers have none.
+        memchr::memchr3(b'<', b'[', "◁".as_bytes()[0], text.as_bytes())?;
         REASONING.iter().find_map(|pair| reasoning(text, pair)).or_else(|| CALLS.iter().find_map(|tag| call(text, tag)))
     }
 }
