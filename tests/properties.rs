@@ -90,8 +90,10 @@ proptest! {
         if checked.transcript.outcome == Outcome::Complete {
             prop_assert_eq!(checked.transcript.text, case.transcript.text);
             prop_assert_eq!(checked.transcript.tool_calls, case.transcript.tool_calls);
-        } else if !case.name.contains("unknown-fields") {
-            prop_assert_eq!(checked.findings.len(), 1, "{:#?}", checked.findings);
+        } else {
+            // The case's own rules are warnings about its framing.
+            let of_the_cut = checked.findings.iter().filter(|finding| !case.rules.contains(&finding.rule));
+            prop_assert!(case.name.contains("unknown-fields") || of_the_cut.count() == 1, "{:#?}", checked.findings);
         }
     }
 
