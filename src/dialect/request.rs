@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
 
 use super::schema::drop_formats;
-use crate::model::request::{Breach, BreachKind, Request, ResultPlace, Setting};
+use crate::model::request::{Breach, BreachKind, Request, ResultPlace, Setting, ToolChoice};
 use crate::model::{Finish, Transcript, Usage};
 
 /// Both ends of a model's API, beyond its stream.
@@ -134,4 +134,23 @@ pub(super) fn with_other_types(schema: &mut Schema) {
         variants.retain(|variant| variant["properties"]["type"]["const"] != "other");
     }
     super::schema::open(schema);
+}
+
+// The words of `tool_choice` in both of OpenAI's APIs. A doc comment would become part of their schemas.
+#[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Mode {
+    None,
+    Auto,
+    Required,
+}
+
+impl From<Mode> for ToolChoice {
+    fn from(mode: Mode) -> Self {
+        match mode {
+            Mode::None => Self::None,
+            Mode::Auto => Self::Auto,
+            Mode::Required => Self::Required,
+        }
+    }
 }

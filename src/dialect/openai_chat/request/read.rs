@@ -85,16 +85,15 @@ fn tool(tool: wire::Tool) -> Option<Tool> {
 
 fn tool_choice(choice: wire::ToolChoice) -> ToolChoice {
     match choice {
-        wire::ToolChoice::Mode(Mode::None) => ToolChoice::None,
-        wire::ToolChoice::Mode(Mode::Auto) => ToolChoice::Auto,
-        wire::ToolChoice::Mode(Mode::Required) | wire::ToolChoice::Among(Among::Custom { .. }) => ToolChoice::Required,
+        wire::ToolChoice::Mode(mode) => mode.into(),
+        wire::ToolChoice::Among(Among::Custom { .. }) => ToolChoice::Required,
         wire::ToolChoice::Among(Among::Function { function }) => ToolChoice::Named(function.name),
         wire::ToolChoice::Among(Among::AllowedTools { allowed_tools }) => {
             match (allowed_tools.mode, &allowed_tools.tools[..]) {
                 (Mode::Required, [only]) if let Some(name) = only["function"]["name"].as_str() => {
                     ToolChoice::Named(name.to_owned())
                 }
-                (mode, _) => tool_choice(wire::ToolChoice::Mode(mode)),
+                (mode, _) => mode.into(),
             }
         }
     }

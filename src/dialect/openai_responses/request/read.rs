@@ -93,13 +93,11 @@ fn tools(tool: wire::Tool) -> Vec<Tool> {
 
 fn tool_choice(choice: wire::ToolChoice) -> Option<ToolChoice> {
     match choice {
-        wire::ToolChoice::Mode(Mode::None) => Some(ToolChoice::None),
-        wire::ToolChoice::Mode(Mode::Auto) => Some(ToolChoice::Auto),
-        wire::ToolChoice::Mode(Mode::Required) => Some(ToolChoice::Required),
+        wire::ToolChoice::Mode(mode) => Some(mode.into()),
         wire::ToolChoice::Among(Among::Function { name }) => Some(ToolChoice::Named(name)),
         wire::ToolChoice::Among(Among::AllowedTools { mode, tools }) => match (mode, &tools[..]) {
             (Mode::Required, [only]) => Some(ToolChoice::Named(only["name"].as_str()?.to_owned())),
-            (mode, _) => tool_choice(wire::ToolChoice::Mode(mode)),
+            (mode, _) => Some(mode.into()),
         },
         wire::ToolChoice::Among(Among::Other) => None,
     }

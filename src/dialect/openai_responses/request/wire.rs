@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_with::skip_serializing_none;
 
+pub(super) use crate::dialect::request::Mode;
 use crate::dialect::request::TextOr;
 
 #[skip_serializing_none]
@@ -128,14 +129,6 @@ pub(super) enum Tool {
 pub(super) enum ToolChoice {
     Mode(Mode),
     Among(Among),
-}
-
-#[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Mode {
-    None,
-    Auto,
-    Required,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
