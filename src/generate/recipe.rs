@@ -144,7 +144,8 @@ impl Recipe {
             rules.push(&FIELD_UNKNOWN);
         }
         let spec = self.dialect.spec();
-        if !draft.is_refusal() && !spec.unreadable.is_disjoint(spec.wire.framings_in(&body)) {
+        let may_be_unreadable = !draft.is_refusal() && !spec.unreadable.is_empty();
+        if may_be_unreadable && !spec.unreadable.is_disjoint(spec.wire.framings_in(&body)) {
             rules.push(&FRAMING_UNREADABLE);
         }
         let description = [

@@ -1,5 +1,7 @@
 //! Which framings and quirks real traffic has, and which failures are known bugs of an SDK.
 
+use std::collections::BTreeSet;
+
 use super::{Entry, impact};
 use crate::generate::Group;
 use crate::model::Verdict;
@@ -24,14 +26,11 @@ fn words(entry: &Entry) -> impl Iterator<Item = &str> {
 pub(crate) fn mark(entry: &mut Entry) {
     let sources: Option<Vec<_>> = words(entry).skip(1).map(|word| source(&entry.dialect, word)).collect();
     let seen = sources.filter(|sources| !sources.is_empty()).map(|sources| sources.join(", "));
-    let mut sdks: Vec<_> =
-        words(entry).flat_map(|word| impact::sdks_that_fail(&entry.dialect, word)).cloned().collect();
-    sdks.sort();
-    sdks.dedup();
-    let has_failed = entry.verdict == Verdict::Fail;
-    let more = entry.more_mut();
-    more.seen = seen;
-    more.also_fails = Some(sdks).filter(|sdks| has_failed && !sdks.is_empty());
+    entry.more_mut().seen = seen;
+    if entry.verdict == Verdict::Fail {
+        let sdks: BTreeSet<_> = words(entry).flat_map(|word| impact::sdks_that_fail(&entry.dialect, word)).collect();
+        entry.more_mut().also_fails = (!sdks.is_empty()).then(|| sdks.into_iter().cloned().collect());
+    }
 }
 
 /// Whether it is a reader's case with a framing or a quirk that no recording or report is known to have.
