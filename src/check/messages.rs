@@ -24,10 +24,17 @@ pub(super) struct Messages {
     has_flaws: bool,
     /// The body ended inside a message.
     unfinished: bool,
-    /// The last thing in the body was lost, which explains a missing ending.
-    ends_in_loss: bool,
-    /// It was plain words, which nothing further can be the rest of.
-    ends_in_words: bool,
+    latest: Latest,
+}
+
+/// What became of the last thing in the body. Unless it was read, it explains a missing ending.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Latest {
+    Read,
+    /// Lines that follow may be the rest of it.
+    Lost,
+    /// Plain words, which nothing further can be the rest of.
+    Words,
 }
 
 /// What it takes to read messages of JSON.
@@ -66,8 +73,7 @@ impl Messages {
             heartbeats_inside: 0,
             has_flaws: false,
             unfinished: false,
-            ends_in_loss: false,
-            ends_in_words: false,
+            latest: Latest::Read,
         }
     }
 
@@ -131,7 +137,7 @@ impl Messages {
     fn flaw(&mut self, flaw: &Flaw<'_>) {
         match flaw.effect {
             // The rest of something that is already reported, such as JSON printed over several lines.
-            Effect::Dropped | Effect::PayloadDropped if self.ends_in_loss => {}
+            Effect::Dropped | Effect::PayloadDropped if self.latest == Latest::Lost => {}
             Effect::PayloadDropped if self.json.is_some() => {
                 self.turn.next_message();
                 let message = format_args!("an error or an event stands outside any `data` field");
@@ -146,14 +152,13 @@ impl Messages {
     }
 
     fn lose(&mut self, failure: Failure) {
-        self.ends_in_loss = true;
+        self.latest = Latest::Lost;
         self.turn.apply(Op::Unreadable(failure));
     }
 
     fn message(&mut self, message: Message<'_>) {
         self.turn.next_message();
-        self.ends_in_loss = false;
-        self.ends_in_words = false;
+        self.latest = Latest::Read;
         let Some(json) = &mut self.json else { return keep_as_it_is(&mut self.turn, message) };
         match json.read(&mut self.turn, message) {
             Ok(()) => {}
@@ -168,7 +173,7 @@ impl Messages {
                     self.lose(Failure::MalformedJson);
                 } else {
                     // Plain words, such as a heartbeat's, were never an event. At the end they may be an error's.
-                    self.ends_in_words = true;
+                    self.latest = Latest::Words;
                     let lower = message.data().to_ascii_lowercase();
                     let tells_of_error = ["error", "fail", "exception"].iter().any(|word| lower.contains(word));
                     self.turn.apply(if tells_of_error { Op::ErrorInWords } else { Op::GiveUp(Failure::MalformedJson) });
@@ -216,7 +221,7 @@ impl Messages {
         } else if self.json.is_some() && !self.turn.is_over() {
             let inside = if self.unfinished { "inside an event" } else { "between events" };
             let place = format!("{inside}, after {} of them", self.count);
-            let is_explained = cause == Cause::Known || self.ends_in_loss || self.ends_in_words;
+            let is_explained = cause == Cause::Known || self.latest != Latest::Read;
             self.turn.cut_short((!is_explained).then_some(&place));
         }
         self.turn.name_faults(|| "the end");

@@ -39,7 +39,7 @@ impl Turn {
 
     pub(super) fn proceed(&mut self) {
         let is_first = !self.course.started && !self.course.proceeded;
-        let is_explained = self.has_lost_since(Moment::default()) || self.has_failed();
+        let is_explained = self.has_lost_any() || self.has_failed();
         if let Some(opener) = self.grammar.opener.filter(|_| is_first && !is_explained) {
             self.flag_event(&START_MISSING, format_args!("this event comes before any `{opener}`"));
         }

@@ -228,7 +228,12 @@ impl Turn {
 
     /// Whether the message just before this one was unreadable, and so may have been the one that seems missing.
     pub(crate) fn follows_loss(&self) -> bool {
-        self.has_lost_since(Moment::default()) && self.lost_message.0 + 1 == self.message.0
+        self.has_lost_any() && self.lost_message.0 + 1 == self.message.0
+    }
+
+    /// Whether any message was unreadable, which explains the lack of what comes first.
+    pub(crate) fn has_lost_any(&self) -> bool {
+        self.has_lost_since(Moment::default())
     }
 
     /// The message that is being read.

@@ -8,7 +8,7 @@ use crate::dialect::errors;
 use crate::json::{Json, Kind};
 use crate::model::{Failure, Finish};
 use crate::turn::op::{Op, Piece, Prose};
-use crate::turn::{Debt, Moment, Turn};
+use crate::turn::{Debt, Turn};
 
 pub(super) struct ChoiceReader {
     index: u64,
@@ -150,8 +150,7 @@ impl ChoiceReader {
             return;
         }
         let message = format!("choice {} starts without a `role`, and none follows", self.index);
-        let may_be_lost = turn.has_lost_since(Moment::default());
-        self.role = if may_be_lost { Role::Lost } else { Role::Owed(turn.owe(&ROLE_MISSING, at, message)) };
+        self.role = if turn.has_lost_any() { Role::Lost } else { Role::Owed(turn.owe(&ROLE_MISSING, at, message)) };
     }
 
     pub(super) fn bare_finish(&mut self, turn: &mut Turn, reason: Json<'_>) {
