@@ -20,6 +20,8 @@ pub struct Response<'a> {
     pub entry: Option<usize>,
     /// Its status and headers, if the capture has them.
     pub head: Option<Head>,
+    /// The method of its request, if the capture has it.
+    pub method: Option<String>,
     /// The headers of its request, if the capture has them.
     pub request_headers: Vec<(String, String)>,
     /// Its body. `None` for an entry of a HAR that was saved without it.
@@ -50,7 +52,7 @@ pub fn open<'a>(saved: impl Read + 'a) -> io::Result<Vec<Response<'a>>> {
     } else {
         (None, Box::new(Cursor::new(start).chain(rest)))
     };
-    Ok(vec![Response { entry: None, head, request_headers: Vec::new(), body: Some(body) }])
+    Ok(vec![Response { entry: None, head, method: None, request_headers: Vec::new(), body: Some(body) }])
 }
 
 /// Reads heads until a body follows: curl also prints those of a `100 Continue`, a proxy and a redirect.
@@ -110,6 +112,7 @@ struct HarEntry {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct HarMessage {
+    method: Option<String>,
     status: i32,
     headers: Vec<HarHeader>,
     content: HarContent,
@@ -160,6 +163,7 @@ fn har<'a>(saved: impl Read) -> io::Result<Vec<Response<'a>>> {
             responses.push(Response {
                 entry: Some(entry),
                 head: Some(head).filter(|head| has_headers || head.status() >= 300),
+                method: request.method,
                 request_headers: pairs(request.headers),
                 body,
             });

@@ -110,6 +110,11 @@ impl Checker {
         self.messages.turn.discard_content();
     }
 
+    /// Says that the request is not known to have been for a new response, so the body may be the rest of one.
+    pub(crate) fn allow_resumption(&mut self) {
+        self.messages.turn.allow_resumption();
+    }
+
     /// Gives the status and headers, before the body. Without them no rule about HTTP is checked.
     pub fn head(&mut self, head: Head) {
         self.head = Some(head);

@@ -62,6 +62,10 @@ pub(super) fn check_response(
     if !detail.transcripts {
         checker.discard_content();
     }
+    // A POST asks for a new response.
+    if response.method.as_deref() != Some("POST") {
+        checker.allow_resumption();
+    }
     if let Some(head) = response.head {
         checker.head(head);
     }

@@ -77,6 +77,7 @@ fn judge(run: &ActiveRun, number: usize, copy: &Tapped, save: Option<&Path>) -> 
     let response = Response {
         entry: None,
         head: Some(copy.head.clone()),
+        method: copy.request.split(' ').next().map(str::to_owned),
         request_headers: Vec::new(),
         body: Some(Box::new(&copy.body[..])),
     };

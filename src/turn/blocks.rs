@@ -43,6 +43,8 @@ struct State {
     health: Health,
     /// Its start never came.
     assumed: bool,
+    /// It started before the capture did, and its whole value has not come yet.
+    lacks_head: bool,
     /// The index of the block that it is a part of.
     within: Option<u64>,
     /// Its deltas, if they are needed later.
@@ -171,6 +173,13 @@ impl Turn {
         self.insert(key, holds, closing);
     }
 
+    pub(super) fn inherit(&mut self, key: Key<'_>, block: Block<'_>) {
+        let holds = self.holder_for(block);
+        if let Some(slot) = self.insert(key, holds, Closing::Optional) {
+            self.blocks.states[slot].lacks_head = true;
+        }
+    }
+
     /// Readers throw, or mix the two. A call keeps its place, so that it does not also count as a second one.
     fn open_again(&mut self, slot: usize, key: Key<'_>, block: Block<'_>, closing: Closing) {
         self.flag_event(&STARTED_TWICE, format_args!("a block with this index or id is already open"));
@@ -219,6 +228,7 @@ impl Turn {
             closing,
             health: Health::Sound,
             assumed: false,
+            lacks_head: false,
             within: if let Key::Part { item, .. } = key { Some(item) } else { None },
             joined: String::new(),
             last_fragment: 0,
@@ -299,7 +309,10 @@ impl Turn {
     pub(super) fn confirm(&mut self, key: &Key<'_>, value: Option<Json<'_>>) {
         let (Some(slot), Some(at)) = (self.blocks.slot(key), value) else { return };
         let Some(whole) = at.as_str() else { return };
-        let state = &self.blocks.states[slot];
+        let state = &mut self.blocks.states[slot];
+        if std::mem::take(&mut state.lacks_head) && whole.ends_with(&state.joined) && self.budget.charge(whole.len()) {
+            return whole.as_ref().clone_into(&mut state.joined);
+        }
         if state.health == Health::Mixed || state.holds == Holds::Other || whole == state.joined {
             return;
         }

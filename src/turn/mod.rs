@@ -48,6 +48,8 @@ pub(crate) struct Turn {
     transcript: Transcript,
     /// Text, reasoning and events go into the transcript.
     keeps_content: bool,
+    /// The body may be the rest of a response that began in another.
+    may_be_resumed: bool,
     findings: Findings,
     budget: Budget,
     course: Course,
@@ -83,6 +85,7 @@ impl Turn {
             grammar,
             transcript: Transcript::default(),
             keeps_content: true,
+            may_be_resumed: false,
             findings: Findings::new(rulebook),
             budget: Budget::new(limits),
             course: Course::default(),
@@ -108,6 +111,7 @@ impl Turn {
             Op::Choice(index) => self.add_choice(index),
             Op::Say { choice, kind, piece } => self.say(choice, kind, piece),
             Op::Open { key, block, closing, at } => self.open(key, block, closing, at),
+            Op::Inherit { key, block } => self.inherit(key, block),
             Op::Delta { key, kind, piece } => self.delta(key, kind, piece),
             Op::Touch { key, kind } => self.touch(key, kind),
             Op::Final { key, value } => self.confirm(&key, value),
@@ -226,6 +230,11 @@ impl Turn {
         &self.transcript
     }
 
+    /// Whether the body may be the rest of a response that began in another.
+    pub(crate) fn may_be_resumed(&self) -> bool {
+        self.may_be_resumed
+    }
+
     /// Whether the message just before this one was unreadable, and so may have been the one that seems missing.
     pub(crate) fn follows_loss(&self) -> bool {
         self.has_lost_any() && self.lost_message.0 + 1 == self.message.0
@@ -252,6 +261,10 @@ impl Turn {
     /// Leaves text, reasoning and events out of the transcript, so that memory does not grow with them.
     pub(crate) fn discard_content(&mut self) {
         self.keeps_content = false;
+    }
+
+    pub(crate) fn allow_resumption(&mut self) {
+        self.may_be_resumed = true;
     }
 
     #[inline]

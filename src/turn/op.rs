@@ -38,6 +38,11 @@ pub(crate) enum Op<'a> {
         closing: Closing,
         at: Option<Json<'a>>,
     },
+    /// A block started before the capture did, so its deltas are only its last ones.
+    Inherit {
+        key: Key<'a>,
+        block: Block<'a>,
+    },
     /// Content for a block.
     Delta {
         key: Key<'a>,

@@ -11,6 +11,7 @@ mod probes;
 #[cfg(unix)]
 mod processes;
 mod released;
+mod resumed;
 mod serving;
 mod snapshots;
 

@@ -34,6 +34,17 @@ pub(super) struct Items {
     has_stray_arguments: bool,
     /// The places among the turn's calls of those that have a name and a streamed input.
     pub(super) streamed_calls: Vec<usize>,
+    earlier: Earlier,
+}
+
+/// The items that were added before the capture began.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Earlier {
+    #[default]
+    None,
+    /// The stream was resumed, and has added no item since.
+    Any,
+    Below(u64),
 }
 
 struct Added {
@@ -55,6 +66,22 @@ struct TextPart {
 }
 
 impl Items {
+    pub(super) fn resumed() -> Self {
+        Self { earlier: Earlier::Any, ..Self::default() }
+    }
+
+    pub(super) fn is_resumed(&self) -> bool {
+        self.earlier != Earlier::None
+    }
+
+    fn is_earlier(&self, index: u64) -> bool {
+        match self.earlier {
+            Earlier::None => false,
+            Earlier::Any => true,
+            Earlier::Below(first_added) => index < first_added,
+        }
+    }
+
     /// The keys of the parts that have had text, in the order of their indexes.
     pub(super) fn text_keys(&self) -> impl Iterator<Item = Key<'static>> {
         self.texts.iter().map(|part| Key::Part { item: part.item, list: PartList::Content, index: part.index })
@@ -73,9 +100,14 @@ impl Items {
     }
 
     pub(super) fn add(&mut self, turn: &mut Turn, event: Json<'_>) {
-        let [at, item] = event.pick(["output_index", "item"]);
+        let [mut at, item] = event.pick(["output_index", "item"]);
         let item = item.unwrap_or(event);
         let index = at.and_then(Json::as_u64).unwrap_or(turn.next_index());
+        if self.earlier == Earlier::Any {
+            self.earlier = Earlier::Below(index);
+            // Nothing says which index is due.
+            at = None;
+        }
         let tag = ITEMS.of(item);
         let block = calls::streamed(item).map_or(Block::Other, Block::Call);
         let calls_before = turn.calls(0).len();
@@ -106,6 +138,11 @@ impl Items {
             added.was_renamed = true;
             let at = item.get(member).unwrap_or(item);
             turn.flag(&IDENTITY_CHANGES, at, format_args!("item {index} was added with another `{member}`"));
+        }
+        // Only now does a call that began earlier show its id and name.
+        if let Some(call) = calls::streamed(item).filter(|_| self.is_earlier(index) && !is_repeat) {
+            turn.apply(Op::Release(Key::Index(index)));
+            turn.apply(Op::Inherit { key: Key::Index(index), block: Block::Call(call) });
         }
         match tag {
             Some(ItemTag::Message) => confirm_parts(turn, index, PartList::Content, item.get("content")),
@@ -203,6 +240,9 @@ impl Items {
     fn index_of(&self, turn: &mut Turn, event: Json<'_>, id: Option<Json<'_>>) -> u64 {
         let by_id = || self.indexes.get(&*id?.as_str()?).copied();
         let index = event.count("output_index").or_else(by_id).unwrap_or(turn.latest_index());
+        if self.is_earlier(index) && !turn.knows(&Key::Index(index)) {
+            turn.apply(Op::Inherit { key: Key::Index(index), block: Block::Other });
+        }
         turn.apply(Op::Touch { key: Key::Index(index), kind: None });
         index
     }
@@ -225,17 +265,22 @@ impl Items {
     }
 
     /// Notes a part of text, and opens a part that was not added: one of raw reasoning, which most readers do
-    /// without, or one in an item that was never added, which has been reported.
+    /// without, one in an item that was never added, which has been reported, or one from before the capture.
     fn prepare(&mut self, turn: &mut Turn, key: &Key<'static>, channel: Channel) {
         let Key::Part { item, index, .. } = *key else { return };
         if channel == TEXT {
             self.texts.insert(TextPart { item, index });
         }
-        if (channel == RAW_REASONING || !self.added.contains_key(&item)) && !turn.knows(key) {
+        if turn.knows(key) {
+            return;
+        }
+        let block = Block::Prose(channel.kind);
+        if self.is_earlier(item) {
+            turn.apply(Op::Inherit { key: key.clone(), block });
+        } else if channel == RAW_REASONING || !self.added.contains_key(&item) {
             if self.added.get(&item).is_some_and(|added| index >= added.first_parts) && !turn.follows_loss() {
                 turn.flag_event(&PART_NOT_ADDED, format_args!("no event added part {index} of item {item}"));
             }
-            let block = Block::Prose(channel.kind);
             turn.apply(Op::Open { key: key.clone(), block, closing: Closing::Optional, at: None });
         }
     }

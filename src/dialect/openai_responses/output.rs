@@ -25,6 +25,10 @@ pub(super) fn check(turn: &mut Turn, items: &Items, output: Json<'_>) {
             turn.flag(&ITEM_ID_CHANGES, id, format_args!("the final `output` has item {index} under another id"));
         }
     }
+    // The output also holds what came before the capture.
+    if items.is_resumed() {
+        return;
+    }
     if !items.text_keys().any(|key| turn.is_damaged(&key)) && !has_same_text(turn, items, output) {
         differs(turn, output, "text");
     }

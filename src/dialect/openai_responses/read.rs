@@ -9,16 +9,24 @@ use crate::model::{Finish, Usage};
 use crate::turn::Turn;
 use crate::turn::op::{Op, PartList};
 
+/// Below this, a first `sequence_number` may only mean that `response.created` was dropped.
+const FIRST_RESUMED: u64 = 2;
+
 #[derive(Default)]
 pub(super) struct Response {
     id: Option<String>,
     sequence: Option<u64>,
+    has_read_any: bool,
     items: Items,
 }
 
 impl Reader for Response {
     fn read(&mut self, turn: &mut Turn, event: Json<'_>) {
         let Some(tag) = EVENTS.of(event) else { return };
+        if !self.has_read_any && turn.may_be_resumed() && is_from_the_middle(tag, event) {
+            turn.apply(Op::Start);
+            self.items = Items::resumed();
+        }
         match tag {
             EventTag::Created => {
                 turn.apply(Op::Start);
@@ -27,6 +35,7 @@ impl Reader for Response {
             EventTag::Failed | EventTag::Error => {}
             _ => turn.apply(Op::Proceed),
         }
+        self.has_read_any = true;
         self.follow_sequence(turn, event.get("sequence_number"));
         let items = &mut self.items;
         match tag {
@@ -111,6 +120,12 @@ impl Response {
             output::check(turn, &self.items, final_output);
         }
     }
+}
+
+/// Whether a stream that opens with `event` was resumed with `starting_after`.
+fn is_from_the_middle(tag: EventTag, event: Json<'_>) -> bool {
+    !matches!(tag, EventTag::Created | EventTag::Queued | EventTag::InProgress)
+        && event.count("sequence_number").is_some_and(|number| number >= FIRST_RESUMED)
 }
 
 fn fail(turn: &mut Turn, event: Json<'_>, response: Json<'_>) {
