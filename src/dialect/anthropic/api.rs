@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::request::MODEL;
 use super::wire::{Block, Stop, ToolUse, Usage};
 use super::write;
-use crate::dialect::api::{Api, Role};
+use crate::dialect::api::{Api, Role, Subtotal};
 use crate::model::scenario::DEFAULT_USAGE;
 use crate::model::{ToolCall, Transcript};
 
@@ -17,6 +17,11 @@ pub(super) const API: Api = Api {
     key_header: ("x-api-key", ""),
     headers: &[("anthropic-version", "2023-06-01")],
     body: &|ask| MODEL.body(&ask.request()),
+    cached_tokens: Some(Subtotal {
+        pointers: &["/usage/cache_read_input_tokens", "/message/usage/cache_read_input_tokens"],
+        // The writer always reads a part of the prompt from the cache.
+        write: |_, _| Some(()),
+    }),
     ..Api::BASE
 };
 

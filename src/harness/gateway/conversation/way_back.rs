@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use super::dialogue::{Dialogue, Relayed};
 use crate::check::catalogue::{conversation as rules, gateway};
-use crate::dialect::{Dialect, api};
+use crate::dialect::Dialect;
+use crate::dialect::api::{self, Subtotal};
 use crate::draft::{Draft, Mark};
 use crate::harness::conversation::events_of;
 use crate::harness::gateway::plan::Quirk;
@@ -128,62 +129,29 @@ fn calls_in_one_chunk(_: Dialect, draft: &mut Draft) -> Option<()> {
     Some(())
 }
 
-/// A count that is part of a total.
+/// The tokens of one kind within a total.
 struct Detail {
     name: &'static str,
-    /// Where the events of the dialects have it.
-    places: &'static [&'static str],
-    /// Dialects whose usage has no place for it.
-    lacking: &'static [&'static str],
+    subtotal_in: fn(Dialect) -> Option<Subtotal>,
     write: Quirk,
 }
 
 const CACHED: Detail = Detail {
     name: "cached",
-    places: &[
-        "/usage/prompt_tokens_details/cached_tokens",
-        "/usage/cache_read_input_tokens",
-        "/message/usage/cache_read_input_tokens",
-        "/response/usage/input_tokens_details/cached_tokens",
-        "/usageMetadata/cachedContentTokenCount",
-    ],
-    lacking: &["workers-ai"],
-    write: |dialect, draft| match dialect.id() {
-        // Its writer always reads a part of the prompt from the cache.
-        "anthropic" => Some(()),
-        "openai-chat" => draft.set("\"prompt_tokens\"", "/usage/prompt_tokens_details", json!({"cached_tokens": 1500})),
-        "openai-responses" => draft.set_all("\"usage\":{", "/response/usage/input_tokens_details/cached_tokens", 1500),
-        _ => draft.set("promptTokenCount", "/usageMetadata/cachedContentTokenCount", 1500),
-    },
+    subtotal_in: |dialect| dialect.spec().api.cached_tokens,
+    write: |dialect, draft| (dialect.spec().api.cached_tokens?.write)(draft, 1500),
 };
 
 const REASONING: Detail = Detail {
     name: "reasoning",
-    places: &[
-        "/usage/completion_tokens_details/reasoning_tokens",
-        "/response/usage/output_tokens_details/reasoning_tokens",
-        "/usageMetadata/thoughtsTokenCount",
-    ],
-    lacking: &["workers-ai", "anthropic"],
-    write: |dialect, draft| match dialect.id() {
-        "openai-chat" => {
-            draft.set("\"prompt_tokens\"", "/usage/completion_tokens_details", json!({"reasoning_tokens": 64}))
-        }
-        "openai-responses" => {
-            draft.set_all("\"usage\":{", "/response/usage/output_tokens_details/reasoning_tokens", 64)
-        }
-        _ => {
-            draft.set("promptTokenCount", "/usageMetadata/candidatesTokenCount", TOTAL.output_tokens - 64)?;
-            draft.set("promptTokenCount", "/usageMetadata/thoughtsTokenCount", 64)
-        }
-    },
+    subtotal_in: |dialect| dialect.spec().api.reasoning_tokens,
+    write: |dialect, draft| (dialect.spec().api.reasoning_tokens?.write)(draft, 64),
 };
 
 impl Detail {
-    fn count_in(&self, body: &[u8]) -> u64 {
-        let events = events_of(body);
-        let in_event = |event: &Value| self.places.iter().find_map(|place| event.pointer(place)?.as_u64());
-        events.iter().rev().find_map(in_event).unwrap_or(0)
+    /// `None` if the dialect has no place for it.
+    fn count_in(&self, dialect: Dialect, body: &[u8]) -> Option<u64> {
+        Some((self.subtotal_in)(dialect)?.count_in(&events_of(body)))
     }
 }
 
@@ -191,19 +159,15 @@ async fn detail(probe: &mut Probe, detail: &Detail) -> ProbeResult {
     let dialogue = open(probe, 0, true)?;
     let script = dialogue.script.clone();
     survives(probe, dialogue, 0, Some(detail.write)).await?;
-    let sent = script.heard().map_or(0, |heard| detail.count_in(&heard.response));
-    if sent == 0 {
+    let sent = script.heard().and_then(|heard| detail.count_in(heard.call.dialect, &heard.response));
+    let Some(sent) = sent.filter(|count| *count > 0) else {
         return skip(format!("the upstream counted no {} tokens", detail.name));
-    }
-    let read = detail.count_in(&probe.last().body);
-    if read != sent && !detail.lacking.contains(&probe.rig.client.dialect.id()) {
+    };
+    let read = detail.count_in(probe.rig.client.dialect, &probe.last().body);
+    if let Some(read) = read.filter(|read| *read != sent) {
         let rule = if read == 0 { &rules::USAGE_DETAIL_LOST } else { &gateway::USAGE_CHANGED };
-        probe.differs(
-            rule,
-            format!("the model counted {sent} {} tokens, and the client got {read}", detail.name),
-            sent,
-            read,
-        );
+        let message = format!("the model counted {sent} {} tokens, and the client got {read}", detail.name);
+        probe.differs(rule, message, sent, read);
     }
     Ok(())
 }
