@@ -150,36 +150,38 @@ async fn reasoned(probe: &mut Probe, reasoning: fn(String) -> scenario::Part) ->
         return skip(format!("the upstream's {} sends none for the request that it got", first.upstream));
     }
     let last = dialogue.answered_turn(probe, Plan::plain()).await?;
-    let signatures: Vec<_> = last.got.parts().filter_map(Part::signature).collect();
-    let text: String = last.got.parts().filter_map(Part::reasoning).collect();
-    if let Some(lost) = first.sent.signatures.iter().find(|own| !signatures.contains(&own.as_str())) {
-        let rule = if last.is_direct { &rules::SIGNATURE_MISSING } else { &rules::SIGNATURE_BYPASSED };
-        probe.differs(rule, "the model's signature is not in the next request", &**lost, signatures.first().copied());
-    } else if matches!(last.api().proof, Proof::SignatureOnCall(_)) && !is_first_call_signed(&last.got) {
-        probe.flag(&rules::SIGNATURE_MISSING, "the signature comes back, but not on the call that it came with");
-    } else if last.is_direct && text.trim() != first.sent.reasoning {
-        match last.api().proof {
-            Proof::Reasoning => {
-                probe.differs(
-                    &rules::REASONING_NOT_RETURNED,
-                    "the reasoning comes back changed",
-                    &*first.sent.reasoning,
-                    text,
-                );
-            }
-            Proof::SignatureFirst => {
-                probe.differs(
-                    &rules::SIGNATURE_CHANGED,
-                    "signed thinking comes back changed",
-                    &*first.sent.reasoning,
-                    text,
-                );
-            }
-            Proof::SignatureOnCall(_) | Proof::Optional => {}
-        }
+    if signatures_came_back(probe, &first.sent, &last) && last.is_direct {
+        reasoning_came_back(probe, &first.sent, &last);
     }
     came_back(probe, &[first.sent], &last);
     Ok(())
+}
+
+/// Whether each signature of `answer` is in its place in the upstream's last request. If not, that is a finding.
+fn signatures_came_back(probe: &mut Probe, answer: &Transcript, last: &Relayed) -> bool {
+    let given: Vec<_> = last.got.parts().filter_map(Part::signature).collect();
+    if let Some(lost) = answer.signatures.iter().find(|own| !given.contains(&own.as_str())) {
+        let rule = if last.is_direct { &rules::SIGNATURE_MISSING } else { &rules::SIGNATURE_BYPASSED };
+        probe.differs(rule, "the model's signature is not in the next request", &**lost, given.first().copied());
+        return false;
+    }
+    let is_in_place = !matches!(last.api().proof, Proof::SignatureOnCall(_)) || is_first_call_signed(&last.got);
+    let message = "the signature comes back, but not on the call that it came with";
+    probe.require(is_in_place, &rules::SIGNATURE_MISSING, message);
+    is_in_place
+}
+
+/// Checks the text of the reasoning, where the vendor wants it back.
+fn reasoning_came_back(probe: &mut Probe, answer: &Transcript, last: &Relayed) {
+    let (rule, message) = match last.api().proof {
+        Proof::Reasoning => (&rules::REASONING_NOT_RETURNED, "the reasoning comes back changed"),
+        Proof::SignatureFirst => (&rules::SIGNATURE_CHANGED, "signed thinking comes back changed"),
+        Proof::SignatureOnCall(_) | Proof::Optional => return,
+    };
+    let given: String = last.got.parts().filter_map(Part::reasoning).collect();
+    if given.trim() != answer.reasoning {
+        probe.differs(rule, message, &*answer.reasoning, given);
+    }
 }
 
 fn is_first_call_signed(request: &Request) -> bool {
