@@ -245,7 +245,7 @@ impl Exchange {
             .into_iter()
             .find_map(|text| text.as_str());
         let text = said.map_or_else(|| String::from_utf8_lossy(&self.body), Into::into);
-        format!("{:.200}", secrets.masked(&text).split_whitespace().collect::<Vec<_>>().join(" "))
+        excerpt(&text, secrets)
     }
 
     pub(crate) fn contains(&self, text: &str) -> bool {
@@ -254,4 +254,9 @@ impl Exchange {
             || self.checked.transcript.text.contains(text)
             || memchr::memmem::find(&self.body, text.as_bytes()).is_some()
     }
+}
+
+/// The start of a server's own words, on one line and without secrets.
+pub(crate) fn excerpt(text: &str, secrets: &Secrets) -> String {
+    format!("{:.200}", secrets.masked(text).split_whitespace().collect::<Vec<_>>().join(" "))
 }

@@ -69,6 +69,14 @@ def test_pydantic_ai_is_certified(pydantic, tmp_path, dialect):
 
 
 @pytest.mark.real_gateways
+def test_an_error_event_is_shown_in_the_servers_own_words(pydantic, tmp_path):
+    run = pydantic(tmp_path, "ag-ui", CONFIGS["vercel-ui"], "text", "client-result", "framing-retry-block")
+    assert run.having("skip") == {"client-result"}, run
+    assert "name conflicts with existing tool" in run.cases["client-result"]["detail"]
+    assert run.cases["framing-retry-block"]["detail"].startswith("Failed to decode")
+
+
+@pytest.mark.real_gateways
 @pytest.mark.parametrize("dialect", CONFIGS)
 def test_a_tool_that_throws_may_fail_the_turn(pydantic, tmp_path, dialect):
     run = pydantic(tmp_path, dialect, APP.replace('"fail"', '"crash"'), "failed-tool")

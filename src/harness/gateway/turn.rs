@@ -5,10 +5,12 @@ use std::sync::Arc;
 use super::{Plan, ProbeScript, Upstream};
 use crate::check::catalogue::{conversation as rules, gateway, live};
 use crate::dialect::api::Ask;
+use crate::harness::conversation::events_of;
 use crate::harness::probe::{Asking, Exchange, Halt, OpenResponse, Probe, ProbeResult, skip};
 use crate::model::request::BreachKind;
-use crate::model::{RuleDef, Transcript};
+use crate::model::{Outcome, RuleDef, Transcript};
 use crate::net::client::ClientRequest;
+use crate::net::exchange::excerpt;
 
 impl Probe {
     pub(super) fn upstream(&self) -> &Upstream {
@@ -44,8 +46,13 @@ impl Probe {
             self.flag(rule_of(breach.kind), message);
             return Err(Halt::Failed);
         }
+        self.uncalled(script)
+    }
+
+    /// What it means that the server answered the last request and did not call the model for it.
+    fn uncalled(&mut self, script: &ProbeScript) -> ProbeResult<Transcript> {
         let status = self.last().head.status();
-        if script.call_count() > 0 && (status == 400 || status == 422 || status == 500) {
+        if script.call_count() > 0 && matches!(status, 400 | 422 | 500) {
             self.show_response();
             self.flag(
                 &live::OWN_TURN_REFUSED,
@@ -55,6 +62,10 @@ impl Probe {
         }
         if self.upstream().scripted_calls() > 0 {
             if self.last().head.is_success() {
+                if self.last().checked.transcript.outcome == Outcome::Error {
+                    self.show_response();
+                    return skip("the server sends an error event, and does not call the model");
+                }
                 return skip("the server answered without calling the model");
             }
             if status == 500 && self.rig.relays_requests() {
@@ -79,7 +90,10 @@ impl Probe {
 
     /// Puts the start of the last response in the report.
     pub(super) fn show_response(&mut self) {
-        self.detail = Some(self.last().refusal(&self.rig.client.secrets)).filter(|said| !said.is_empty());
+        let secrets = &self.rig.client.secrets;
+        let said =
+            error_words(self.last()).map_or_else(|| self.last().refusal(secrets), |words| excerpt(&words, secrets));
+        self.detail = Some(said).filter(|said| !said.is_empty());
     }
 
     fn never_called(&self, instead: &str) -> Halt {
@@ -100,6 +114,17 @@ impl Probe {
         }
         self.judge(script, exchange)
     }
+}
+
+/// What the error event of a stream says. The start of such a body shows nothing of it.
+fn error_words(exchange: &Exchange) -> Option<String> {
+    if exchange.checked.transcript.outcome != Outcome::Error {
+        return None;
+    }
+    let pointers = ["/error/message", "/response/error/message", "/error", "/message", "/errorText"];
+    let events = events_of(&exchange.body);
+    let words = events.iter().rev().find_map(|event| pointers.iter().find_map(|at| event.pointer(at)?.as_str()));
+    words.map(str::to_owned)
 }
 
 fn rule_of(breach: BreachKind) -> &'static RuleDef {
