@@ -23,7 +23,7 @@ impl Conversation {
             return skip("the application decides what the request holds");
         };
         if let Some(setting) = model.lacks(request) {
-            return skip(format!("this API lacks {setting}"));
+            return skip(format!("the client's {} lacks {setting}", probe.rig.client.dialect));
         }
         Ok(Self { api: model, input: api.input, body: (model.write)(request), stream: request.stream })
     }

@@ -69,7 +69,7 @@ crate::model::rules! { RULES from Upstream:
     SCHEMA_CHANGED "gateway/tool-schema-changed" Error {
         "Part of a tool's schema did not reach the model.",
         "The model writes input that the tool refuses.",
-        "Pass the schema on whole, and not only its top-level properties."
+        "Pass the schema on whole, with its nested parts and every keyword."
     }
     CHOICE_CHANGED "gateway/tool-choice-changed" Error {
         "The model got another tool choice than the client's.",

@@ -61,7 +61,7 @@ rules! { RULES from Capture:
     SIGNATURE_MISSING "signature-missing" Warning {
         "A thinking block ends without a signature.",
         "Anthropic refuses the next turn when the block is sent back unsigned. Other models may have none to give.",
-        "Pass each `signature_delta` on, before the block's stop."
+        "Pass each `signature_delta` on, before the block's stop. If your model signs nothing, `--allow` this rule."
     }
     INPUT_TOKENS_ZERO "input-tokens-zero" Warning {
         "No event gives a count of input tokens above zero.",

@@ -116,7 +116,7 @@ fn came_back(probe: &mut Probe, answers: &[Transcript], last: &Relayed) {
 async fn failed_tool(probe: &mut Probe) -> ProbeResult {
     let front = probe.rig.client.dialect.spec().api.model();
     if front.is_some_and(|api| !api.carries.contains(Setting::ResultErrors)) {
-        return skip(format!("this API lacks {}", Setting::ResultErrors));
+        return skip(format!("the client's {} lacks {}", probe.rig.client.dialect, Setting::ResultErrors));
     }
     let mut dialogue = Dialogue::open(probe, with_tool)?;
     let first = dialogue.step(probe, Plan::call(dialogue.weather_call(1)), true).await?;
