@@ -69,9 +69,9 @@ async fn resume(probe: &mut Probe, request: &ClientRequest, ids: &[String], plac
     if !again.is_empty() {
         probe.record(exchange)?;
     }
-    let start = again.first().and_then(|first| ids.iter().position(|id| id == first));
     // A greeting may also have a new id on each connection, so only events that were seen before are compared.
     again.retain(|id| ids.contains(id));
+    let start = again.first().and_then(|first| ids.iter().position(|id| id == first));
     Ok(Replay {
         offset: start.map(|start| start.cast_signed() - (place + 1).cast_signed()),
         is_in_order: ids[place + 1..].starts_with(&again),

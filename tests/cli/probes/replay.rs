@@ -9,6 +9,8 @@ enum Feed {
     Correct,
     /// It opens a resumed stream with an event that bears the client's own id.
     Greets,
+    /// It opens each stream with an event that has an id of its own.
+    GreetsAnew,
     NoIds,
     StartsOver,
     OnlyNewEvents,
@@ -31,6 +33,9 @@ fn certify(feed: Feed, words: &str) -> Ran {
         if let (Feed::Greets, Some(last)) = (feed, last) {
             events.write(format!("id: {last}\ndata: welcome back\n\n").as_bytes())?;
         }
+        if let Feed::GreetsAnew = feed {
+            events.write(format!("id: hello-{first}\ndata: welcome\n\n").as_bytes())?;
+        }
         for number in first..first + 10 {
             match feed {
                 Feed::NoIds => events.data(number)?,
@@ -45,7 +50,9 @@ fn certify(feed: Feed, words: &str) -> Ran {
 
 #[test]
 fn a_correct_replay_passes_and_a_feed_without_ids_is_skipped() {
-    for (feed, verdict) in [(Feed::Correct, "pass"), (Feed::Greets, "pass"), (Feed::NoIds, "skip")] {
+    for (feed, verdict) in
+        [(Feed::Correct, "pass"), (Feed::Greets, "pass"), (Feed::GreetsAnew, "pass"), (Feed::NoIds, "skip")]
+    {
         let report = certify(feed, "--strict --case reconnect --case text").says(0, &[]).json();
         assert_eq!(report["cases"][1]["verdict"], verdict, "{feed:?}: {report:#}");
     }
