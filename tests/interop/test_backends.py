@@ -66,6 +66,9 @@ def test_pydantic_ai_is_certified(pydantic, tmp_path, dialect):
     cut = run.cases["upstream-cut"]["stream"]
     assert {"ag-ui": "RUN_FINISHED", "vercel-ui": '"finishReason":"stop"'}[dialect] in cut
     assert "until it was cut" not in cut
+    framings = {"framing-bom", "framing-retry-block", "framing-comment-after-id"}
+    interleaved = {"interleaved-tool-calls"} if dialect == "ag-ui" else set()
+    assert run.having("fail") == {"error-text-leak", "upstream-cut", "upstream-cut-in-event", *framings, *interleaved}
 
 
 @pytest.mark.real_gateways
