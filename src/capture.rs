@@ -7,6 +7,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::Deserialize;
 
 use crate::model::Head;
+use crate::wire::Wire;
 
 const BOM: &[u8] = b"\xEF\xBB\xBF";
 /// The most bytes of heads before a body.
@@ -158,7 +159,7 @@ fn har<'a>(saved: impl Read) -> io::Result<Vec<Response<'a>>> {
         }
         let head = Head::new(u16::try_from(response.status).unwrap_or(0), headers);
         let has_events = body.as_ref().is_some_and(|body| body.starts_with(b"data: ") || body.starts_with(b"event: "));
-        if head.is_event_stream() || has_events {
+        if Wire::announced_by(&head).is_some() || has_events {
             let body = body.filter(|body| !body.is_empty()).map(|body| Box::new(Cursor::new(body)) as Box<dyn Read>);
             responses.push(Response {
                 entry: Some(entry),

@@ -8,9 +8,8 @@ use std::process::ExitCode;
 use std::sync::{Arc, LazyLock};
 
 use libtest_mimic::{Arguments, Trial};
-use serde_json::Value;
+use serde_json::json;
 use streamcert::generate::{Case, Group, corpus};
-use streamcert::sse::{Decoder, Item};
 use streamcert::{Dialect, Evidence, Rule};
 
 fn main() -> ExitCode {
@@ -46,16 +45,13 @@ fn schema_agrees(case: &Case, schema: &jsonschema::Validator) {
     if case.dialect.id() == "sse" {
         return;
     }
-    let mut decoder = Decoder::default();
-    let check = |item: Item<'_>| {
-        let Item::Event(event) = item else { return };
-        let Ok(json) = serde_json::from_str::<Value>(event.data) else { return };
-        let valid = schema.is_valid(&json);
-        assert_eq!(case.dialect.accepts(event.data), valid, "{json}");
+    for event in case.dialect.events(&case.body) {
+        let valid = schema.is_valid(&event);
+        assert_eq!(case.dialect.accepts(&event.to_string()), valid, "{event}");
         // Readers skip a ping by its name.
-        assert!(valid || !case.rules.is_empty() || event.name == "ping", "{json}");
-    };
-    decoder.feed(&case.body, check).unwrap();
+        let is_ping = case.name.contains("ping-without-type") && event == json!({});
+        assert!(valid || !case.rules.is_empty() || is_ping, "{event}");
+    }
 }
 
 fn detection_agrees(case: &Case) {

@@ -173,8 +173,7 @@ fn the_verdict_on_shape_is_that_of_a_full_validator() {
             ..ProptestConfig::default()
         };
         proptest!(config, |(seed in any::<u64>(), member in any::<Index>(), other in select(others.clone()))| {
-            for [_, data, _] in events(&Case::random(dialect, seed).body) {
-                let Ok(mut event) = serde_json::from_str::<Value>(&data) else { continue };
+            for mut event in dialect.events(&Case::random(dialect, seed).body) {
                 let mut found = Vec::new();
                 pointers(&event, "", &mut found);
                 let pointer = member.get(&found);

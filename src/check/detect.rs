@@ -4,7 +4,7 @@ use crate::dialect::{Dialect, Hint};
 use crate::json::Tape;
 use crate::model::Limits;
 use crate::turn::grammar::DONE;
-use crate::wire::{Incoming, Message};
+use crate::wire::{Incoming, Message, Wire};
 
 /// Events that every dialect is asked about. After them, only a dialect that extends another still is.
 const JUDGED_EVENTS: u32 = 16;
@@ -17,8 +17,22 @@ impl Dialect {
     /// # Errors
     /// The candidates, when the events fit several dialects equally or one only faintly.
     pub fn detect(stream: &[u8]) -> Result<Self, Vec<Self>> {
+        match Wire::opened_by(stream) {
+            Wire::Sse => Self::detect_on(Wire::Sse, stream),
+            // What starts with a brace may also be an error's body, or events after a stray line.
+            other => match Self::detect_on(other, stream) {
+                Ok(dialect) if dialect == Self::plain() => Self::detect_on(Wire::Sse, stream),
+                found => found,
+            },
+        }
+    }
+
+    fn detect_on(wire: Wire, stream: &[u8]) -> Result<Self, Vec<Self>> {
         let mut poll = Poll {
-            scores: Self::all().map(|dialect| Score { dialect, points: 0 }).collect(),
+            scores: Self::all()
+                .filter(|dialect| dialect.spec().wire == wire)
+                .map(|dialect| Score { dialect, points: 0 })
+                .collect(),
             events: 0,
             marked: None,
             tape: Tape::default(),
@@ -28,7 +42,7 @@ impl Dialect {
                 poll.count(message);
             }
         };
-        let mut decoder = Self::plain().spec().wire.decoder(Limits::default());
+        let mut decoder = wire.decoder(Limits::default());
         // Past a limit, what was read still tells the dialect, and the check reports the limit.
         let _ = decoder.feed(stream, &mut count);
         decoder.finish(&mut count);

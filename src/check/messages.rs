@@ -146,8 +146,13 @@ impl Messages {
             }
             _ => self.turn.flag_event(flaw.rule, format_args!("{}", flaw.message)),
         }
-        if flaw.effect == Effect::Replaced {
-            self.turn.expect_replacements();
+        match flaw.effect {
+            Effect::Replaced => self.turn.expect_replacements(),
+            Effect::Refused => {
+                self.turn.next_message();
+                self.lose(Failure::UnexpectedChunk);
+            }
+            _ => {}
         }
     }
 

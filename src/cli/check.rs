@@ -24,7 +24,7 @@ use crate::wire::sse::rules::NOT_EVENT_STREAM;
 const WITH_SNIPPETS: usize = 2000;
 /// The extensions of the files that a folder is searched for: those that other files have too, and the rest.
 const MAYBE_CAPTURES: &[&str] = &["", "txt", "log", "out"];
-const CAPTURES: &[&str] = &["sse", "http", "har"];
+const CAPTURES: &[&str] = &["sse", "ndjson", "eventstream", "http", "har"];
 
 #[derive(Debug, clap::Args)]
 pub(super) struct CheckArgs {

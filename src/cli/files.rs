@@ -6,10 +6,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
 use serde::de::DeserializeOwned;
+use strum::VariantArray;
 
 use crate::generate::Case;
 use crate::report::FORMAT_VERSION;
 use crate::report::suggest::suggestion;
+use crate::wire::Wire;
 
 /// The most bytes of a file that is read whole.
 const MOST_BYTES: u64 = 256 << 20;
@@ -85,24 +87,30 @@ pub(super) fn walk(folder: &Path) -> impl Iterator<Item = walkdir::Result<PathBu
         .map(|entry| entry.map(walkdir::DirEntry::into_path))
 }
 
+/// The extensions that a fixture's body may have.
+fn extensions() -> impl Iterator<Item = &'static str> {
+    Wire::VARIANTS.iter().map(|wire| wire.extension())
+}
+
 /// Writes a fixture under `folder`, and gives the path of its body.
 pub(super) fn write_fixture(folder: &Path, case: &Case) -> anyhow::Result<PathBuf> {
     let attributes = folder.join(".gitattributes");
     if !attributes.exists() {
-        write(&attributes, "*.sse -text\n")?;
+        write(&attributes, String::from_iter(extensions().map(|extension| format!("*.{extension} -text\n"))))?;
     }
-    let [body, json] = ["sse", "json"].map(|extension| folder.join(format!("{}.{extension}", case.id())));
+    let [body, json] =
+        [case.dialect.extension(), "json"].map(|extension| folder.join(format!("{}.{extension}", case.id())));
     write(&body, &case.body)?;
     write(&json, case.to_fixture())?;
     Ok(body)
 }
 
-/// The fixtures under `folder`: each `.sse` file, with the `.json` beside it.
+/// The fixtures under `folder`: each body, with the `.json` beside it.
 pub(super) fn read_fixtures(folder: &Path) -> anyhow::Result<Vec<Case>> {
     let mut cases = Vec::new();
     for path in walk(folder) {
         let path = path?;
-        if path.extension().is_some_and(|extension| extension == "sse") {
+        if path.extension().is_some_and(|own| extensions().any(|extension| own == extension)) {
             let name = path.file_stem().unwrap_or_default().to_string_lossy();
             let json = path.with_extension("json");
             let body = fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;

@@ -6,6 +6,7 @@ use anyhow::Context;
 
 use super::files;
 use super::output::say;
+use crate::dialect::Dialect;
 use crate::harness::gateway::Answered;
 use crate::net::exchange::Exchange;
 use crate::net::secrets::Secrets;
@@ -26,12 +27,13 @@ pub(super) struct SavedStream {
 }
 
 impl SavedStream {
-    pub(super) fn all_of(probe: &str, exchanges: &[Exchange]) -> Vec<Self> {
+    pub(super) fn all_of(probe: &str, dialect: Dialect, exchanges: &[Exchange]) -> Vec<Self> {
+        let extension = dialect.extension();
         // A refusal is no stream, and one that the kit left would read as cut.
         let streams =
             exchanges.iter().filter(|exchange| exchange.head.is_success() && !exchange.left && exchange.is_stream);
         let saved = |(exchange, number): (&Exchange, usize)| Self {
-            name: if number == 1 { format!("{probe}.sse") } else { format!("{probe}-{number}.sse") },
+            name: if number == 1 { format!("{probe}.{extension}") } else { format!("{probe}-{number}.{extension}") },
             body: exchange.body.clone(),
             deltas: exchange.checked.transcript.deltas.clone(),
         };

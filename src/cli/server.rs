@@ -93,7 +93,8 @@ impl ServerArgs {
 
 async fn client(args: &ServerArgs, run: &ActiveRun, url: Url) -> anyhow::Result<Client> {
     let config = &run.config;
-    let dialect = run.dialect.or_else(|| Dialect::of_endpoint(url.path())).unwrap_or(Dialect::usual());
+    let by_path = Dialect::of_endpoint(url.path()).filter(|dialect| !dialect.spec().api.has_common_path);
+    let dialect = run.dialect.or(by_path).unwrap_or(Dialect::usual());
     let api = &dialect.spec().api;
     if let Some(second_user) = &config.app.second_user {
         // They are checked, and made secret, before any probe uses them.
@@ -161,11 +162,12 @@ pub(super) async fn run(mut args: ServerArgs) -> anyhow::Result<u8> {
     let again = reproduce(&args, &run, &rig.client, &subject);
     let probes = run.policy.select(server::probes(&rig), |def| def.id.to_owned());
     run.expect(probes.len());
+    let dialect = rig.client.dialect;
     let saved = Mutex::new(Vec::new());
     let saved_calls = Mutex::new(Vec::new());
     let done = |place, EndedProbe { mut entry, exchanges, upstream }| {
         if args.save.is_some() {
-            saved.lock().expect("no holder panics").extend(SavedStream::all_of(&entry.id, &exchanges));
+            saved.lock().expect("no holder panics").extend(SavedStream::all_of(&entry.id, dialect, &exchanges));
             saved_calls.lock().expect("no holder panics").push((entry.id.clone(), upstream));
         }
         entry.more_mut().reproduce = Some(format!("{again} --case {}", entry.id));

@@ -124,7 +124,7 @@ fn save_fixture(run: &ActiveRun, folder: &Path, copy: &Tapped, entry: &Entry) ->
     static SAVING: std::sync::Mutex<()> = std::sync::Mutex::new(());
     let _one_at_a_time = SAVING.lock();
     let case = Case {
-        name: free_name(&folder.join(dialect.id())),
+        name: free_name(&folder.join(dialect.id()), dialect.extension()),
         dialect,
         description,
         group: group_of(entry, transcript.outcome),
@@ -148,9 +148,9 @@ fn save_fixture(run: &ActiveRun, folder: &Path, copy: &Tapped, entry: &Entry) ->
     Ok(())
 }
 
-fn free_name(folder: &Path) -> String {
+fn free_name(folder: &Path, extension: &str) -> String {
     let mut names = (1..).map(|number| format!("tap-{number:04}"));
-    names.find(|name| !folder.join(format!("{name}.sse")).exists()).expect("there is no last number")
+    names.find(|name| !folder.join(format!("{name}.{extension}")).exists()).expect("there is no last number")
 }
 
 fn group_of(entry: &Entry, outcome: Outcome) -> Group {

@@ -21,6 +21,11 @@ pub(crate) struct Api {
     pub(crate) prefix: &'static str,
     /// How the path of a full endpoint ends or, with a slash last, what it has inside.
     pub(crate) endpoint: &'static str,
+    /// Applications give their own endpoints this path too, so it does not tell the dialect.
+    pub(crate) has_common_path: bool,
+    pub(crate) streaming: Streaming,
+    /// What stands in place of `endpoint` in the path that lists the models.
+    pub(crate) models: &'static str,
     /// The environment variables that usually hold the key.
     pub(crate) key_variables: &'static [&'static str],
     /// The header that carries the key, and what goes before the key in it.
@@ -56,6 +61,17 @@ impl Subtotal {
     }
 }
 
+/// How a request says whether it wants a stream.
+#[derive(Clone, Copy)]
+pub(crate) enum Streaming {
+    /// It gets one for `"stream": true`.
+    OnRequest,
+    /// It gets one unless it says `"stream": false`.
+    ByDefault,
+    /// By how its path ends.
+    ByPath { streamed: &'static str, whole: &'static str },
+}
+
 /// What stands behind an endpoint.
 #[derive(Clone, Copy)]
 pub(crate) enum Role {
@@ -71,6 +87,9 @@ impl Api {
         path: "",
         prefix: "",
         endpoint: "",
+        has_common_path: false,
+        streaming: Streaming::OnRequest,
+        models: "/models",
         key_variables: &[],
         key_header: ("authorization", "Bearer "),
         headers: &[],
@@ -85,10 +104,22 @@ impl Api {
 
     /// Whether `path` is a full endpoint, and not only a base.
     pub(crate) fn is_endpoint(&self, path: &str) -> bool {
+        if matches!(self.streaming, Streaming::ByPath { whole, .. } if path.ends_with(whole)) {
+            return true;
+        }
         match self.endpoint {
             "" => false,
             inside if inside.ends_with('/') => path.contains(inside),
             ending => path.trim_end_matches('/').ends_with(ending),
+        }
+    }
+
+    /// Whether a request to `path` with this body asks for a stream.
+    pub(crate) fn is_streamed(&self, path: &str, body: &Value) -> bool {
+        match self.streaming {
+            Streaming::OnRequest => body["stream"] == true || !self.is_model(),
+            Streaming::ByDefault => body["stream"] != false,
+            Streaming::ByPath { streamed, .. } => path.contains(streamed) || body["stream"] == true,
         }
     }
 

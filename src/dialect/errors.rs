@@ -40,7 +40,8 @@ pub(crate) fn read(turn: &mut Turn, style: &ErrorStyle, body: Option<Json<'_>>, 
     interpret(style, &body, status)
 }
 
-fn interpret(style: &ErrorStyle, body: &Value, status: Option<u16>) -> TurnError {
+/// Reads an error that has been copied out of its event.
+pub(super) fn interpret(style: &ErrorStyle, body: &Value, status: Option<u16>) -> TurnError {
     let body = body.get(0).unwrap_or(body);
     let error = [&body["error"], &body["errors"][0]].into_iter().find(|nested| nested.is_object()).unwrap_or(body);
     let code = match style.keys.iter().map(|key| &error[key]).find(|code| !code.is_null()) {
@@ -81,7 +82,10 @@ fn classify(status: Option<u64>, codes: &str, prose: &str) -> ErrorClass {
             ErrorClass::ToolsUnsupported,
             &["toolsunsupported", "notsupporttool", "notsupportfunction", "supporttooluse", "callingisnotenabled"],
         ),
-        (ErrorClass::RateLimit, &["ratelimit", "resourceexhausted", "toomanyrequests", "insufficientquota"]),
+        (
+            ErrorClass::RateLimit,
+            &["ratelimit", "resourceexhausted", "toomanyrequests", "insufficientquota", "throttling"],
+        ),
         (ErrorClass::Overloaded, &["overloaded", "serviceunavailable", "capacity"]),
         (ErrorClass::Auth, &["authenticat", "unauthorized", "invalidapikey", "apikeynotvalid", "permission"]),
     ];

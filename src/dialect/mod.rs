@@ -20,8 +20,10 @@ mod ag_ui;
 pub(crate) mod alepha;
 pub(crate) mod alia;
 mod anthropic;
+mod bedrock;
 mod gemini;
 pub(crate) mod nxgt;
+mod ollama;
 pub(crate) mod openai_chat;
 mod openai_responses;
 mod sse;
@@ -68,6 +70,17 @@ impl Dialect {
     #[doc(hidden)]
     pub fn accepts(self, data: &str) -> bool {
         crate::json::Tape::default().parse(data, u64::MAX).is_ok_and(|json| self.shape().accepts(json))
+    }
+
+    /// The extension of a fixture's body: `sse`, `ndjson` or `eventstream`.
+    pub fn extension(self) -> &'static str {
+        self.spec().wire.extension()
+    }
+
+    /// The data of each event in `body` that is JSON.
+    #[doc(hidden)]
+    pub fn events(self, body: &[u8]) -> Vec<Value> {
+        self.spec().wire.events(body)
     }
 
     pub(crate) fn spec(self) -> &'static Spec {

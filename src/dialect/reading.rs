@@ -7,9 +7,11 @@ use crate::json::shape::{Shape, ShapeRules};
 use crate::model::{Finding, Limits, Rule, RuleDef};
 use crate::turn::grammar::Naming;
 use crate::turn::rules::envelope::{
-    FRAMING_UNREADABLE, MEMBER_INVALID, MEMBER_MISSING, METADATA_INVALID, METADATA_MISSING,
+    FRAMING_UNREADABLE, MEMBER_INVALID, MEMBER_MISSING, METADATA_INVALID, METADATA_MISSING, NAME_UNEXPECTED,
+    PAYLOAD_OUTSIDE_DATA,
 };
 use crate::turn::{Rulebook, Turn};
+use crate::wire::Wire;
 
 impl Dialect {
     /// A turn that nothing has happened in yet.
@@ -34,6 +36,10 @@ impl Dialect {
             if spec.reader.is_some() {
                 all.extend(spec.grammar.rules());
                 all.extend(self.shape().rules());
+            }
+            if spec.wire != Wire::Sse {
+                // No other wire has fields or names.
+                all.retain(|rule| **rule != PAYLOAD_OUTSIDE_DATA && **rule != NAME_UNEXPECTED);
             }
             if !spec.unreadable.is_empty() {
                 all.push(&FRAMING_UNREADABLE);

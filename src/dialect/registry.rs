@@ -4,13 +4,14 @@ use std::sync::{LazyLock, OnceLock, PoisonError, RwLock};
 
 use super::spec::Spec;
 use super::{
-    Dialect, ag_ui, alepha, alia, anthropic, gemini, nxgt, openai_chat, openai_responses, sse, vercel_ui, workers_ai,
+    Dialect, ag_ui, alepha, alia, anthropic, bedrock, gemini, nxgt, ollama, openai_chat, openai_responses, sse,
+    vercel_ui, workers_ai,
 };
 use crate::json::shape::Shape;
 use crate::model::Rule;
 use crate::turn::Rulebook;
 
-const BUILT_IN: [Spec; 11] = [
+const BUILT_IN: [Spec; 13] = [
     sse::SPEC,
     openai_chat::SPEC,
     alia::SPEC,
@@ -22,6 +23,8 @@ const BUILT_IN: [Spec; 11] = [
     gemini::SPEC,
     vercel_ui::SPEC,
     ag_ui::SPEC,
+    ollama::SPEC,
+    bedrock::SPEC,
 ];
 
 pub(super) static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {

@@ -31,6 +31,10 @@ fn a_request_means_the_same_after_it_is_written_and_read() {
         for choice in choices.clone() {
             let mut request = Request { tool_choice: Some(choice), ..conversation() };
             request.stop.extend(model.carries.contains(Setting::Stop).then(|| "END".to_owned()));
+            // An API without a tool choice leaves it to the model.
+            if model.lacks(&request).is_some() || !model.carries.contains(Setting::ForcedCall) {
+                request.tool_choice = None;
+            }
             let body = model.body(&request).unwrap();
             assert!(schema.is_valid(&body), "{dialect}: {body}");
             // The flags say what the vendor does unasked, which no writer chooses.

@@ -17,7 +17,8 @@ impl Dialect {
     /// The headers of a correct response.
     pub(crate) fn usual_headers(self) -> BTreeMap<String, String> {
         let spec = self.spec();
-        let mut headers = vec![("content-type", spec.wire.content_type()), ("cache-control", "no-cache")];
+        let mut headers = vec![("content-type", spec.wire.content_type())];
+        headers.extend(spec.wire.forbids_caching().then_some(("cache-control", "no-cache")));
         headers.extend(spec.header.map(|header| (header.name, header.value)));
         headers.into_iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect()
     }
@@ -60,6 +61,7 @@ impl Dialect {
             all.extend(faults::of_turns());
         }
         all.extend(faults::of_wire(spec.wire));
+        all.retain(|fault| fault.wire.is_none_or(|wire| wire == spec.wire));
         let mut names = HashSet::new();
         all.retain(|fault| fault.rule.is_none_or(|rule| self.rulebook().has(rule)) && names.insert(fault.name));
         all.into_iter()

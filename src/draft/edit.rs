@@ -156,9 +156,9 @@ impl Draft {
         self.splice_retry(2, Some(id))
     }
 
-    /// Leaves out the blank line of the last frame, which changes nothing in what the stream means.
+    /// Leaves out what ends the last frame, which changes nothing in what the stream means.
     pub(crate) fn leave_unterminated(&mut self) -> Option<()> {
-        self.cut = Some(EarlyEnd { frame: self.before_end(0)?, cut: Cut::BeforeBlankLine });
+        self.cut = Some(EarlyEnd { frame: self.before_end(0)?, cut: Cut::BeforeEnd });
         Some(())
     }
 

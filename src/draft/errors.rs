@@ -14,6 +14,8 @@ pub(crate) struct ErrorStyle {
     pub(crate) code: fn(ErrorClass) -> &'static str,
     /// The JSON body of a refusal.
     pub(crate) body: fn(&Reported) -> Value,
+    /// The header in which a refusal has its code, if the body does not.
+    pub(crate) code_header: Option<&'static str>,
     /// Its API has the code as a string, so that a number is a departure.
     pub(crate) string_codes: bool,
     pub(crate) refusal_code: RefusalCode,

@@ -2,6 +2,7 @@
 
 use super::Draft;
 use crate::model::RuleDef;
+use crate::wire::Wire;
 
 /// An edit that breaks one rule, or a legal variation that readers have tripped on.
 #[derive(Clone, Copy, Debug)]
@@ -14,6 +15,8 @@ pub(crate) struct Fault {
     pub(crate) description: &'static str,
     /// It means the same on any scenario that completes.
     pub(crate) anywhere: bool,
+    /// The one wire that it has a place on, if it is listed among those of all.
+    pub(crate) wire: Option<Wire>,
     pub(crate) apply: Edit,
 }
 
@@ -23,7 +26,7 @@ type Edit = fn(&mut Draft) -> Option<()>;
 impl Fault {
     /// An edit that breaks `rule`.
     pub(crate) const fn new(name: &'static str, scenario: &'static str, rule: &'static RuleDef, apply: Edit) -> Self {
-        Self { name, scenario, rule: Some(rule), description: rule.summary, anywhere: false, apply }
+        Self { name, scenario, rule: Some(rule), description: rule.summary, anywhere: false, wire: None, apply }
     }
 
     /// An edit that breaks no rule.
@@ -33,7 +36,11 @@ impl Fault {
         description: &'static str,
         apply: Edit,
     ) -> Self {
-        Self { name, scenario, rule: None, description, anywhere: false, apply }
+        Self { name, scenario, rule: None, description, anywhere: false, wire: None, apply }
+    }
+
+    pub(crate) const fn only_on(self, wire: Wire) -> Self {
+        Self { wire: Some(wire), ..self }
     }
 
     pub(crate) const fn anywhere(self) -> Self {

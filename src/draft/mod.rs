@@ -15,6 +15,7 @@ use crate::model::{Ending, ErrorClass, Group, Outcome, Transcript};
 use crate::turn::grammar::{DONE, Naming};
 use crate::wire::framing::Framing;
 use crate::wire::{Cut, Data, Outgoing, Wire};
+pub(crate) use edit::Select;
 use errors::{ErrorStyle, RefusalCode, Reported};
 
 /// What a draft must know of the dialect that it is written in.
@@ -125,6 +126,7 @@ impl Draft {
         }
         if is_refusal {
             self.replace_body(reported.status, "application/json", (style.body)(reported).to_string());
+            self.headers.extend(style.code_header.map(|name| (name.to_owned(), reported.code.clone())));
             if let Some(seconds) = error.retry_after {
                 self.headers.insert("retry-after".to_owned(), seconds.to_string());
             }

@@ -61,7 +61,7 @@ pub(crate) struct Extras {
     pub(crate) delays_ms: Vec<u64>,
 }
 
-/// `<case>.json`, which stands beside the body in `<case>.sse`.
+/// `<case>.json`, which stands beside the body in `<case>.sse`, `.ndjson` or `.eventstream`.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Fixture {
     format_version: u32,
@@ -103,7 +103,7 @@ pub enum FixtureError {
     #[error("its format_version is {0}, and this release reads up to {FORMAT_VERSION}")]
     Version(u32),
     /// Its splits do not fit its body.
-    #[error("its splits must rise and lie inside the body; were the line ends of the .sse file rewritten?")]
+    #[error("its splits must rise and lie inside the body; were the line ends of the body's file rewritten?")]
     Splits,
 }
 

@@ -62,7 +62,8 @@ fn vary(recipe: Recipe) -> Recipe {
     const FRAMINGS: [Framing; 4] = [Framing::Crlf, Framing::MultiLineData, Framing::NoSpace, Framing::Comments];
     const DELIVERIES: [Delivery; 2] = [Delivery::ByEvent, Delivery::RandomSplits];
     let sum: usize = recipe.name.bytes().map(usize::from).sum();
-    let framing = FRAMINGS[sum % FRAMINGS.len()];
+    let of_wire = recipe.dialect.spec().wire.framings();
+    let framing = Some(FRAMINGS[sum % FRAMINGS.len()]).filter(|framing| of_wire.contains(*framing)).unwrap_or_default();
     let delivery = DELIVERIES[sum / FRAMINGS.len() % DELIVERIES.len()];
     Recipe { framing, delivery, ..recipe }
 }

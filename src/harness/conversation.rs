@@ -6,7 +6,6 @@ use super::probe::{Halt, Probe, ProbeResult, skip};
 use crate::dialect::request::ModelApi;
 use crate::model::request::{Call, CallResult, Message, Part, Request, Speaker};
 use crate::net::client::ClientRequest;
-use crate::wire::sse::{Decoder, Item};
 
 pub(super) struct Conversation {
     api: &'static ModelApi,
@@ -31,7 +30,7 @@ impl Conversation {
     pub(super) fn request(&self, probe: &Probe) -> ClientRequest {
         let mut request = probe.rig.client.with_body(self.body.clone());
         if !self.stream {
-            request.unstream(probe.rig.client.endpoint());
+            request.unstream(&probe.rig.client.dialect.spec().api, probe.rig.client.endpoint());
         }
         request
     }
@@ -45,7 +44,7 @@ impl Conversation {
     /// Adds the answer in the probe's last exchange, and gives its calls.
     pub(super) fn hear(&mut self, probe: &Probe) -> ProbeResult<Vec<Call>> {
         let before = self.meaning()?.parts().filter_map(Part::call).count();
-        self.extend((self.api.said)(&events_of(&probe.last().body)));
+        self.extend((self.api.said)(&probe.last_events()));
         Ok(self.meaning()?.parts().filter_map(Part::call).skip(before).cloned().collect())
     }
 
@@ -62,14 +61,9 @@ impl Conversation {
     }
 }
 
-/// The data of each event that is JSON.
-pub(super) fn events_of(body: &[u8]) -> Vec<Value> {
-    let mut events = Vec::new();
-    // A body that is past the decoder's limits has a finding already.
-    let _ = Decoder::default().feed(body, |item: Item<'_>| {
-        if let Item::Event(event) = item {
-            events.extend(serde_json::from_str::<Value>(event.data));
-        }
-    });
-    events
+impl Probe {
+    /// The data of each event of the last exchange that is JSON.
+    pub(super) fn last_events(&self) -> Vec<Value> {
+        self.rig.client.dialect.events(&self.last().body)
+    }
 }

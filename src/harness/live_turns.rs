@@ -1,11 +1,11 @@
 //! The probes of a real model that go beyond one stream: its own turn sent back, and an answer in one body.
 
-use super::conversation::{Conversation, events_of};
+use super::conversation::Conversation;
 use super::live::SHORT;
 use super::probe::{Asking, Halt, Probe, ProbeResult, skip};
 use crate::check::catalogue::live;
 use crate::dialect::api::{Ask, TOOL_OUTPUT, Tools};
-use crate::model::request::Request;
+use crate::model::request::{Request, Setting};
 use crate::model::{ErrorClass, Finish, Transcript};
 use crate::wire::http;
 
@@ -14,7 +14,7 @@ pub(super) async fn after_tool_result(probe: &mut Probe) -> ProbeResult {
     if probe.rig.client.dialect.spec().api.is_model() {
         let mut turn = calling_turn(probe, &mut ask).await?;
         // A reasoning item that is not stored can go back only encrypted, which must be asked for.
-        let has_item = events_of(&probe.last().body).iter().any(|event| event["item"]["type"] == "reasoning");
+        let has_item = probe.last_events().iter().any(|event| event["item"]["type"] == "reasoning");
         if has_item && turn.signatures.is_empty() {
             ask.reasoning = true;
             turn = calling_turn(probe, &mut ask).await?;
@@ -59,10 +59,12 @@ pub(super) async fn not_streamed(probe: &mut Probe) -> ProbeResult {
 
 /// Asks for a turn in which the model calls the tool, and leaves in `ask` what the server took.
 pub(super) async fn calling_turn(probe: &mut Probe, ask: &mut Ask) -> ProbeResult<Transcript> {
-    ask.tools = Tools::Forced;
+    let model = probe.rig.client.dialect.spec().api.model();
+    let can_force = model.is_none_or(|model| model.carries.contains(Setting::ForcedCall));
+    ask.tools = if can_force { Tools::Forced } else { Tools::Offered };
     match probe.answer_with_room(ask).await {
         // A server that cannot force a call may still take tools.
-        Err(Halt::Skip(_)) if probe.exchanges.last().is_some_and(|refusal| !refusal.head.is_success()) => {
+        Err(Halt::Skip(_)) if can_force && probe.exchanges.last().is_some_and(|refusal| !refusal.head.is_success()) => {
             ask.tools = Tools::Offered;
             probe.answer_with_room(ask).await
         }

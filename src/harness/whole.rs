@@ -7,13 +7,14 @@ use crate::check::catalogue::live;
 use crate::dialect::request::ModelApi;
 use crate::model::request::{Part, text_of};
 use crate::model::{Finish, Outcome, ToolCall, Transcript};
+use crate::wire::Wire;
 
 impl Probe {
     /// Judges a 2xx response to `stream: false` as one JSON body, in place of what the stream's checker made of it.
     pub(super) fn read_whole(&mut self, exchange: &mut Exchange) {
         let api = &self.rig.client.dialect.spec().api;
         let Some(model) = api.model().filter(|_| exchange.head.is_success() && !exchange.left) else { return };
-        if exchange.head.values("content-type").any(|value| value.contains("event-stream")) {
+        if Wire::announced_by(&exchange.head).is_some() {
             return self.flag(&live::STREAM_UNASKED, "a request that asks for no stream gets one");
         }
         exchange.is_stream = false;

@@ -12,9 +12,10 @@ use super::endpoint;
 use super::exchange::OpenResponse;
 use super::transport::cause;
 use crate::dialect::Dialect;
-use crate::dialect::api::Ask;
+use crate::dialect::api::{Api, Ask, Streaming};
 use crate::net::bounds::Bounds;
 use crate::net::secrets::Secrets;
+use crate::wire::Wire;
 
 /// How to ask the server under test for a stream.
 pub(crate) struct Client {
@@ -82,10 +83,12 @@ pub(crate) struct ClientRequest {
 
 impl ClientRequest {
     /// Makes it one whose body asks for no stream, in an API that says so in the path of its `endpoint` too.
-    pub(crate) fn unstream(&mut self, mut endpoint: Url) {
+    pub(crate) fn unstream(&mut self, api: &Api, mut endpoint: Url) {
         self.stream = false;
-        if let Some(model) = endpoint.path().strip_suffix(":streamGenerateContent") {
-            endpoint.set_path(&format!("{model}:generateContent"));
+        if let Streaming::ByPath { streamed, whole } = api.streaming
+            && let Some(model) = endpoint.path().strip_suffix(streamed)
+        {
+            endpoint.set_path(&format!("{model}{whole}"));
             let kept: Vec<_> = endpoint.query_pairs().into_owned().filter(|(name, _)| name != "alt").collect();
             endpoint.query_pairs_mut().clear().extend_pairs(kept);
             self.url = Some(endpoint);
@@ -226,10 +229,12 @@ impl Client {
         {
             endpoint::move_to_query(&mut url, &body);
         }
-        let usual = [
-            (ACCEPT.as_str(), "text/event-stream, application/json"),
-            ("user-agent", concat!("streamcert/", env!("CARGO_PKG_VERSION"))),
-        ];
+        let accepted = match self.dialect.spec().wire {
+            Wire::Sse => "text/event-stream, application/json",
+            Wire::Ndjson => "application/x-ndjson, application/json",
+            Wire::EventStream => "application/vnd.amazon.eventstream, application/json",
+        };
+        let usual = [(ACCEPT.as_str(), accepted), ("user-agent", concat!("streamcert/", env!("CARGO_PKG_VERSION")))];
         let content = body.as_ref().map(|_| (CONTENT_TYPE.as_str(), "application/json"));
         for (name, value) in usual.into_iter().chain(content).chain(api.headers.iter().copied()) {
             headers.entry(name).or_insert(HeaderValue::from_static(value));

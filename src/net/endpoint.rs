@@ -19,7 +19,8 @@ pub(crate) fn candidates(url: &Url, api: &Api, model: &str) -> Vec<Url> {
     let model = model.strip_prefix("models/").filter(|_| api.path.starts_with("/models/")).unwrap_or(model);
     let (tail, query) = api.path.split_once('?').unwrap_or((api.path, ""));
     let base = url.path();
-    let tail = tail.replace("{model}", model);
+    // A model that is one segment of the path may be an ARN, which has a slash.
+    let tail = tail.replace("{model}/", &format!("{}/", model.replace('/', "%2F"))).replace("{model}", model);
     let prefixed = join(base, &format!("{}{tail}", api.prefix));
     let mut paths = match base {
         _ if api.is_endpoint(base) || (tail.is_empty() && base != "/") => vec![base.to_owned()],
@@ -45,7 +46,7 @@ pub(crate) fn model_list(endpoint: &Url, api: &Api) -> Option<Url> {
     let path = endpoint.path();
     let base = path.trim_end_matches('/').strip_suffix(api.endpoint).filter(|_| api.endpoint.starts_with('/'));
     let mut url = endpoint.clone();
-    url.set_path(&format!("{}/models", base.or_else(|| Some(path.rsplit_once("/models/")?.0))?));
+    url.set_path(&format!("{}{}", base.or_else(|| Some(path.rsplit_once("/models/")?.0))?, api.models));
     Some(url)
 }
 

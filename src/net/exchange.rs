@@ -12,7 +12,6 @@ use crate::dialect::Dialect;
 use crate::model::{Head, RuleDef};
 use crate::net::bounds::Bounds;
 use crate::wire::http;
-use crate::wire::sse::rules as framing;
 
 /// How long a response may stay open after its terminator.
 const LINGER: Duration = Duration::from_secs(5);
@@ -189,7 +188,9 @@ impl OpenResponse {
         match (self.checker.exceeded(), pushed) {
             (Some(exceeded), _) => Err(BodyEnd::Broke(&http::LIMIT_EXCEEDED, exceeded.to_string())),
             (_, Err(error @ BodyError::TooLarge(_))) => Err(BodyEnd::Broke(&http::LIMIT_EXCEEDED, error.to_string())),
-            (_, Err(error @ BodyError::NotGzip)) => Err(BodyEnd::Broke(&framing::NOT_EVENT_STREAM, error.to_string())),
+            (_, Err(error @ BodyError::NotGzip)) => {
+                Err(BodyEnd::Broke(self.dialect.spec().wire.foreign_body(), error.to_string()))
+            }
             (None, Ok(())) => Ok(()),
         }
     }

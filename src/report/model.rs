@@ -15,6 +15,7 @@ use crate::dialect::Dialect;
 use crate::generate::Group;
 use crate::judge::Reading;
 use crate::model::{Finding, Transcript, Verdict};
+use crate::wire::Wire;
 
 pub(crate) const FORMAT_VERSION: u32 = 1;
 /// The most bytes of a stream, and the most arrivals, that a report keeps for one case.
@@ -248,7 +249,7 @@ impl Entry {
     }
 
     pub(crate) fn show_stream(&mut self, body: &[u8]) {
-        self.more_mut().stream = Some(String::from_utf8_lossy(&body[..body.len().min(SHOWN_BYTES)]).into_owned());
+        self.more_mut().stream = Some(Wire::readable(&body[..body.len().min(SHOWN_BYTES)]).into_owned());
     }
 
     /// Keeps the first of `arrivals`: for each piece of the body, its time since the request and its bytes.

@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use serde_json::{Value, json};
+use strum::VariantArray;
 
 use super::play::{HOLD, play};
 use crate::dialect::Dialect;
 use crate::generate::{Case, corpus};
 use crate::net::http::{self, HttpRequest, HttpResponse};
+use crate::wire::Wire;
 
 /// `index.json`, and the answer to `GET /`.
 pub(crate) fn index<'a>(cases: impl IntoIterator<Item = &'a Case>) -> Value {
@@ -34,7 +36,7 @@ impl Fixtures {
         let mut segments = request.uri().path().split('/').filter(|segment| !segment.is_empty());
         let case = match (segments.next(), segments.next()) {
             (None | Some("index.json"), None) => return http::json(200, self.index.get_or_init(|| self.list())),
-            (Some(dialect), Some(name)) => self.find(dialect, name.trim_end_matches(".sse")),
+            (Some(dialect), Some(name)) => self.find(dialect, without_extension(name)),
             _ => None,
         };
         // An application can be pointed at one saved stream without changing its paths.
@@ -59,4 +61,8 @@ impl Fixtures {
             index(self.own.values().map(AsRef::as_ref))
         }
     }
+}
+
+fn without_extension(name: &str) -> &str {
+    Wire::VARIANTS.iter().find_map(|wire| name.strip_suffix(wire.extension())?.strip_suffix('.')).unwrap_or(name)
 }

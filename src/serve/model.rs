@@ -33,8 +33,8 @@ impl ModelCall {
         }
         let body: Value = serde_json::from_slice(request.body()).unwrap_or_default();
         let model = Dialect::of_endpoint(path).filter(|_| request.method() == hyper::Method::POST);
-        let dialect = otherwise.filter(|_| model.is_some() || !path.ends_with("/models")).or(model)?;
-        let stream = body["stream"] == true || path.contains(":stream") || !dialect.spec().api.is_model();
+        let dialect = otherwise.filter(|_| model.is_some() || !describes_models(path)).or(model)?;
+        let stream = dialect.spec().api.is_streamed(path, &body) || path.contains(":stream");
         Some(Self { method: request.method().to_string(), path: path.to_owned(), dialect, stream, body })
     }
 
@@ -82,6 +82,10 @@ impl Dialect {
     }
 }
 
+fn describes_models(path: &str) -> bool {
+    ["/models", "/api/tags", "/api/show"].iter().any(|ending| path.ends_with(ending))
+}
+
 fn counts_tokens(path: &str) -> bool {
     ["/count_tokens", "/responses/input_tokens", ":countTokens"].iter().any(|ending| path.ends_with(ending))
 }
@@ -101,6 +105,10 @@ pub(crate) fn aside(request: &HttpRequest) -> HttpResponse {
                 "object": "list", "data": list, "models": list, "result": list, "has_more": false, "success": true,
             });
             http::json(200, &page)
+        }
+        path if path.ends_with("/api/tags") => http::json(200, &json!({"models": [{"name": id, "model": id}]})),
+        path if path.ends_with("/api/show") => {
+            http::json(200, &json!({"capabilities": ["completion", "tools", "thinking", "vision"], "model_info": {}}))
         }
         path if counts_tokens(path) => {
             let tokens = request.body().len().div_ceil(BYTES_IN_A_TOKEN);

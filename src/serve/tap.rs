@@ -11,6 +11,7 @@ use crate::model::Head;
 use crate::net::gunzip::Gunzip;
 use crate::net::http::{self, HttpRequest, HttpResponse, Sink};
 use crate::net::secrets::Secrets;
+use crate::wire::Wire;
 
 /// Headers that concern one connection, and are not passed on.
 const HOP_BY_HOP: [&str; 9] = [
@@ -109,7 +110,7 @@ impl Tap {
 
     async fn pass(self: Arc<Self>, mut response: reqwest::Response, sink: Sink, mut copy: Tapped, started: Instant) {
         let mut gunzip = Gunzip::new(&copy.head);
-        let mut wanted = copy.head.is_event_stream();
+        let mut wanted = Wire::announced_by(&copy.head).is_some();
         loop {
             let chunk = tokio::select! {
                 biased;

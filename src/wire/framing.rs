@@ -38,6 +38,12 @@ pub(crate) enum Framing {
     UnknownFields,
     #[strum(message = "JSON strings escape every character outside ASCII.")]
     EscapedUnicode,
+    #[strum(message = "A blank line follows each line.")]
+    BlankLines,
+    #[strum(message = "Each frame has further headers, one of each type.")]
+    HeaderTypes,
+    #[strum(message = "Each frame's headers come in another order.")]
+    HeadersReordered,
 }
 
 impl Framing {

@@ -6,6 +6,11 @@ crate::model::rules! { RULES from Capture:
         "`EventSource` and strict readers refuse it, and proxies may buffer or compress it.",
         "Send `Content-Type: text/event-stream`."
     }
+    CONTENT_TYPE_UNUSUAL "http/content-type-unusual" Warning {
+        "A stream of JSON lines or of binary frames does not have its wire's content type.",
+        "The official readers do not look at it, but proxies may buffer the stream, and other readers refuse it.",
+        "Send `application/x-ndjson` for JSON lines, and `application/vnd.amazon.eventstream` for AWS's frames."
+    }
     CACHE_CONTROL "http/cache-control-missing" Warning {
         "The response does not forbid caching.",
         "A cache on the way may hold the stream back or give it to another client.",

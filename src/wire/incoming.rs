@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::framing::Framing;
-use super::sse;
+use super::{eventstream, ndjson, sse};
 use crate::model::{RuleDef, Snippet};
 
 /// A place in the stream.
@@ -12,7 +12,7 @@ use crate::model::{RuleDef, Snippet};
 pub struct Position {
     /// Bytes before it.
     pub offset: u64,
-    /// Its line, from 1.
+    /// Its line, from 1. On a binary wire, the number of its frame.
     pub line: u64,
 }
 
@@ -45,6 +45,8 @@ pub(crate) enum Incoming<'a> {
 #[derive(Clone, Copy)]
 pub(crate) enum Message<'a> {
     Sse(&'a sse::Event<'a>),
+    Ndjson(&'a ndjson::Line<'a>),
+    EventStream(&'a eventstream::Frame<'a>),
 }
 
 impl<'a> Message<'a> {
@@ -53,6 +55,7 @@ impl<'a> Message<'a> {
     pub(crate) fn name(self) -> Option<&'a str> {
         match self {
             Self::Sse(event) => Some(event.name).filter(|name| *name != sse::DEFAULT_NAME),
+            Self::Ndjson(_) | Self::EventStream(_) => None,
         }
     }
 
@@ -61,6 +64,7 @@ impl<'a> Message<'a> {
     pub(crate) fn name_or_default(self) -> &'a str {
         match self {
             Self::Sse(event) => event.name,
+            Self::Ndjson(_) | Self::EventStream(_) => sse::DEFAULT_NAME,
         }
     }
 
@@ -68,6 +72,8 @@ impl<'a> Message<'a> {
     pub(crate) fn data(self) -> &'a str {
         match self {
             Self::Sse(event) => event.data,
+            Self::Ndjson(line) => line.text,
+            Self::EventStream(frame) => frame.data,
         }
     }
 
@@ -75,6 +81,7 @@ impl<'a> Message<'a> {
     pub(crate) fn id(self) -> &'a str {
         match self {
             Self::Sse(event) => event.id,
+            Self::Ndjson(_) | Self::EventStream(_) => "",
         }
     }
 
@@ -82,6 +89,8 @@ impl<'a> Message<'a> {
     pub(crate) fn place_of(self, span: Range<usize>) -> Place {
         match self {
             Self::Sse(event) => event.place_of(span),
+            Self::Ndjson(line) => line.place_of(span),
+            Self::EventStream(frame) => frame.place_of(span),
         }
     }
 }
@@ -91,9 +100,9 @@ pub(crate) struct Flaw<'a> {
     pub(crate) rule: &'static RuleDef,
     pub(crate) message: &'static str,
     pub(crate) effect: Effect,
-    pub(super) at: Position,
-    pub(super) line: &'a str,
-    pub(super) span: Range<usize>,
+    at: Position,
+    line: &'a str,
+    span: Range<usize>,
 }
 
 /// What a reader makes of a flaw.
@@ -107,10 +116,27 @@ pub(crate) enum Effect {
     Dropped,
     /// The same, and they look as if they were meant to reach it.
     PayloadDropped,
+    /// It throws, and the message is lost.
+    Refused,
 }
 
-impl Flaw<'_> {
+impl<'a> Flaw<'a> {
+    /// A flaw that marks all of `line`, or the first character in it that was replaced.
+    pub(super) fn in_line(
+        rule: &'static RuleDef,
+        message: &'static str,
+        effect: Effect,
+        at: Position,
+        line: &'a str,
+    ) -> Self {
+        let span = match line.find(char::REPLACEMENT_CHARACTER) {
+            Some(start) if effect == Effect::Replaced => start..start + char::REPLACEMENT_CHARACTER.len_utf8(),
+            _ => 0..line.len(),
+        };
+        Self { rule, message, effect, at, line, span }
+    }
+
     pub(crate) fn place(&self) -> Place {
-        Place { at: self.at, snippet: Some(Snippet::new("", self.line, self.span.clone())) }
+        Place { at: self.at, snippet: (!self.line.is_empty()).then(|| Snippet::new("", self.line, self.span.clone())) }
     }
 }

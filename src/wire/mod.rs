@@ -3,13 +3,20 @@
 //! The layers above see only [`Wire`] and the types beside it, so a further wire is a folder and a variant here.
 
 pub(crate) mod delivery;
+pub(crate) mod eventstream;
 pub(crate) mod framing;
 pub(crate) mod http;
 mod incoming;
+pub(crate) mod ndjson;
+mod opening;
 mod outgoing;
 pub mod sse;
 
+use std::borrow::Cow;
+
 use enumset::EnumSet;
+use serde_json::Value;
+use strum::VariantArray;
 
 use crate::model::{Head, LimitExceeded, Limits, RuleDef};
 use framing::Framing;
@@ -17,26 +24,81 @@ pub(crate) use incoming::{Effect, Flaw, Incoming, Message, Place, Position, Sigh
 pub(crate) use outgoing::{Cut, Data, Outgoing};
 
 /// How a body is divided into messages.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, VariantArray)]
 pub(crate) enum Wire {
     Sse,
+    Ndjson,
+    /// AWS's binary frames.
+    EventStream,
 }
 
 impl Wire {
-    pub(crate) fn content_type(self) -> &'static str {
+    /// The wire that a response with this head says that it is on.
+    pub(crate) fn announced_by(head: &Head) -> Option<Self> {
+        Self::VARIANTS.iter().copied().find(|wire| wire.is_announced_by(head))
+    }
+
+    /// The wire that a body starts like. Any text may be SSE.
+    pub(crate) fn opened_by(body: &[u8]) -> Self {
+        match body {
+            _ if eventstream::is_opened_by(body) => Self::EventStream,
+            _ if ndjson::is_opened_by(body) => Self::Ndjson,
+            _ => Self::Sse,
+        }
+    }
+
+    /// `body` as text, with a line for each line or frame of its own.
+    pub(crate) fn readable(body: &[u8]) -> Cow<'_, str> {
+        match Self::opened_by(body) {
+            Self::Sse | Self::Ndjson => String::from_utf8_lossy(body),
+            Self::EventStream => eventstream::readable(body).into(),
+        }
+    }
+
+    /// The extension of a file that holds a body.
+    pub(crate) fn extension(self) -> &'static str {
         match self {
-            Self::Sse => "text/event-stream",
+            Self::Sse => "sse",
+            Self::Ndjson => "ndjson",
+            Self::EventStream => "eventstream",
+        }
+    }
+
+    pub(crate) fn content_type(self) -> &'static str {
+        self.content_types()[0]
+    }
+
+    fn content_types(self) -> &'static [&'static str] {
+        match self {
+            Self::Sse => &["text/event-stream"],
+            Self::Ndjson => ndjson::CONTENT_TYPES,
+            Self::EventStream => eventstream::CONTENT_TYPES,
         }
     }
 
     /// Whether a response with this head says that it is on this wire.
     pub(crate) fn is_announced_by(self, head: &Head) -> bool {
-        head.says("content-type", self.content_type())
+        self.content_types().iter().any(|content_type| head.says("content-type", content_type))
+    }
+
+    /// The rule that a response breaks if it does not say so.
+    pub(crate) fn unannounced(self) -> &'static RuleDef {
+        match self {
+            Self::Sse => &http::CONTENT_TYPE,
+            Self::Ndjson | Self::EventStream => &http::CONTENT_TYPE_UNUSUAL,
+        }
+    }
+
+    /// Whether its responses are expected to forbid caching. The owners of the other wires do not.
+    pub(crate) fn forbids_caching(self) -> bool {
+        self == Self::Sse
     }
 
     pub(crate) fn decoder(self, limits: Limits) -> WireDecoder {
         match self {
             Self::Sse => WireDecoder::Sse(sse::Decoder::new(limits)),
+            Self::Ndjson => WireDecoder::Ndjson(ndjson::Decoder::new(limits)),
+            Self::EventStream => WireDecoder::EventStream(eventstream::Decoder::new(limits)),
         }
     }
 
@@ -44,6 +106,8 @@ impl Wire {
     pub(crate) fn unterminated(self) -> &'static RuleDef {
         match self {
             Self::Sse => &sse::rules::EVENT_UNTERMINATED,
+            Self::Ndjson => &ndjson::rules::LINE_UNTERMINATED,
+            Self::EventStream => &eventstream::rules::FRAME_UNTERMINATED,
         }
     }
 
@@ -51,23 +115,37 @@ impl Wire {
     pub(crate) fn message_end(self) -> &'static str {
         match self {
             Self::Sse => "final blank line",
+            Self::Ndjson => "line feed",
+            Self::EventStream => "checksum",
+        }
+    }
+
+    /// The rule that a body breaks if it is not on this wire at all.
+    pub(crate) fn foreign_body(self) -> &'static RuleDef {
+        match self {
+            Self::Sse => &sse::rules::NOT_EVENT_STREAM,
+            Self::Ndjson => &ndjson::rules::NOT_NDJSON,
+            Self::EventStream => &eventstream::rules::NOT_EVENT_STREAM,
         }
     }
 
     /// Says what a body with no message is, unless it is a stream that has said nothing yet.
     pub(crate) fn other_body(self, opening: &[u8], has_flaws: bool) -> Option<OtherBody> {
-        match self {
-            Self::Sse => {
-                let what = sse::messages::describe(opening, has_flaws)?;
-                Some(OtherBody { rule: &sse::rules::NOT_EVENT_STREAM, what })
-            }
-        }
+        let what = match self {
+            Self::Sse => sse::messages::describe(opening, has_flaws),
+            Self::Ndjson => ndjson::describe(opening),
+            Self::EventStream => eventstream::describe(opening),
+        };
+        Some(OtherBody { rule: self.foreign_body(), what: what? })
     }
 
     /// The legal ways to write its messages.
     pub(crate) fn framings(self) -> EnumSet<Framing> {
+        let of_frames = Framing::HeaderTypes | Framing::HeadersReordered;
         match self {
-            Self::Sse => EnumSet::all(),
+            Self::Sse => EnumSet::all() - Framing::BlankLines - of_frames,
+            Self::Ndjson => Framing::Lf | Framing::Crlf | Framing::EscapedUnicode | Framing::BlankLines,
+            Self::EventStream => Framing::Lf | Framing::EscapedUnicode | of_frames,
         }
     }
 
@@ -84,10 +162,29 @@ impl Wire {
         decoder.sightings().into_iter().filter(|_| has_message).map(|seen| seen.framing).collect()
     }
 
+    /// The data of each message in `body` that is JSON.
+    pub(crate) fn events(self, body: &[u8]) -> Vec<Value> {
+        let mut events = Vec::new();
+        let mut keep = |incoming: Incoming<'_>| match incoming {
+            // Readers of JSON lines take a last one that has no end.
+            Incoming::Message(message) | Incoming::Unfinished(message @ Message::Ndjson(_)) => {
+                events.extend(serde_json::from_str::<Value>(message.data()));
+            }
+            _ => {}
+        };
+        let mut decoder = self.decoder(Limits::default());
+        if decoder.feed(body, &mut keep).is_ok() {
+            decoder.finish(&mut keep);
+        }
+        events
+    }
+
     /// The bytes of `message`, up to its cut. `None` if the cut has no place to fall.
     pub(crate) fn encode(self, framing: Framing, message: Outgoing<'_>) -> Option<Vec<u8>> {
         match self {
             Self::Sse => sse::encoder::encode(framing, message),
+            Self::Ndjson => ndjson::encoder::encode(framing, message),
+            Self::EventStream => eventstream::encoder::encode(framing, message),
         }
     }
 }
@@ -101,6 +198,8 @@ pub(crate) struct OtherBody {
 /// Divides one body into messages. The result is the same however its bytes are split.
 pub(crate) enum WireDecoder {
     Sse(sse::Decoder),
+    Ndjson(ndjson::Decoder),
+    EventStream(eventstream::Decoder),
 }
 
 impl WireDecoder {
@@ -108,12 +207,16 @@ impl WireDecoder {
     pub(crate) fn feed(&mut self, bytes: &[u8], mut sink: impl FnMut(Incoming<'_>)) -> Result<(), LimitExceeded> {
         match self {
             Self::Sse(decoder) => decoder.feed(bytes, |item| sse::messages::translate(item, &mut sink)),
+            Self::Ndjson(decoder) => decoder.feed(bytes, &mut sink),
+            Self::EventStream(decoder) => decoder.feed(bytes, &mut sink),
         }
     }
 
     pub(crate) fn finish(&mut self, mut sink: impl FnMut(Incoming<'_>)) {
         match self {
             Self::Sse(decoder) => decoder.finish(|item| sse::messages::translate(item, &mut sink)),
+            Self::Ndjson(decoder) => decoder.finish(&mut sink),
+            Self::EventStream(decoder) => decoder.finish(&mut sink),
         }
     }
 
@@ -121,6 +224,8 @@ impl WireDecoder {
     pub(crate) fn position(&self) -> Position {
         match self {
             Self::Sse(decoder) => decoder.position(),
+            Self::Ndjson(decoder) => decoder.position(),
+            Self::EventStream(decoder) => decoder.position(),
         }
     }
 
@@ -128,6 +233,8 @@ impl WireDecoder {
     pub(crate) fn sightings(&self) -> Vec<Sighting> {
         let mut sightings = match self {
             Self::Sse(decoder) => decoder.sightings().to_vec(),
+            Self::Ndjson(decoder) => decoder.sightings().to_vec(),
+            Self::EventStream(decoder) => decoder.sightings().to_vec(),
         };
         sightings.sort_by_key(|seen| (seen.at.offset, seen.framing));
         sightings

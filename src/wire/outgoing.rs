@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde_json::Value;
 
+use super::framing::Framing;
+
 /// One message to write.
 #[derive(Clone, Copy)]
 pub(crate) struct Outgoing<'a> {
@@ -23,6 +25,27 @@ pub(crate) enum Data {
     Raw(Vec<u8>),
 }
 
+impl Data {
+    /// The data as one line, with the escapes of `framing`.
+    pub(super) fn written_in(&self, framing: Framing) -> String {
+        match self {
+            Self::Json(value) if framing == Framing::EscapedUnicode => escape_unicode(&value.to_string()),
+            data => data.to_string(),
+        }
+    }
+}
+
+fn escape_unicode(json: &str) -> String {
+    let mut escaped = String::new();
+    for unit in json.encode_utf16() {
+        match u8::try_from(unit) {
+            Ok(byte) if byte.is_ascii() => escaped.push(char::from(byte)),
+            _ => escaped += &format!("\\u{unit:04x}"),
+        }
+    }
+    escaped
+}
+
 /// The data as one line.
 impl fmt::Display for Data {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -39,7 +62,10 @@ impl fmt::Display for Data {
 pub(crate) enum Cut {
     Before,
     InFieldName,
+    /// In the lengths that open a binary frame.
+    InPrelude,
     InData,
     InCharacter,
-    BeforeBlankLine,
+    /// The data is whole, and the blank line, line feed or checksum after it is missing.
+    BeforeEnd,
 }

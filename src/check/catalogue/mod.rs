@@ -11,12 +11,14 @@ use std::sync::LazyLock;
 
 use crate::dialect::Dialect;
 use crate::model::Rule;
-use crate::wire::{http, sse};
+use crate::wire::{eventstream, http, ndjson, sse};
 
 /// The rules that are the same in every dialect.
 static SHARED: LazyLock<Vec<Rule>> = LazyLock::new(|| {
     let lists = [
         (sse::rules::RULES, "WHATWG HTML, \"Server-sent events\""),
+        (ndjson::rules::RULES, "the NDJSON specification 1.0, and RFC 8259"),
+        (eventstream::rules::RULES, "the Amazon Event Stream specification, and botocore's reader of it"),
         (http::RULES, "RFC 9110, RFC 9112 and WHATWG HTML"),
         (http::LIVE_RULES, "RFC 9110, RFC 9112 and WHATWG HTML"),
         (replay::RULES, "WHATWG HTML, \"Server-sent events\""),

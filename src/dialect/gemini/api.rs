@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::request::MODEL;
 use super::write;
-use crate::dialect::api::{Api, Role, Subtotal};
+use crate::dialect::api::{Api, Role, Streaming, Subtotal};
 use crate::model::Transcript;
 use crate::model::scenario::DEFAULT_USAGE;
 
@@ -16,6 +16,7 @@ pub(super) const API: Api = Api {
     path: "/models/{model}:streamGenerateContent?alt=sse",
     prefix: "/v1beta",
     endpoint: "enerateContent",
+    streaming: Streaming::ByPath { streamed: ":streamGenerateContent", whole: ":generateContent" },
     key_variables: &["GEMINI_API_KEY", "GOOGLE_API_KEY"],
     key_header: ("x-goog-api-key", ""),
     body: &|ask| MODEL.body(&ask.request()),

@@ -41,6 +41,7 @@ pub(super) const SPEC: Spec = Spec {
             _ => "MODEL_ERROR",
         },
         body: |error| json!({"error": {"code": error.code}}),
+        code_header: None,
         refusal_code: RefusalCode::Undefined,
         codes_only: true,
         string_codes: false,

@@ -69,6 +69,7 @@ pub(super) const ERRORS: ErrorStyle = ErrorStyle {
         ErrorClass::Other => "server_error",
     },
     body: |error| serde_json::json!(write::error(error)),
+    code_header: None,
     refusal_code: RefusalCode::InBody,
     codes_only: false,
     string_codes: false,

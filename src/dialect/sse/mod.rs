@@ -50,7 +50,7 @@ static FAULTS: &[Fault] = &[
     Fault::new("cut-in-data", "events", &framing::EVENT_UNTERMINATED, |draft| drop_last(draft, Cut::InData)),
     Fault::new("cut-in-character", "events", &framing::EVENT_UNTERMINATED, |draft| drop_last(draft, Cut::InCharacter)),
     Fault::new("last-blank-line-missing", "events", &framing::EVENT_UNTERMINATED, |draft| {
-        drop_last(draft, Cut::BeforeBlankLine)
+        drop_last(draft, Cut::BeforeEnd)
     }),
     Fault::legal("field-without-colon", "events", "A line that is only `data` adds an empty line of data.", |draft| {
         draft.frames.insert(0, Frame::raw("data\n"));

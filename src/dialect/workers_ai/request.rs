@@ -9,7 +9,7 @@ use crate::model::request::{Breach, Request, ResultPlace, Setting};
 use crate::model::{Finish, Transcript};
 
 pub(super) const MODEL: ModelApi = ModelApi {
-    carries: enum_set!(Setting::Stop | Setting::JsonMode),
+    carries: enum_set!(Setting::Stop | Setting::JsonMode | Setting::ForcedCall | Setting::ForbiddenCalls),
     write,
     read,
     results: ResultPlace::Unchecked,

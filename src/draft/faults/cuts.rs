@@ -4,7 +4,7 @@ use crate::draft::Mark;
 use crate::draft::fault::Fault;
 use crate::model::Ending;
 use crate::turn::rules::envelope;
-use crate::wire::{Cut, http};
+use crate::wire::{Cut, Wire, http};
 
 pub(super) static FAULTS: &[Fault] = &[
     Fault::new("cut-between-events", "text", &envelope::TRUNCATED, |draft| {
@@ -14,6 +14,7 @@ pub(super) static FAULTS: &[Fault] = &[
     Fault::new("cut-in-field-name", "text", &envelope::TRUNCATED, |draft| {
         draft.cut(draft.last(Mark::Text)?, Cut::InFieldName)
     })
+    .only_on(Wire::Sse)
     .anywhere(),
     Fault::new("cut-in-data", "text", &envelope::TRUNCATED, |draft| draft.cut(draft.last(Mark::Text)?, Cut::InData))
         .anywhere(),
@@ -21,8 +22,9 @@ pub(super) static FAULTS: &[Fault] = &[
         draft.cut(draft.first("東京")?, Cut::InCharacter)
     }),
     Fault::new("cut-before-blank-line", "text", &envelope::TRUNCATED, |draft| {
-        draft.cut(draft.last(Mark::Text)?, Cut::BeforeBlankLine)
+        draft.cut(draft.last(Mark::Text)?, Cut::BeforeEnd)
     })
+    .only_on(Wire::Sse)
     .anywhere(),
     Fault::new("cut-in-arguments", "tool-call", &envelope::TRUNCATED, |draft| {
         draft.cut(draft.first(Mark::Arguments)? + 1, Cut::Before)

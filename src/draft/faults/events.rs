@@ -10,7 +10,7 @@ use crate::model::{Ending, Group};
 use crate::turn::grammar::DONE;
 use crate::turn::rules::envelope;
 use crate::wire::sse::rules as framing;
-use crate::wire::{Cut, Data, http};
+use crate::wire::{Cut, Data, Wire, http};
 
 pub(super) static FAULTS: &[Fault] = &[
     Fault::new("done-missing", "text", &envelope::DONE_MISSING, |draft| draft.frames.pop().map(drop)).anywhere(),
@@ -36,7 +36,8 @@ pub(super) static FAULTS: &[Fault] = &[
         draft.frames.push(empty_delta(draft)?);
         Some(())
     }),
-    Fault::new("last-blank-line-missing", "text", &framing::EVENT_UNTERMINATED, Draft::leave_unterminated),
+    Fault::new("last-blank-line-missing", "text", &framing::EVENT_UNTERMINATED, Draft::leave_unterminated)
+        .only_on(Wire::Sse),
     Fault::new("json-malformed", "text", &envelope::DATA_NOT_JSON, |draft| {
         let index = draft.last(Mark::Text)?;
         let mut text = draft.frames[index].data.to_string();
@@ -96,10 +97,7 @@ pub(super) static FAULTS: &[Fault] = &[
             enlarge(draft)
         },
     ),
-    Fault::new("empty-body", "text", &framing::NOT_EVENT_STREAM, |draft| {
-        draft.frames.clear();
-        draft.breaks(&[NoBody, Truncated])
-    }),
+    Fault::new("empty-body", "text", &framing::NOT_EVENT_STREAM, empty_body).only_on(Wire::Sse),
     Fault::new("reset-after-terminator", "text", &http::ENDING_UNCLEAN, |draft| {
         draft.ending = Ending::Reset;
         Some(())
@@ -119,6 +117,11 @@ pub(super) static FAULTS: &[Fault] = &[
         },
     ),
 ];
+
+pub(super) fn empty_body(draft: &mut Draft) -> Option<()> {
+    draft.frames.clear();
+    draft.breaks(&[NoBody, Truncated])
+}
 
 /// Ends the stream with `frame` after its first delta.
 fn fail_with(draft: &mut Draft, frame: Frame) -> Option<()> {
@@ -153,5 +156,17 @@ fn split_surrogate_pair(draft: &mut Draft) -> Option<()> {
     }
     // Final values, where the dialect has them, hold the whole character.
     draft.replace(PLACEHOLDER, "");
+    Some(())
+}
+
+/// Writes each `å` as the one byte that Latin-1 has for it. `encode` frames an event's name and data.
+pub(super) fn write_latin_1(draft: &mut Draft, encode: fn(Option<&str>, &[u8]) -> Vec<u8>) -> Option<()> {
+    let expected = json!(draft.expected).to_string().replace('å', "\u{FFFD}");
+    draft.expected = serde_json::from_str(&expected).ok()?;
+    for frame in &mut draft.frames {
+        let data = frame.data.to_string();
+        let Some((before, after)) = data.split_once('å') else { continue };
+        *frame = Frame::raw(encode(frame.name.as_deref(), &[before.as_bytes(), b"\xE5", after.as_bytes()].concat()));
+    }
     Some(())
 }

@@ -3,7 +3,9 @@
 mod calls;
 mod cuts;
 mod events;
+mod eventstream;
 mod http;
+mod ndjson;
 mod sse;
 
 use super::fault::Fault;
@@ -19,6 +21,8 @@ pub(crate) fn of_turns() -> impl Iterator<Item = &'static Fault> {
 pub(crate) fn of_wire(wire: Wire) -> impl Iterator<Item = &'static Fault> {
     let own = match wire {
         Wire::Sse => sse::FAULTS,
+        Wire::Ndjson => ndjson::FAULTS,
+        Wire::EventStream => eventstream::FAULTS,
     };
     own.iter().chain(http::FAULTS)
 }

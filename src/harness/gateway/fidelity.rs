@@ -99,7 +99,11 @@ pub(super) async fn delivered(probe: &mut Probe, delivery: Delivery) -> ProbeRes
 pub(super) async fn split_between_data_lines(probe: &mut Probe) -> ProbeResult {
     let plan = Plan { framing: Framing::CrlfMultiLine, ..Plan::of(wide_text()) };
     let mut control = Probe::new(probe.rig.clone());
-    if relay(&mut control, plan.clone()).await.is_err() || !control.findings.is_empty() {
+    let controlled = relay(&mut control, plan.clone()).await;
+    if matches!(controlled, Err(Halt::Skip(_))) {
+        return controlled;
+    }
+    if controlled.is_err() || !control.findings.is_empty() {
         return skip("such data does not survive in whole reads either; see the `framing-*` probes");
     }
     probe.fix = Some(ACROSS_READS);
@@ -108,6 +112,7 @@ pub(super) async fn split_between_data_lines(probe: &mut Probe) -> ProbeResult {
 
 async fn relay(probe: &mut Probe, plan: Plan) -> ProbeResult {
     let with_usage = plan.scenario.usage.is_some();
+    let framing = plan.framing;
     let (script, ask) = probe.script(move |_| plan.clone());
     let api = &probe.rig.client.dialect.spec().api;
     let unasked = (api.body)(&ask);
@@ -115,6 +120,10 @@ async fn relay(probe: &mut Probe, plan: Plan) -> ProbeResult {
     // An application need not show usage, unless its requests can ask for it.
     let usage_is_optional = !api.is_model() && (api.body)(&ask) == unasked;
     let turn = probe.turn(&script, &probe.request(&ask)?).await?;
+    let upstream = script.heard().map(|heard| heard.call.dialect);
+    if let Some(upstream) = upstream.filter(|upstream| !upstream.spec().wire.framings().contains(framing)) {
+        return skip(format!("the wire of the upstream's {upstream} has no such framing"));
+    }
     let sent = compare(probe, &script, &turn)?;
     if let Some(how) = text_difference("reasoning", &sent.reasoning, &turn.reasoning) {
         probe.differs(&gateway::REASONING_CHANGED, format!("the server {how}"), &*sent.reasoning, &*turn.reasoning);

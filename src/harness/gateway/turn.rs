@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::{Plan, ProbeScript, Upstream};
 use crate::check::catalogue::{conversation as rules, gateway, live};
+use crate::dialect::Dialect;
 use crate::dialect::api::Ask;
-use crate::harness::conversation::events_of;
 use crate::harness::probe::{Asking, Exchange, Halt, OpenResponse, Probe, ProbeResult, skip};
 use crate::model::request::BreachKind;
 use crate::model::{Outcome, RuleDef, Transcript};
@@ -91,8 +91,8 @@ impl Probe {
     /// Puts the start of the last response in the report.
     pub(super) fn show_response(&mut self) {
         let secrets = &self.rig.client.secrets;
-        let said =
-            error_words(self.last()).map_or_else(|| self.last().refusal(secrets), |words| excerpt(&words, secrets));
+        let said = error_words(self.rig.client.dialect, self.last())
+            .map_or_else(|| self.last().refusal(secrets), |words| excerpt(&words, secrets));
         self.detail = Some(said).filter(|said| !said.is_empty());
     }
 
@@ -117,12 +117,20 @@ impl Probe {
 }
 
 /// What the error event of a stream says. The start of such a body shows nothing of it.
-fn error_words(exchange: &Exchange) -> Option<String> {
+fn error_words(dialect: Dialect, exchange: &Exchange) -> Option<String> {
     if exchange.checked.transcript.outcome != Outcome::Error {
         return None;
     }
-    let pointers = ["/error/message", "/response/error/message", "/error", "/message", "/errorText"];
-    let events = events_of(&exchange.body);
+    let pointers = [
+        "/error/message",
+        "/response/error/message",
+        "/error",
+        "/message",
+        "/errorText",
+        "/:exception/payload/message",
+        "/:error/message",
+    ];
+    let events = dialect.events(&exchange.body);
     let words = events.iter().rev().find_map(|event| pointers.iter().find_map(|at| event.pointer(at)?.as_str()));
     words.map(str::to_owned)
 }

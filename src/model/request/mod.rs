@@ -134,6 +134,10 @@ pub(crate) enum Setting {
     CacheMarks,
     #[strum(to_string = "JSON output without a schema")]
     JsonMode,
+    #[strum(to_string = "a way to force a call")]
+    ForcedCall,
+    #[strum(to_string = "a way to offer tools and forbid their use")]
+    ForbiddenCalls,
 }
 
 impl Request {
@@ -173,6 +177,8 @@ impl Request {
             Setting::ResultErrors => self.results().any(|result| result.is_error),
             Setting::CacheMarks => self.parts().any(|part| *part == Part::CacheMark),
             Setting::JsonMode => self.output == Some(Output::Json),
+            Setting::ForcedCall => matches!(self.tool_choice, Some(ToolChoice::Required | ToolChoice::Named(_))),
+            Setting::ForbiddenCalls => self.tool_choice == Some(ToolChoice::None),
         };
         EnumSet::all().iter().filter(|setting| uses(*setting)).collect()
     }

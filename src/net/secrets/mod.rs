@@ -12,6 +12,7 @@ use std::sync::{RwLock, RwLockReadGuard};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
+use crate::wire::eventstream;
 use index::{Index, SHORTEST};
 pub(crate) use recognise::{Recogniser, without_scheme};
 
@@ -104,6 +105,7 @@ impl Secrets {
         if self.is_spelled_out(deltas) {
             overwrite_deltas(body, &mut masked, deltas, &self.masked_deltas(deltas));
         }
+        eventstream::reseal(body, &mut masked);
         masked
     }
 

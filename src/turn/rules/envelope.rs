@@ -6,7 +6,7 @@ rules! { from Capture:
     DATA_NOT_JSON "data-not-json" Error {
         "An event's data is not JSON.",
         "Readers throw, or skip the event and lose what it said.",
-        "Serialise every payload, errors too, with a JSON library, and end each event with a blank line."
+        "Serialise every payload, errors too, with a JSON library, and end each event as its wire demands."
     }
     PAYLOAD_OUTSIDE_DATA "payload-outside-data" Error {
         "An error or an event is written outside a `data` field.",
@@ -69,9 +69,10 @@ rules! { from Capture:
         "Write `data: [DONE]` and a blank line, with nothing between them."
     }
     FRAMING_UNREADABLE "framing-unreadable" Warning {
-        "The events are framed in a way that SSE allows and that one of this dialect's own readers cannot read.",
+        "The events are framed in a way that their wire allows and that one of this dialect's own readers cannot read.",
         "That reader throws, or loses events, though the stream is legal.",
-        "Write each event as one `data: ` line and a blank one, with the line ends that the vendor uses."
+        "Frame events as the vendor does, with its line ends: in SSE one `data: ` line and a blank one, and in NDJSON \
+         one line and no blank one."
     }
     MARKUP_LEAKED "markup-leaked" Warning {
         "The answer holds the model's own markup for reasoning or for a tool call.",

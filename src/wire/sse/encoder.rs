@@ -55,7 +55,8 @@ fn place_of(cut: Cut, lines: &[String]) -> Option<CutPlace> {
             let first_wide = text.bytes().position(|byte| !byte.is_ascii())?;
             Some(CutPlace { line, column: first_wide + 1 })
         }),
-        Cut::BeforeBlankLine => Some(CutPlace { line: lines.len() - 1, column: 0 }),
+        Cut::BeforeEnd => Some(CutPlace { line: lines.len() - 1, column: 0 }),
+        Cut::InPrelude => None,
     }
 }
 
@@ -90,8 +91,7 @@ fn lines(framing: Framing, message: Outgoing<'_>) -> Vec<String> {
     }
     let data = match (framing, message.data) {
         (Framing::MultiLineData | Framing::CrlfMultiLine, Data::Json(value)) => one_member_a_line(value),
-        (Framing::EscapedUnicode, Data::Json(value)) => escape_unicode(&value.to_string()),
-        (_, data) => data.to_string(),
+        (_, data) => data.written_in(framing),
     };
     lines.extend(data.split('\n').map(|line| field("data", line)));
     lines.push(String::new());
@@ -102,15 +102,4 @@ fn one_member_a_line(value: &Value) -> String {
     let Some(members) = value.as_object() else { return value.to_string() };
     let members: Vec<_> = members.iter().map(|(key, value)| format!("{}:{value}", Value::from(key.as_str()))).collect();
     format!("{{{}\n}}", members.join(",\n"))
-}
-
-fn escape_unicode(json: &str) -> String {
-    let mut escaped = String::new();
-    for unit in json.encode_utf16() {
-        match u8::try_from(unit) {
-            Ok(byte) if byte.is_ascii() => escaped.push(char::from(byte)),
-            _ => escaped += &format!("\\u{unit:04x}"),
-        }
-    }
-    escaped
 }

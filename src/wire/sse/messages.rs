@@ -1,7 +1,7 @@
 //! The decoder's items, in the terms that all wires share.
 
 use super::{Item, Oddity, Position, rules};
-use crate::wire::{Effect, Flaw, Incoming, Message};
+use crate::wire::{Effect, Flaw, Incoming, Message, opening};
 
 /// Hands `item` on, unless it is a setting that says nothing about the stream.
 #[inline]
@@ -29,11 +29,7 @@ fn flaw(kind: Oddity, at: Position, line: &str) -> Flaw<'_> {
         Oddity::InvalidUtf8 => Effect::Replaced,
         _ => Effect::Repaired,
     };
-    let span = match line.find(char::REPLACEMENT_CHARACTER) {
-        Some(start) if kind == Oddity::InvalidUtf8 => start..start + char::REPLACEMENT_CHARACTER.len_utf8(),
-        _ => 0..line.len(),
-    };
-    Flaw { rule, message, effect, at, line, span }
+    Flaw::in_line(rule, message, effect, at, line)
 }
 
 /// Whether a line that readers drop was meant to reach them.
@@ -47,16 +43,6 @@ fn is_payload(line: &str) -> bool {
 /// What a body is that holds no event, by its first bytes.
 ///
 /// `None` for a body of comments or settings, which is a stream that has not said anything yet.
-pub(crate) fn describe(opening: &[u8], has_odd_lines: bool) -> Option<&'static str> {
-    let text = opening.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(opening).trim_ascii_start();
-    let binary = text.contains(&0) || std::str::from_utf8(text).is_err_and(|error| error.error_len().is_some());
-    Some(match text {
-        [] => "empty",
-        [0x1F, 0x8B, ..] => "binary: gzip data that was not decompressed (give curl `--compressed`)",
-        _ if binary => "binary data, not UTF-8 text",
-        [b'<', ..] => "an HTML or XML page, such as a proxy's error page",
-        [b'{' | b'[', ..] => "plain JSON, not events: an error body, or the answer to a request without `stream`",
-        _ if has_odd_lines => "text with no `data:` line",
-        _ => return None,
-    })
+pub(crate) fn describe(body: &[u8], has_odd_lines: bool) -> Option<&'static str> {
+    opening::describe(body).or(has_odd_lines.then_some("text with no `data:` line"))
 }

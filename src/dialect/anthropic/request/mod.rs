@@ -16,7 +16,13 @@ use crate::model::request::{ResultPlace, Setting};
 pub(super) const MODEL: ModelApi = ModelApi {
     schema: schema_of::<wire::Body>,
     carries: enum_set!(
-        Setting::Stop | Setting::ParallelSwitch | Setting::ResultImages | Setting::ResultErrors | Setting::CacheMarks
+        Setting::Stop
+            | Setting::ParallelSwitch
+            | Setting::ResultImages
+            | Setting::ResultErrors
+            | Setting::CacheMarks
+            | Setting::ForcedCall
+            | Setting::ForbiddenCalls
     ),
     write: write::body,
     read: read::request,

@@ -14,7 +14,13 @@ use crate::model::request::{ResultPlace, Setting};
 pub(super) const MODEL: ModelApi = ModelApi {
     schema: schema_of::<wire::Body>,
     carries: enum_set!(
-        Setting::Stop | Setting::Choices | Setting::ResultImages | Setting::ResultErrors | Setting::JsonMode
+        Setting::Stop
+            | Setting::Choices
+            | Setting::ResultImages
+            | Setting::ResultErrors
+            | Setting::JsonMode
+            | Setting::ForcedCall
+            | Setting::ForbiddenCalls
     ),
     write: write::body,
     read: read::request,

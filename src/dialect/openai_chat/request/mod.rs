@@ -13,7 +13,14 @@ use crate::model::request::{ResultPlace, Setting};
 
 pub(crate) const MODEL: ModelApi = ModelApi {
     schema: schema_of::<wire::Body>,
-    carries: enum_set!(Setting::Stop | Setting::Choices | Setting::ParallelSwitch | Setting::JsonMode),
+    carries: enum_set!(
+        Setting::Stop
+            | Setting::Choices
+            | Setting::ParallelSwitch
+            | Setting::JsonMode
+            | Setting::ForcedCall
+            | Setting::ForbiddenCalls
+    ),
     write: write::body,
     read: read::request,
     vet: |_| None,

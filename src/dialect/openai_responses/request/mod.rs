@@ -13,7 +13,13 @@ use crate::model::request::{ResultPlace, Setting};
 
 pub(super) const MODEL: ModelApi = ModelApi {
     schema: schema_of::<wire::Body>,
-    carries: enum_set!(Setting::ParallelSwitch | Setting::ResultImages | Setting::JsonMode),
+    carries: enum_set!(
+        Setting::ParallelSwitch
+            | Setting::ResultImages
+            | Setting::JsonMode
+            | Setting::ForcedCall
+            | Setting::ForbiddenCalls
+    ),
     write: write::body,
     read: read::request,
     vet: |_| None,

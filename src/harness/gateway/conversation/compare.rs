@@ -121,6 +121,11 @@ pub(super) fn tool_choice(probe: &mut Probe, turn: &Relayed) -> ProbeResult {
     }
     let given = effective_choice(&turn.got);
     if given != wanted && (!turn.got.tools.is_empty() || tools(probe, &turn.asked.tools, &[])) {
+        match wanted {
+            ToolChoice::Required | ToolChoice::Named(_) => turn.needs(Setting::ForcedCall)?,
+            ToolChoice::None => turn.needs(Setting::ForbiddenCalls)?,
+            ToolChoice::Auto => {}
+        }
         let message = "the upstream's tool choice has another meaning than the client's";
         probe.differs(&rules::CHOICE_CHANGED, message, format!("{wanted:?}"), format!("{given:?}"));
     }

@@ -13,6 +13,7 @@ use crate::json::same;
 use crate::model::Transcript;
 use crate::model::request::{CallResult, Part, Request, Setting, text_of};
 use crate::model::scenario::{self, Scenario};
+use crate::turn::grammar::CallIds;
 
 #[rustfmt::skip]
 pub(crate) static PROBES: &[ProbeDef] = &[
@@ -96,7 +97,7 @@ fn came_back(probe: &mut Probe, answers: &[Transcript], last: &Relayed) {
             );
         };
         // Where calls need no id, on either side, a gateway is free to leave it out or to make one.
-        let keeps_ids = own.call.id.is_some() && !matches!(last.api().proof, Proof::SignatureOnCall(_));
+        let keeps_ids = own.call.id.is_some() && last.upstream.spec().grammar.call_ids == CallIds::ForTheClient;
         if keeps_ids && back.call.id != made[index].id {
             let message = format!("call {number} comes back with another id");
             probe.differs(&rules::CALL_CHANGED, message, made[index].id.clone(), back.call.id.clone());

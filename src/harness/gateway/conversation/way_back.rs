@@ -7,7 +7,6 @@ use crate::check::catalogue::{conversation as rules, gateway};
 use crate::dialect::Dialect;
 use crate::dialect::api::{self, Subtotal};
 use crate::draft::{Draft, Mark};
-use crate::harness::conversation::events_of;
 use crate::harness::gateway::plan::Quirk;
 use crate::harness::gateway::{Plan, fidelity};
 use crate::harness::probe::{Probe, ProbeDef, ProbeResult, probe, skip};
@@ -151,7 +150,7 @@ const REASONING: Detail = Detail {
 impl Detail {
     /// `None` if the dialect has no place for it.
     fn count_in(&self, dialect: Dialect, body: &[u8]) -> Option<u64> {
-        Some((self.subtotal_in)(dialect)?.count_in(&events_of(body)))
+        Some((self.subtotal_in)(dialect)?.count_in(&dialect.events(body)))
     }
 }
 

@@ -1,0 +1,212 @@
+//! Reading a ConverseStream.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde_json::json;
+
+use super::{EXCEPTION_AS_EVENT, NOT_BASE64, SPEC, UNION_NOT_ONE, USAGE_MISSING};
+use crate::dialect::{AfterEnd, Reader, errors};
+use crate::json::{Json, Kind};
+use crate::model::{Finish, Outcome, Usage};
+use crate::turn::op::{Block, CallHead, Closing, Content, Input, Key, Op, Piece, Prose, Runner};
+use crate::turn::{Debt, Turn};
+
+#[derive(Default)]
+pub(super) struct Events {
+    has_metadata: bool,
+    /// The answer has ended, and its `metadata` is still to come.
+    metadata_owed: Option<Debt>,
+}
+
+/// The one member of an event, with its payload.
+#[derive(Clone, Copy)]
+pub(super) enum Member<'a> {
+    MessageStart,
+    BlockStart(Json<'a>),
+    BlockDelta(Json<'a>),
+    BlockStop(Json<'a>),
+    MessageStop(Json<'a>),
+    Metadata(Json<'a>),
+    Exception(Json<'a>),
+    Error(Json<'a>),
+    /// An event with the name of an exception.
+    Misframed {
+        name: Json<'a>,
+        payload: Json<'a>,
+    },
+}
+
+impl<'a> Member<'a> {
+    /// `None` for a type that was added later.
+    pub(super) fn of(event: Json<'a>) -> Option<Self> {
+        let (name, payload) = event.members().next()?;
+        Some(match &*name.as_str()? {
+            "messageStart" => Self::MessageStart,
+            "contentBlockStart" => Self::BlockStart(payload),
+            "contentBlockDelta" => Self::BlockDelta(payload),
+            "contentBlockStop" => Self::BlockStop(payload),
+            "messageStop" => Self::MessageStop(payload),
+            "metadata" => Self::Metadata(payload),
+            ":exception" => Self::Exception(payload),
+            ":error" => Self::Error(payload),
+            other if other.ends_with("Exception") => Self::Misframed { name, payload },
+            _ => return None,
+        })
+    }
+}
+
+impl Reader for Events {
+    fn read(&mut self, turn: &mut Turn, event: Json<'_>) {
+        let Some(member) = Member::of(event) else { return };
+        if matches!(member, Member::BlockStart(_) | Member::BlockDelta(_) | Member::MessageStop(_)) {
+            turn.apply(Op::Proceed);
+        }
+        match member {
+            Member::MessageStart => turn.apply(Op::Start),
+            Member::BlockStart(payload) => start(turn, payload),
+            Member::BlockDelta(payload) => delta(turn, payload),
+            Member::BlockStop(payload) => {
+                // A block of no text has only its stop.
+                let key = key(turn, payload);
+                if turn.knows(&key) {
+                    turn.apply(Op::Close(key));
+                }
+            }
+            Member::MessageStop(payload) => self.stop(turn, payload),
+            Member::Metadata(payload) => {
+                self.has_metadata = true;
+                self.metadata_owed.take().into_iter().for_each(|debt| turn.waive(debt));
+                payload.get("usage").and_then(usage).into_iter().for_each(|usage| turn.apply(Op::Usage(usage)));
+            }
+            Member::Exception(exception) => {
+                let [code, payload] = exception.pick(["code", "payload"]);
+                fail(turn, code, payload);
+            }
+            Member::Error(error) => fail(turn, error.get("code"), Some(error)),
+            Member::Misframed { name, payload } => {
+                turn.flag_event(&EXCEPTION_AS_EVENT, format_args!("the type of this event is an exception's"));
+                fail(turn, Some(name), Some(payload));
+            }
+        }
+    }
+
+    fn after_end(&self, _: &Turn, event: Json<'_>) -> Option<AfterEnd> {
+        Some(match Member::of(event) {
+            None => AfterEnd::Harmless,
+            Some(Member::Metadata(_)) if self.has_metadata => AfterEnd::Repeat,
+            Some(Member::MessageStop(_)) => AfterEnd::Repeat,
+            Some(Member::Metadata(_) | Member::Exception(_) | Member::Error(_) | Member::Misframed { .. }) => {
+                AfterEnd::InPlace
+            }
+            Some(_) => AfterEnd::Late,
+        })
+    }
+
+    fn end_of_body(&mut self, turn: &mut Turn) {
+        let is_explained = turn.transcript().outcome != Outcome::Complete;
+        if let Some(debt) = self.metadata_owed.take().filter(|_| is_explained) {
+            turn.waive(debt);
+        }
+    }
+}
+
+impl Events {
+    fn stop(&mut self, turn: &mut Turn, payload: Json<'_>) {
+        if let Some(reason) = payload.get("stopReason").filter(|reason| !reason.is("")) {
+            let raw = reason.as_str().unwrap_or(reason.kind().name().into());
+            turn.apply(Op::Finish { choice: 0, finish: finish(&raw), raw: Some(&raw), at: Some(reason) });
+        }
+        if !self.has_metadata {
+            self.metadata_owed = Some(turn.owe(&USAGE_MISSING, payload, "no `metadata` follows this".to_owned()));
+        }
+        turn.apply(Op::End);
+    }
+}
+
+pub(super) fn finish(reason: &str) -> Finish {
+    match reason {
+        "end_turn" | "stop_sequence" => Finish::Stop,
+        "tool_use" => Finish::ToolCalls,
+        "max_tokens" | "model_context_window_exceeded" => Finish::Length,
+        "guardrail_intervened" | "content_filtered" => Finish::Filtered,
+        _ => Finish::Other,
+    }
+}
+
+/// The block with this event's index or, without one, the latest.
+fn key(turn: &Turn, payload: Json<'_>) -> Key<'static> {
+    Key::Index(payload.count("contentBlockIndex").unwrap_or(turn.latest_index()))
+}
+
+/// The union at `name` in `parent`. botocore counts neither a null nor `__type` among its members.
+fn union<'a>(turn: &mut Turn, parent: Json<'a>, name: &str) -> Option<Json<'a>> {
+    let union = parent.get(name).filter(|union| union.kind() == Kind::Object)?;
+    let count = union.members().filter(|(key, value)| value.kind() != Kind::Null && !key.is("__type")).count();
+    if count != 1 {
+        turn.flag_as(name, &UNION_NOT_ONE, union, format_args!("`{name}` has {count} members"));
+    }
+    Some(union)
+}
+
+fn start(turn: &mut Turn, payload: Json<'_>) {
+    let Some(start) = union(turn, payload, "start") else { return };
+    let block = match start.pick(["toolUse", "toolResult", "image"]) {
+        [Some(call), ..] => {
+            let [id, name] = call.pick(["toolUseId", "name"]);
+            let runner = if call.tag() == "server_tool_use" { Runner::Vendor } else { Runner::Application };
+            Block::Call(CallHead { runner, input: Input::Empty, ..CallHead::new(id, name) })
+        }
+        [None, None, None] => return,
+        _ => Block::Other,
+    };
+    let key = Key::Index(payload.count("contentBlockIndex").unwrap_or(turn.next_index()));
+    turn.apply(Op::Open { key, block, closing: Closing::Required, at: None });
+}
+
+fn delta(turn: &mut Turn, payload: Json<'_>) {
+    let Some(delta) = union(turn, payload, "delta") else { return };
+    let key = key(turn, payload);
+    let [text, call, citation] = delta.pick(["text", "toolUse", "citation"]);
+    if let Some(reasoning) = union(turn, delta, "reasoningContent") {
+        let [text, signature, redacted] = reasoning.pick(["text", "signature", "redactedContent"]);
+        if let Some(at) = redacted.filter(|at| at.as_str().is_some_and(|text| BASE64_STANDARD.decode(&*text).is_err()))
+        {
+            turn.flag(&NOT_BASE64, at, format_args!("`redactedContent` is not base64"));
+        }
+        say(turn, key.clone(), Prose::Reasoning, text);
+        turn.apply(Op::Signature(signature));
+        turn.apply(Op::Signature(redacted));
+    }
+    if text.is_some() || citation.is_some() {
+        say(turn, key.clone(), Prose::Text, text);
+        turn.apply(Op::Citation(citation.and_then(|citation| citation.get("location")?.get("web")?.get("url"))));
+    }
+    if let Some(call) = call {
+        turn.apply(Op::Delta { key, kind: Content::Arguments, piece: Piece::Member(call.get("input")) });
+    }
+}
+
+/// Adds `text`, if there is any, to a block that this may be the first sign of.
+fn say(turn: &mut Turn, key: Key<'_>, kind: Prose, text: Option<Json<'_>>) {
+    if !turn.knows(&key) {
+        turn.apply(Op::Open { key: key.clone(), block: Block::Prose(kind), closing: Closing::Required, at: None });
+    }
+    turn.apply(match text {
+        Some(_) => Op::Delta { key, kind: Content::Prose(kind), piece: Piece::Member(text) },
+        None => Op::Touch { key, kind: Some(kind) },
+    });
+}
+
+/// `None` if it has no count at all.
+fn usage(usage: Json<'_>) -> Option<Usage> {
+    let (fresh, output) = (usage.count("inputTokens"), usage.count("outputTokens"));
+    fresh.or(output)?;
+    let parts = [fresh, usage.count("cacheReadInputTokens"), usage.count("cacheWriteInputTokens")];
+    Some(Usage::new(parts.into_iter().flatten().fold(0, u64::saturating_add), output.unwrap_or(0)))
+}
+
+fn fail(turn: &mut Turn, code: Option<Json<'_>>, problem: Option<Json<'_>>) {
+    let message = problem.and_then(|problem| problem.get("message"));
+    let error = json!({"code": turn.keep(code), "message": turn.keep(message)});
+    turn.apply(Op::Fail(errors::interpret(&SPEC.errors, &error, None)));
+}

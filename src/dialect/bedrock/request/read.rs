@@ -1,0 +1,144 @@
+//! Reading a Converse request.
+
+use serde_json::Value;
+
+use super::wire::{self, Block, Body, Reasoning, Role, Source, Status, Structure, TextFormat, ToolSpec};
+use crate::dialect::request::{parse, required};
+use crate::model::request::{
+    Breach, BreachKind, Call, CallResult, Effort, Image, Output, Part, Request, Speaker, Tool, ToolChoice,
+};
+
+/// The most characters in the id of a call, or the name of a tool.
+const LONGEST_NAME: usize = 64;
+
+pub(super) fn request(body: &Value) -> Result<Request, Breach> {
+    let choice = body["toolConfig"].get("toolChoice").filter(|choice| !choice.is_null());
+    if choice.is_some_and(|choice| serde_json::from_value::<wire::ToolChoice>(choice.clone()).is_err()) {
+        return Err(BreachKind::ToolChoice.because("`toolChoice` has a form that this API does not have"));
+    }
+    let body: Body = parse(body, &[])?;
+    let inference = body.inference_config.unwrap_or_default();
+    let tools = body.tool_config.unwrap_or_default();
+    let output = body.output_config.unwrap_or_default();
+    let reasoning = effort(&body.additional_model_request_fields.unwrap_or_default(), output.effort);
+    let mut request = Request {
+        usage: true,
+        tools: tools.tools.into_iter().filter_map(|tool| tool.tool_spec).map(tool).collect(),
+        tool_choice: tools.tool_choice.map(|choice| match choice {
+            wire::ToolChoice::Auto(_) => ToolChoice::Auto,
+            wire::ToolChoice::Any(_) => ToolChoice::Required,
+            wire::ToolChoice::Tool { name } => ToolChoice::Named(name),
+        }),
+        max_tokens: inference.max_tokens,
+        stop: inference.stop_sequences.unwrap_or_default(),
+        temperature: inference.temperature,
+        top_p: inference.top_p,
+        output: output.text_format.map(output_schema).transpose()?,
+        shows_reasoning: reasoning.is_some(),
+        signs_reasoning: reasoning.is_some(),
+        reasoning,
+        ..Request::default()
+    };
+    if let Some(system) = body.system.filter(|system| !system.is_empty()) {
+        request.join(Speaker::System, parts(system));
+    }
+    for message in required(body.messages, "messages")? {
+        let speaker = match message.role {
+            Role::User => Speaker::User,
+            Role::Assistant => Speaker::Assistant,
+            Role::System => Speaker::System,
+        };
+        request.join(speaker, parts(message.content));
+    }
+    Ok(request)
+}
+
+/// What the service's model rules out.
+pub(super) fn vet(body: &Value) -> Option<Breach> {
+    let items = |list: &'_ Value| list.as_array().cloned().unwrap_or_default();
+    let mut blocks = items(&body["system"]);
+    blocks.extend(items(&body["messages"]).iter().flat_map(|message| items(&message["content"])));
+    let tools = items(&body["toolConfig"]["tools"]);
+    let wrong = if body["toolConfig"].is_object() && tools.is_empty() {
+        Some("`toolConfig.tools` is empty")
+    } else if items(&body["system"]).iter().any(|block| block["text"] == "") {
+        Some("a text of `system` is empty")
+    } else {
+        blocks.iter().find_map(vet_block).or_else(|| tools.iter().find_map(|tool| vet_tool(&tool["toolSpec"])))
+    };
+    wrong.map(|message| BreachKind::Malformed.because(message))
+}
+
+fn vet_block(block: &Value) -> Option<&'static str> {
+    if block.as_object()?.values().filter(|member| !member.is_null()).count() != 1 {
+        return Some("a content block does not have exactly one member");
+    }
+    let id = block["toolUse"]["toolUseId"].as_str().or(block["toolResult"]["toolUseId"].as_str())?;
+    (!is_name(id, "_.:-")).then_some("a `toolUseId` is not 1 to 64 letters, digits, `_`, `.`, `:` and `-`")
+}
+
+fn vet_tool(tool: &Value) -> Option<&'static str> {
+    if !is_name(tool["name"].as_str()?, "_-") {
+        return Some("a tool's name is not 1 to 64 letters, digits, `_` and `-`");
+    }
+    (tool["description"] == "").then_some("a tool's description is empty")
+}
+
+fn is_name(text: &str, punctuation: &str) -> bool {
+    (1..=LONGEST_NAME).contains(&text.len())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || punctuation.contains(c))
+}
+
+/// Each family of models has its own member for it.
+fn effort(fields: &Value, level: Option<String>) -> Option<Effort> {
+    let settings = ["thinking", "reasoning_config", "reasoningConfig"].map(|name| &fields[name]);
+    let setting = settings.into_iter().find(|setting| !setting.is_null() && setting["type"] != "disabled");
+    let words = [Some(&fields["reasoning_effort"]), setting.map(|setting| &setting["maxReasoningEffort"]), setting];
+    let level = words.into_iter().flatten().find_map(Value::as_str).map(str::to_owned).or(level);
+    let budget = setting.and_then(|setting| setting["budget_tokens"].as_u64());
+    (setting.is_some() || level.is_some()).then_some(Effort { level, budget })
+}
+
+fn output_schema(format: TextFormat) -> Result<Output, Breach> {
+    let TextFormat::JsonSchema { structure: Structure::JsonSchema { schema } } = format;
+    let parsed = serde_json::from_str(&schema);
+    parsed.map(Output::Schema).map_err(|_| BreachKind::Malformed.because("the schema in `outputConfig` is not JSON"))
+}
+
+fn tool(tool: ToolSpec) -> Tool {
+    Tool { name: tool.name, description: tool.description.unwrap_or_default(), schema: tool.input_schema.json }
+}
+
+fn parts(blocks: Vec<Block>) -> Vec<Part> {
+    let mut parts = Vec::new();
+    for block in blocks {
+        parts.extend(block.text.or(block.json.map(|json| json.to_string())).map(Part::Text));
+        parts.extend(block.image.map(|image| {
+            Part::Image(match image.source {
+                Source::Bytes(base64) => Image::Inline { media_type: format!("image/{}", image.format), base64 },
+                Source::S3Location { uri } => Image::Url(uri),
+            })
+        }));
+        match block.reasoning_content {
+            Some(Reasoning::ReasoningText { text, signature }) => {
+                parts.push(Part::Reasoning(text));
+                parts.extend(signature.filter(|signature| !signature.is_empty()).map(Part::Signature));
+            }
+            Some(Reasoning::RedactedContent(data)) => parts.push(Part::Signature(data)),
+            None => {}
+        }
+        if let Some(call) = block.tool_use {
+            parts.push(Part::Call(Call { id: Some(call.tool_use_id), name: call.name, input: call.input }));
+        }
+        if let Some(result) = block.tool_result {
+            parts.push(Part::Result(CallResult {
+                id: Some(result.tool_use_id),
+                name: None,
+                content: self::parts(result.content),
+                is_error: result.status == Some(Status::Error),
+            }));
+        }
+        parts.extend(block.cache_point.map(|_| Part::CacheMark));
+    }
+    parts
+}
