@@ -47,6 +47,8 @@ pub mod capture;
 #[cfg(feature = "libtest")]
 pub mod libtest;
 
+#[cfg(feature = "cli")]
+
 mod report;
 
 #[cfg(feature = "cli")]
@@ -68,6 +70,8 @@ struct GuideForSdkAuthors;
 
 pub use check::{Checked, Checker};
 pub use dialect::alia::contract as alia;
+#[cfg(feature = "declared")]
+pub use dialect::declared::DeclarationError;
 pub use dialect::{Dialect, UnknownDialect};
 pub use model::{
     Choice, ErrorClass, Evidence, Failure, Finding, Finish, Head, Limit, LimitExceeded, Limits, NamedEvent, Outcome,

@@ -1,14 +1,12 @@
-//! Takes a wire's messages through what all dialects share: JSON, shape, names and the terminator.
-
-use std::borrow::Cow;
+//! Takes what a wire finds in a body to the dialect's reader, and judges what cannot be read.
 
 use super::Progress;
-use crate::dialect::{AfterEnd, Dialect, Reader};
-use crate::json::shape::Shape;
-use crate::json::{Json, ParseError, Tape};
+use super::events::JsonMessages;
+use crate::dialect::{Dialect, Form};
+use crate::json::ParseError;
 use crate::model::{Failure, Limit, LimitExceeded, Limits, NamedEvent};
 use crate::turn::Turn;
-use crate::turn::grammar::{DONE, Grammar, Naming};
+use crate::turn::grammar::DONE;
 use crate::turn::op::Op;
 use crate::turn::rules::envelope;
 use crate::wire::{Effect, Flaw, Incoming, Message, Place, Position, Sighting};
@@ -37,16 +35,6 @@ enum Latest {
     Words,
 }
 
-/// What it takes to read messages of JSON.
-struct JsonMessages {
-    reader: Box<dyn Reader>,
-    shape: &'static Shape,
-    grammar: Grammar,
-    tape: Tape,
-    /// The data of the message that ended the turn.
-    terminator: String,
-}
-
 /// Whether a missing ending has a cause that is known already, such as a reset.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Cause {
@@ -56,18 +44,10 @@ pub(super) enum Cause {
 
 impl Messages {
     pub(super) fn new(dialect: Dialect, limits: Limits) -> Self {
-        let spec = dialect.spec();
-        let json = spec.reader.map(|new_reader| JsonMessages {
-            reader: new_reader(),
-            shape: dialect.shape(),
-            grammar: spec.grammar,
-            tape: Tape::default(),
-            terminator: String::new(),
-        });
         Self {
             dialect,
             turn: dialect.new_turn(limits),
-            json,
+            json: JsonMessages::of(dialect),
             count: 0,
             heartbeats: 0,
             heartbeats_inside: 0,
@@ -135,6 +115,17 @@ impl Messages {
     }
 
     fn flaw(&mut self, flaw: &Flaw<'_>) {
+        if let Some((json, name)) = self.json.as_mut().zip(flaw.bare_name())
+            && let form @ (Form::Unread | Form::Absent) = json.form_of(Some(name), "")
+        {
+            self.count += 1;
+            self.latest = Latest::Read;
+            self.turn.next_message();
+            json.read_plain(&mut self.turn, Some(name), "", form);
+            if form == Form::Absent {
+                return;
+            }
+        }
         match flaw.effect {
             // The rest of something that is already reported, such as JSON printed over several lines.
             Effect::Dropped | Effect::PayloadDropped if self.latest == Latest::Lost => {}
@@ -195,8 +186,7 @@ impl Messages {
         let Some(json) = &mut self.json else {
             return self.turn.flag_event(rule, format_args!("the body ends before this event's {end}"));
         };
-        let is_whole = message.data() == DONE || json.tape.parse(message.data(), self.turn.limits().depth).is_ok();
-        let what = if is_whole {
+        let what = if json.is_whole(&self.turn, message) {
             self.message(message);
             format!("the last event is whole, and only its {end} is missing")
         } else {
@@ -218,7 +208,7 @@ impl Messages {
     /// Judges the ending of a body that stops at `at`.
     pub(super) fn end(mut self, at: Position, cause: Cause) -> Turn {
         if let Some(json) = &mut self.json {
-            json.reader.end_of_body(&mut self.turn);
+            json.end_of_body(&mut self.turn);
         }
         self.turn.end_of_body();
         if let Some(exceeded) = self.turn.exceeded() {
@@ -255,90 +245,4 @@ fn keep_as_it_is(turn: &mut Turn, message: Message<'_>) {
         id: Some(message.id().to_owned()),
         ..NamedEvent::new(name, message.data().into())
     });
-}
-
-impl JsonMessages {
-    #[inline]
-    fn read(&mut self, turn: &mut Turn, message: Message<'_>) -> Result<(), ParseError> {
-        if self.is_heartbeat(turn, message) {
-            return Ok(());
-        }
-        let may_be_sentinel = message.name().is_none() || self.grammar.naming != Naming::Meaningful;
-        let is_sentinel = may_be_sentinel && message.data().trim_ascii_end() == DONE;
-        if is_sentinel && !self.grammar.has_sentinel() {
-            turn.flag_event(&envelope::DONE_UNEXPECTED, format_args!("this dialect has no `[DONE]`"));
-            return Ok(());
-        }
-        if turn.has_ended() && !self.is_in_place_after_end(turn, message.data()) {
-            return Ok(());
-        }
-        if is_sentinel {
-            if self.grammar.exact_sentinel && message.data() != DONE {
-                let padding = Some(DONE.len()..message.data().len());
-                turn.flag_span(&envelope::DONE_PADDED, padding, format_args!("white space follows `[DONE]`"));
-            }
-            self.reader.before_sentinel(turn);
-            turn.apply(Op::End);
-        } else {
-            let event = self.tape.parse(message.data(), turn.limits().depth)?;
-            if self.reader.admits(turn, message.name(), event) {
-                self.shape.check(event, &mut |departure| turn.flag_departure(&departure));
-                check_name(turn, self.grammar.naming, self.shape, message, event);
-                self.reader.read(turn, event);
-            }
-            turn.name_faults(|| label(self.shape, event));
-        }
-        if turn.has_ended() && turn.charge(message.data().len()) {
-            message.data().clone_into(&mut self.terminator);
-        }
-        Ok(())
-    }
-
-    /// Reports a message that follows the terminator, or says that it is to be read.
-    fn is_in_place_after_end(&mut self, turn: &mut Turn, data: &str) -> bool {
-        let event = self.tape.parse(data, turn.limits().depth).ok();
-        let usual = if data == self.terminator { AfterEnd::Repeat } else { AfterEnd::Late };
-        match event.and_then(|event| self.reader.after_end(turn, event)).unwrap_or(usual) {
-            AfterEnd::InPlace => return true,
-            AfterEnd::Harmless => {}
-            AfterEnd::Repeat => turn.flag_event(&envelope::END_REPEATED, format_args!("the terminator comes again")),
-            AfterEnd::Late => {
-                turn.flag_event(&envelope::EVENT_AFTER_END, format_args!("an event follows the terminator"))
-            }
-        }
-        if let Some(event) = event {
-            turn.name_faults(|| label(self.shape, event));
-        }
-        false
-    }
-
-    /// Whether readers skip the message by its name, and it holds nothing that they would miss.
-    fn is_heartbeat(&mut self, turn: &Turn, message: Message<'_>) -> bool {
-        let Some(name) = message.name().filter(|name| self.grammar.heartbeat == Some(name)) else { return false };
-        let tag = self.tape.parse(message.data(), turn.limits().depth).map(Json::tag).unwrap_or_default();
-        tag == name || !self.shape.knows(&tag)
-    }
-}
-
-/// An event's type, unless that is a word of the stream's own.
-fn label<'a>(shape: &Shape, event: Json<'a>) -> Cow<'a, str> {
-    Some(event.tag()).filter(|tag| shape.knows(tag)).unwrap_or(Cow::Borrowed("an event"))
-}
-
-#[inline]
-fn check_name(turn: &mut Turn, naming: Naming, shape: &Shape, message: Message<'_>, event: Json<'_>) {
-    let name = message.name();
-    match naming {
-        Naming::ByType => {
-            let tag = event.tag();
-            if message.name_or_default() != tag && shape.knows(&tag) {
-                let has = if name.is_none() { "no name" } else { "another name" };
-                turn.flag_event(&envelope::NAME_MISMATCH, format_args!("an event of type `{tag}` has {has}"));
-            }
-        }
-        Naming::Unnamed if name.is_some_and(|name| name != "error") => {
-            turn.flag_event(&envelope::NAME_UNEXPECTED, format_args!("this event has a name"));
-        }
-        Naming::Unnamed | Naming::Ignored | Naming::Meaningful => {}
-    }
 }

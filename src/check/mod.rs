@@ -2,6 +2,7 @@
 
 pub(crate) mod catalogue;
 mod detect;
+mod events;
 mod head;
 mod messages;
 

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::ensure;
+use anyhow::{anyhow, ensure};
 use rayon::prelude::*;
 
 use super::options::Options;
@@ -101,6 +101,15 @@ fn find(path: &Path) -> Vec<FoundFile> {
     found
 }
 
+/// The same, for a command that cannot go on without any of them.
+pub(super) fn captures_in(path: &Path) -> anyhow::Result<Vec<PathBuf>> {
+    let checked = |file: FoundFile| match &file.trouble {
+        Some(why) => Err(anyhow!("{}: {why}", file.id())),
+        None => Ok(file.path),
+    };
+    find(path).into_iter().map(checked).collect()
+}
+
 fn check_all(run: &ActiveRun, named: &[PathBuf]) {
     let selected = run.policy.select(named.iter().flat_map(|path| find(path)), FoundFile::id);
     run.expect(selected.len());
@@ -148,7 +157,8 @@ fn check_file(run: &ActiveRun, path: &Path, detail: Detail) -> io::Result<Vec<En
             entry.notes.push(format!("{name}: {}", saved::MASKED));
         }
         if detail.transcripts && !entry.dialect.is_empty() {
-            let again = Words::of_kit("check").flag("--dialect", [&entry.dialect]).then(&run.repeated).words([&name]);
+            let dialect = run.dialect.map_or(entry.dialect.as_str(), |given| given.argument());
+            let again = Words::of_kit("check").flag("--dialect", [dialect]).then(&run.repeated).words([&name]);
             entry.more_mut().reproduce = Some(again.line());
         }
         entries.push(entry);

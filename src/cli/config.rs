@@ -9,14 +9,15 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::files;
+use crate::dialect::declared;
 use crate::harness::app::App;
-use crate::report::suggest::suggestion;
+use crate::model::suggest::suggestion;
 
 /// Settings for `check`, `server`, `reader` and `tap`. Paths are relative to the config file.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Config {
-    /// The dialect's id.
+    /// The dialect's id, or the path of the `.toml` file that declares it.
     pub(super) dialect: Option<String>,
     /// Globs of the cases to run.
     pub(super) cases: Vec<String>,
@@ -73,8 +74,12 @@ impl Config {
                 .map_or(1, |before| before.matches('\n').count() + 1);
             anyhow!("the TOML config {}, line {line}: {}", path.display(), without_quotations(error.message()))
         })?;
+        let folder = path.parent().unwrap_or(Path::new(""));
         for relative in [&mut config.baseline, &mut config.ca_cert].into_iter().flatten() {
-            *relative = path.parent().unwrap_or(Path::new("")).join(&relative);
+            *relative = folder.join(&relative);
+        }
+        if let Some(file) = config.dialect.as_mut().filter(|dialect| declared::is_path(dialect)) {
+            *file = folder.join(&file).display().to_string();
         }
         Ok(config)
     }

@@ -10,7 +10,6 @@ use strum::VariantArray;
 
 use crate::generate::Case;
 use crate::report::FORMAT_VERSION;
-use crate::report::suggest::suggestion;
 use crate::wire::Wire;
 
 /// The most bytes of a file that is read whole.
@@ -39,15 +38,6 @@ pub(super) fn read_stored<T: DeserializeOwned>(path: &Path, what: &str) -> anyho
         bail!("{} has format_version {format_version}, and this release reads up to {FORMAT_VERSION}", path.display());
     }
     serde_json::from_str(&text).with_context(not_one)
-}
-
-/// Serde's message about an unknown key or variant, with the nearest known one.
-pub(super) fn with_suggestion(message: &str) -> String {
-    let mut quoted = message.split('`').skip(1).step_by(2);
-    match quoted.next().filter(|_| message.contains("unknown ")) {
-        Some(word) => format!("{message}{}", suggestion(word, quoted)),
-        None => message.to_owned(),
-    }
 }
 
 /// Makes the folder that `path` is to be in.

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::ensure;
 
+use super::dialect::{DialectParser, require_writable};
 use super::output::say;
-use super::{dialect_parser, files, serve};
+use super::{files, serve};
 use crate::dialect::Dialect;
 use crate::generate::Case;
 use crate::generate::corpus;
@@ -18,8 +19,8 @@ pub(super) struct GenerateArgs {
     /// The folder to write to. Files of the same name are replaced, and others are left
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// Only this dialect
-    #[arg(long, short, value_parser = dialect_parser())]
+    /// Only this dialect, which may be the path of a .toml file
+    #[arg(long, short, value_parser = DialectParser)]
     dialect: Option<Dialect>,
     /// Write random cases from this seed, in place of the corpus
     #[arg(long, value_name = "N")]
@@ -36,6 +37,7 @@ pub(super) struct GenerateArgs {
 }
 
 pub(super) fn run(args: &GenerateArgs) -> anyhow::Result<()> {
+    args.dialect.map(require_writable).transpose()?;
     let script = args.scenario.as_deref().map(serve::read_script).transpose()?;
     let mut cases = Vec::new();
     for dialect in Dialect::all().filter(|dialect| args.dialect.is_none_or(|wanted| wanted == *dialect)) {

@@ -4,6 +4,7 @@ mod baseline;
 mod check;
 mod config;
 mod demo;
+mod dialect;
 mod files;
 mod generate;
 mod matrix;
@@ -28,7 +29,9 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::adapter::Input;
+use crate::dialect::Dialect;
 use crate::report::render::printable;
+use dialect::DialectParser;
 
 /// A conformance kit for LLM and agent streams over Server-Sent Events
 #[derive(Parser)]
@@ -65,6 +68,9 @@ enum Command {
         /// How to take each case
         #[arg(long, default_value = "url")]
         input: Input,
+        /// The file of a further dialect to read
+        #[arg(long, short, value_parser = DialectParser, hide_possible_values = true)]
+        dialect: Option<Dialect>,
     },
     /// Print completions for a shell
     Completions {
@@ -114,20 +120,14 @@ async fn dispatch(command: Command) -> anyhow::Result<u8> {
         Command::Schema(args) => schema::run(&args).map(|()| 0),
         Command::Rules(args) => rules::run(&args).map(|()| 0),
         Command::Demo(output) => demo::run(&output).await,
-        Command::Adapter { input } => crate::harness::reader::own::serve(input).await.map(|()| 0),
+        // Parsing the path of a dialect has made it known.
+        Command::Adapter { input, dialect: _ } => crate::harness::reader::own::serve(input).await.map(|()| 0),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "streamcert", &mut script);
             output::print(&String::from_utf8_lossy(&script)).map(|()| 0)
         }
     }
-}
-
-/// Reads a dialect's id, and offers the ids to `--help` and to completions.
-fn dialect_parser() -> impl clap::builder::TypedValueParser<Value = crate::dialect::Dialect> {
-    use clap::builder::TypedValueParser;
-    clap::builder::PossibleValuesParser::new(crate::dialect::Dialect::all().map(crate::dialect::Dialect::id))
-        .try_map(|id| id.parse())
 }
 
 /// Completes on Ctrl-C or, on Unix, on a request to terminate. It listens from the moment that it is made.

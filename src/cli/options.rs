@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::baseline::BaselineFile;
 use super::config::Config;
-use super::dialect_parser;
+use super::dialect::DialectParser;
 use super::output::Output;
 use super::replay::Words;
 use crate::dialect::Dialect;
@@ -18,8 +18,8 @@ use crate::report::shard::Shard;
 
 #[derive(Debug, Default, clap::Args)]
 pub(super) struct Options {
-    /// The wire protocol
-    #[arg(long, short, value_parser = dialect_parser())]
+    /// The wire protocol, or the path of a .toml file that declares one
+    #[arg(long, short, value_parser = DialectParser)]
     pub(super) dialect: Option<Dialect>,
     /// A TOML file of settings; `streamcert schema config` lists them
     #[arg(long, value_name = "FILE")]

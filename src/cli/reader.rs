@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::ensure;
+use anyhow::{bail, ensure};
 use serde_json::json;
 
+use super::dialect::require_writable;
 use super::files;
 use super::options::Options;
 use super::output::say;
@@ -59,6 +60,9 @@ pub(super) async fn run(mut args: ReaderArgs) -> anyhow::Result<u8> {
         options["input"] = json!(hello.input);
         options["reports"] = json!(hello.reports);
         let dialects = dialects_to_try(&hello.dialects, run.dialect)?;
+        if own.is_none() {
+            dialects.iter().copied().try_for_each(require_writable)?;
+        }
         match args.fuzz {
             Some(time) => fuzz(&run, &mut runner, &args, &dialects, time, seed).await?,
             None => {
@@ -88,10 +92,15 @@ pub(super) async fn run(mut args: ReaderArgs) -> anyhow::Result<u8> {
 
 /// Of the dialects whose ids the adapter gives, all or the one that is `wanted`.
 fn dialects_to_try(ids: &[String], wanted: Option<Dialect>) -> anyhow::Result<Vec<Dialect>> {
-    let read: Vec<Dialect> = ids.iter().map(|id| id.parse()).collect::<Result<_, _>>()?;
-    let mut dialects = read.clone();
-    dialects.retain(|dialect| wanted.is_none_or(|wanted| wanted == *dialect));
-    ensure!(!dialects.is_empty(), "the adapter reads {}, and not {}", Dialect::list(read), Dialect::list(wanted));
+    let mut dialects = Vec::new();
+    for id in ids {
+        match (id.parse::<Dialect>(), wanted) {
+            (Ok(dialect), _) if wanted.is_none_or(|wanted| wanted == dialect) => dialects.push(dialect),
+            (Err(error), None) => bail!("in the adapter's hello: {error}; for one of your own, give --dialect FILE"),
+            _ => {}
+        }
+    }
+    ensure!(!dialects.is_empty(), "the adapter reads {}, and not {}", ids.join(", "), Dialect::list(wanted));
     Ok(dialects)
 }
 
@@ -118,6 +127,7 @@ async fn try_each(
 
 fn replayable(mut entry: Entry, run: &ActiveRun, fixtures: Option<&Path>, adapter: &[String]) -> Entry {
     let again = Words::of_kit("reader")
+        .flag("--dialect", run.dialect.filter(|dialect| dialect.is_declared()).map(Dialect::argument))
         .flag("--case", [&entry.id])
         .flag("--fixtures", fixtures.map(Path::display))
         .then(&run.repeated)

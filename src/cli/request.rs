@@ -12,6 +12,7 @@ use super::config::Config;
 use super::files;
 use super::output::say;
 use crate::dialect::Dialect;
+use crate::dialect::api::Api;
 use crate::harness::promises;
 use crate::net::client::{Client, HeaderCommand};
 use crate::net::secrets::Secrets;
@@ -69,8 +70,13 @@ pub(super) fn header_commands(config: &Config, flags: &[String]) -> anyhow::Resu
 }
 
 /// Reads the body template, and makes the credentials in it secret.
-pub(super) fn template(flag: Option<&str>, config: &Config, secrets: &Secrets) -> anyhow::Result<Option<Value>> {
-    let text = match (flag, &config.body) {
+pub(super) fn template(
+    flag: Option<&str>,
+    config: &Config,
+    api: &Api,
+    secrets: &Secrets,
+) -> anyhow::Result<Option<Value>> {
+    let text = match (flag, config.body.as_ref().or(api.template)) {
         (Some(flag), _) => match flag.strip_prefix('@') {
             Some(path) => files::read_text(Path::new(path))?,
             None => flag.to_owned(),

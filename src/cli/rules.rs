@@ -3,7 +3,7 @@
 use anyhow::ensure;
 use serde_json::json;
 
-use super::dialect_parser;
+use super::dialect::DialectParser;
 use super::output::print;
 use crate::dialect::Dialect;
 use crate::model::{Rule, word};
@@ -21,8 +21,8 @@ the SDKs that it breaks. An id is the heading with one of the prefixes under it:
 pub(super) struct RulesArgs {
     /// A rule's id, or a glob, to explain
     id: Option<String>,
-    /// Only the rules that apply to this dialect
-    #[arg(long, short, value_parser = dialect_parser())]
+    /// Only the rules that apply to this dialect, which may be the path of a .toml file
+    #[arg(long, short, value_parser = DialectParser)]
     dialect: Option<Dialect>,
     /// How to print them
     #[arg(long, short, default_value = "text", value_parser = ["text", "json", "markdown"])]
@@ -32,8 +32,7 @@ pub(super) struct RulesArgs {
 pub(super) fn run(args: &RulesArgs) -> anyhow::Result<()> {
     let wanted = args.id.as_ref().map(|id| Patterns::new(std::slice::from_ref(id))).transpose()?;
     let applies = |rule: &&Rule| args.dialect.is_none() || owner(rule).is_none() || owner(rule) == args.dialect;
-    let rules: Vec<_> = Rule::all()
-        .iter()
+    let rules: Vec<_> = Rule::known()
         .filter(applies)
         .filter(|rule| wanted.as_ref().is_none_or(|wanted| wanted.matches(&rule.id)))
         .collect();
@@ -52,7 +51,7 @@ pub(super) fn run(args: &RulesArgs) -> anyhow::Result<()> {
 
 /// The dialect that a rule is of. A rule about SSE itself is of them all.
 fn owner(rule: &Rule) -> Option<Dialect> {
-    rule.id.split('/').next()?.parse().ok().filter(|dialect| *dialect != Dialect::plain())
+    Dialect::by_id(rule.id.split('/').next()?).ok().filter(|dialect| *dialect != Dialect::plain())
 }
 
 fn explain(rule: &Rule) -> String {

@@ -10,11 +10,11 @@ use super::config::Config;
 use super::output::print;
 use super::{files, reference};
 use crate::dialect::Dialect;
+use crate::dialect::declared::{self, DialectFile};
+use crate::model::suggest::suggestion;
 use crate::model::{Rule, Transcript};
 use crate::report::Report;
 use crate::report::baseline::Baseline;
-
-use crate::report::suggest::suggestion;
 
 /// What follows the id of a model's dialect in the name of its request's schema.
 const REQUEST: &str = "-request";
@@ -22,7 +22,7 @@ const REQUEST: &str = "-request";
 type FormatSchema = fn() -> Schema;
 
 /// The public formats.
-const FORMATS: [(&str, FormatSchema); 7] = [
+const FORMATS: [(&str, FormatSchema); 8] = [
     ("transcript", || schema_for!(Transcript)),
     ("report", || schema_for!(Report)),
     ("fixture", || schema_for!(crate::generate::case::Fixture)),
@@ -30,12 +30,14 @@ const FORMATS: [(&str, FormatSchema); 7] = [
     ("adapter", || schema_for!(crate::adapter::Message)),
     ("config", || schema_for!(Config)),
     ("baseline", || schema_for!(Baseline)),
+    ("dialect", || schema_for!(DialectFile)),
 ];
 
 #[derive(Debug, clap::Args)]
 #[group(required = true, multiple = false)]
 pub(super) struct SchemaArgs {
-    /// A dialect, DIALECT-request, or one of transcript, report, fixture, scenario, adapter, config and baseline
+    /// A dialect or its .toml file, DIALECT-request, or one of transcript, report, fixture, scenario, adapter,
+    /// config, baseline and dialect
     name: Option<String>,
     /// Write every schema, and the rule catalogue, to this folder
     #[arg(long, value_name = "DIR")]
@@ -72,7 +74,9 @@ pub(super) fn run(args: &SchemaArgs) -> anyhow::Result<()> {
         let formats = FORMATS.map(|(name, _)| name);
         Dialect::all().map(|dialect| dialect.id()).chain(formats).chain(requests.iter().map(String::as_str))
     };
-    if let Some(name) = &args.name {
+    if let Some(path) = args.name.as_ref().filter(|name| declared::is_path(name)) {
+        print(&pretty(&Dialect::from_file(path)?.schema()))
+    } else if let Some(name) = &args.name {
         let unknown = || {
             format!(
                 "there is no schema `{name}`, only {}{}",

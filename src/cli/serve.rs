@@ -4,11 +4,13 @@ use std::future::ready;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
-use anyhow::anyhow;
+use anyhow::{anyhow, ensure};
 
+use super::dialect::{DialectParser, require_writable};
+use super::files;
 use super::output::print;
-use super::{dialect_parser, files};
 use crate::dialect::Dialect;
+use crate::model::suggest::with_suggestion;
 use crate::net::http::{self, Listener};
 use crate::serve::fixtures::Fixtures;
 use crate::serve::script::Script;
@@ -22,8 +24,9 @@ pub(super) struct ServeArgs {
     /// Be a model that follows this script; GET /_streamcert/requests lists the calls
     #[arg(long, value_name = "FILE")]
     scenario: Option<PathBuf>,
-    /// Answer every call of the script in this dialect [default: the one that its path gives]
-    #[arg(long, short, value_parser = dialect_parser(), requires = "scenario")]
+    /// Answer every call of the script in this dialect [default: the one that its path gives]. Without a script,
+    /// the path of a .toml file, whose fixtures are served too
+    #[arg(long, short, value_parser = DialectParser)]
     dialect: Option<Dialect>,
     /// Refuse with 400 what the vendor refuses. A refused call does not use up a response
     #[arg(long, requires = "scenario")]
@@ -34,12 +37,17 @@ pub(super) struct ServeArgs {
 }
 
 pub(super) fn read_script(path: &Path) -> anyhow::Result<Script> {
-    let invalid =
-        |error| anyhow!("the scenario file {}: {}", path.display(), files::with_suggestion(&format!("{error:#}")));
+    let invalid = |error| anyhow!("the scenario file {}: {}", path.display(), with_suggestion(&format!("{error:#}")));
     Script::parse(&files::read_text(path)?).map_err(invalid)
 }
 
 pub(super) async fn run(args: ServeArgs) -> anyhow::Result<()> {
+    if let Some(dialect) = args.dialect {
+        ensure!(dialect.is_declared() || args.scenario.is_some(), "--dialect {dialect} needs --scenario");
+        if args.fixtures.is_none() {
+            require_writable(dialect)?;
+        }
+    }
     let interrupted = super::interrupted();
     let listener = if let Some(path) = &args.scenario {
         let model = Scripted::new(read_script(path)?, args.dialect, args.strict);

@@ -101,7 +101,8 @@ async fn client(args: &ServerArgs, run: &ActiveRun, url: Url) -> anyhow::Result<
         request::headers(second_user, &[], &run.secrets)?;
     }
     let usual = if dialect == Dialect::plain() { "GET" } else { "POST" };
-    let method = args.method.as_deref().or(config.method.as_deref()).unwrap_or(usual).to_ascii_uppercase();
+    let method =
+        args.method.as_deref().or(config.method.as_deref()).or(api.method).unwrap_or(usual).to_ascii_uppercase();
     let model = args.model.clone().or(config.model.clone());
     let mut client = Client {
         http: args.transport.resolve(config, &run.secrets)?.client(&url, Redirects::WithinOrigin)?,
@@ -112,11 +113,16 @@ async fn client(args: &ServerArgs, run: &ActiveRun, url: Url) -> anyhow::Result<
         agent_id: args.agent_id.clone().or(config.agent_id.clone()),
         headers: request::headers(&config.headers, &args.header, &run.secrets)?,
         commands: request::header_commands(config, &args.header_command)?,
-        template: request::template(args.body.as_deref(), config, &run.secrets)?,
+        template: request::template(args.body.as_deref(), config, api, &run.secrets)?,
         bounds: run.bounds,
         secrets: Arc::clone(&run.secrets),
         learned: Default::default(),
     };
+    ensure!(
+        !dialect.is_declared() || client.request(&client.ask("", 1)).is_some(),
+        "{} does not say how to ask for a stream; give it a `[request]` with a `body`, or give --body",
+        dialect.argument()
+    );
     request::add_key_from_environment(&mut client)?;
     if model.is_none()
         && api.is_model()
@@ -200,7 +206,7 @@ fn reproduce(args: &ServerArgs, run: &ActiveRun, client: &Client, subject: &str)
     let name_only = |header: &String| format!("{}: {HIDDEN}", header.split(':').next().unwrap_or_default());
     Words::of_kit("server")
         .words([subject])
-        .flag("--dialect", [client.dialect])
+        .flag("--dialect", [client.dialect.argument()])
         .flag("--model", Some(&client.model).filter(|model| !model.is_empty()))
         .flag("--header", args.header.iter().map(name_only))
         .flag("--header-command", args.header_command.iter().map(name_only))

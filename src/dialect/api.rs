@@ -31,7 +31,13 @@ pub(crate) struct Api {
     /// The header that carries the key, and what goes before the key in it.
     pub(crate) key_header: (&'static str, &'static str),
     pub(crate) headers: &'static [(&'static str, &'static str)],
+    /// `None` for POST or, in a feed of plain events, GET.
+    pub(crate) method: Option<&'static str>,
     pub(crate) body: BuildBody,
+    /// A body with placeholders, in place of the one that `body` makes.
+    pub(crate) template: Option<&'static Value>,
+    /// The members of the body are sent as a form.
+    pub(crate) form: bool,
     /// The member that holds the conversation. The bad-request probe spoils it.
     pub(crate) input: &'static str,
     /// A member that some models refuse, and the one that their refusal names in its place.
@@ -93,7 +99,10 @@ impl Api {
         key_variables: &[],
         key_header: ("authorization", "Bearer "),
         headers: &[],
+        method: None,
         body: &|_| None,
+        template: None,
+        form: false,
         input: "messages",
         renamed: None,
         usage_on_request: false,

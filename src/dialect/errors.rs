@@ -37,14 +37,14 @@ pub(crate) fn read(turn: &mut Turn, style: &ErrorStyle, body: Option<Json<'_>>, 
     }
     // Servers word their errors in more ways than any wire type has, so this is a search, not a reading by shape.
     let body = body.filter(|body| turn.charge(body.weight())).map(Json::to_value).unwrap_or_default();
-    interpret(style, &body, status)
+    interpret(style.keys, &body, status)
 }
 
-/// Reads an error that has been copied out of its event.
-pub(super) fn interpret(style: &ErrorStyle, body: &Value, status: Option<u16>) -> TurnError {
+/// The error in `body`, whose code is at the first of `keys` that it has.
+pub(super) fn interpret(keys: &[&str], body: &Value, status: Option<u16>) -> TurnError {
     let body = body.get(0).unwrap_or(body);
     let error = [&body["error"], &body["errors"][0]].into_iter().find(|nested| nested.is_object()).unwrap_or(body);
-    let code = match style.keys.iter().map(|key| &error[key]).find(|code| !code.is_null()) {
+    let code = match keys.iter().map(|key| &error[key]).find(|code| !code.is_null()) {
         Some(Value::String(code)) => Some(code.clone()),
         Some(Value::Number(code)) => Some(code.to_string()),
         _ => None,

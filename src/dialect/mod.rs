@@ -1,6 +1,8 @@
 //! The dialects. Each is one folder that declares a [`Spec`], and has its place in the [`registry`].
 
 pub(crate) mod api;
+#[cfg(feature = "declared")]
+pub(crate) mod declared;
 pub(crate) mod errors;
 #[cfg(test)]
 mod members_test;
@@ -35,21 +37,21 @@ use std::str::FromStr;
 
 use serde_json::Value;
 
-pub(crate) use reader::{AfterEnd, Reader};
+pub(crate) use reader::{AfterEnd, Form, Reader};
 use registry::{REGISTRY, Registered};
 pub(crate) use spec::{Ceilings, Hint, PromisedHeader, Spec};
 
-/// One wire protocol, such as `openai-chat`. Parse its id to get one.
+/// One wire protocol, such as `openai-chat`. To get one, parse its id or the path of the `.toml` file that declares it.
 #[derive(Clone, Copy)]
 pub struct Dialect(&'static Registered);
 
-/// An id that names no dialect.
+/// An id that names no dialect, or a file that declares none.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("unknown dialect {0:?}; the dialects are {all}", all = Dialect::list(Dialect::all()))]
+#[error("{0}")]
 pub struct UnknownDialect(String);
 
 impl Dialect {
-    /// Every dialect.
+    /// Every dialect: the built-in ones, and those whose files this process has read.
     pub fn all() -> impl Iterator<Item = Self> + Clone {
         REGISTRY.all().into_iter()
     }
@@ -61,9 +63,10 @@ impl Dialect {
 
     /// The JSON Schema (2020-12) of one event's data, generated from the wire types.
     pub fn schema(self) -> Value {
-        let mut schema = (self.spec().schema)();
-        schema.insert("title".to_owned(), format!("{self} event").into());
-        schema.to_value()
+        let spec = self.spec();
+        let mut schema = spec.file.map_or_else(|| (spec.schema)().to_value(), |file| file.schema.clone());
+        schema["title"] = format!("{self} event").into();
+        schema
     }
 
     /// Whether one event's data has the right shape. The checker's verdict, which is that of [`Self::schema`].
@@ -83,6 +86,23 @@ impl Dialect {
         self.spec().wire.events(body)
     }
 
+    /// The dialect with this id. It opens no file, so the id may come from anyone.
+    pub(crate) fn by_id(id: &str) -> Result<Self, UnknownDialect> {
+        Self::all().find(|dialect| dialect.id() == id).ok_or_else(|| {
+            let all = Self::list(Self::all());
+            UnknownDialect(format!("unknown dialect {id:?}; the dialects are {all}, or the path of a .toml file"))
+        })
+    }
+
+    /// What names it in a command: its id, or the path of its file.
+    pub(crate) fn argument(self) -> &'static str {
+        self.spec().file.and_then(|file| file.path).unwrap_or(self.id())
+    }
+
+    pub(crate) fn is_declared(self) -> bool {
+        self.spec().file.is_some()
+    }
+
     pub(crate) fn spec(self) -> &'static Spec {
         &self.0.spec
     }
@@ -98,7 +118,7 @@ impl Dialect {
     }
 
     fn built_in(spec: &Spec) -> Self {
-        spec.id.parse().expect("a built-in dialect is always registered")
+        Self::by_id(spec.id).expect("a built-in dialect is always registered")
     }
 
     pub(crate) fn list(dialects: impl IntoIterator<Item = Self>) -> String {
@@ -110,7 +130,11 @@ impl FromStr for Dialect {
     type Err = UnknownDialect;
 
     fn from_str(id: &str) -> Result<Self, UnknownDialect> {
-        Self::all().find(|dialect| dialect.id() == id).ok_or_else(|| UnknownDialect(id.to_owned()))
+        #[cfg(feature = "declared")]
+        if declared::is_path(id) {
+            return Self::from_file(id).map_err(|error| UnknownDialect(error.to_string()));
+        }
+        Self::by_id(id)
     }
 }
 

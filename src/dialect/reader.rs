@@ -5,6 +5,16 @@ use crate::turn::Turn;
 
 /// Translates one stream's events into operations on a [`Turn`], and reports the dialect's own rules.
 pub(crate) trait Reader: Send {
+    /// How the data of a message is to be taken.
+    fn form_of(&self, _name: Option<&str>, _data: &str) -> Form {
+        Form::Json
+    }
+
+    /// Whether an event is of no kind that the dialect speaks of, and so passes even after the terminator.
+    fn is_unknown(&self, _name: Option<&str>, _event: Json<'_>) -> bool {
+        false
+    }
+
     /// Sees an event before its shape is checked, and says whether to go on with it.
     fn admits(&mut self, _turn: &mut Turn, _name: Option<&str>, _event: Json<'_>) -> bool {
         true
@@ -23,6 +33,19 @@ pub(crate) trait Reader: Send {
 
     /// The body has ended, perhaps early.
     fn end_of_body(&mut self, _turn: &mut Turn) {}
+}
+
+/// What the data of a message is. Any that is not JSON reaches [`Reader::admits`] as a JSON string.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Form {
+    Json,
+    Text,
+    /// Anything: only the message's name counts.
+    Unread,
+    /// The same, and it need not have any data.
+    Absent,
+    /// The message is of no kind that the dialect speaks of.
+    Unknown,
 }
 
 /// What an event after the terminator is.

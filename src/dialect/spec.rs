@@ -62,6 +62,23 @@ pub(crate) struct Spec {
     pub(crate) faults: &'static [&'static [Fault]],
 
     pub(crate) api: Api,
+    /// `None` in a built-in dialect.
+    pub(crate) file: Option<FromFile>,
+}
+
+/// What only a dialect that a file declares has.
+#[derive(Clone, Copy)]
+pub(crate) struct FromFile {
+    /// `None` if it was given as text.
+    pub(crate) path: Option<&'static str>,
+    /// The same for two files that declare the same.
+    pub(crate) fingerprint: &'static str,
+    /// The schema of its events. That of its wire types is only its base's.
+    pub(crate) schema: &'static Value,
+    /// The shared faults that would not break their rules in it.
+    pub(crate) inapplicable_faults: &'static [&'static str],
+    /// Why a draft is not a stream that the file allows, if it is not.
+    pub(crate) misfit: &'static (dyn Fn(&Draft) -> Option<String> + Sync + RefUnwindSafe),
 }
 
 /// A response header that a dialect promises.
@@ -114,6 +131,7 @@ impl Spec {
         write: &|_, _| {},
         faults: &[],
         api: Api::BASE,
+        file: None,
     };
 
     pub(crate) fn carries(&self, feature: Feature) -> bool {

@@ -40,10 +40,17 @@ impl Dialect {
         draft
     }
 
+    /// Why what it writes for `scenario` is not a stream that its file allows, if it has a file.
+    pub(crate) fn misfit(self, scenario: &Scenario) -> Option<String> {
+        let file = self.spec().file?;
+        let draft = self.draft(scenario);
+        if draft.is_refusal() { None } else { (file.misfit)(&draft) }
+    }
+
     /// The response for `scenario` with `fault` in it. `None` if the fault finds no place.
     pub(crate) fn faulty_draft(self, scenario: &Scenario, fault: &Fault) -> Option<Draft> {
         let mut draft = self.draft(scenario);
-        (fault.apply)(&mut draft)?;
+        fault.apply(&mut draft)?;
         if let (Some(rule), Group::Legal) = (fault.rule, draft.group) {
             match self.rulebook().failure(rule) {
                 Some(failure) => draft.breaks(&[failure])?,
@@ -62,6 +69,8 @@ impl Dialect {
         }
         all.extend(faults::of_wire(spec.wire));
         all.retain(|fault| fault.wire.is_none_or(|wire| wire == spec.wire));
+        let inapplicable = spec.file.map_or(&[][..], |file| file.inapplicable_faults);
+        all.retain(|fault| !inapplicable.contains(&fault.name));
         let mut names = HashSet::new();
         all.retain(|fault| fault.rule.is_none_or(|rule| self.rulebook().has(rule)) && names.insert(fault.name));
         all.into_iter()

@@ -139,6 +139,11 @@ impl Draft {
         self.group = Group::Failing;
     }
 
+    /// Whether its wire gives a message a name.
+    pub(crate) fn has_names(&self) -> bool {
+        self.conventions.wire == Wire::Sse
+    }
+
     pub(crate) fn is_refusal(&self) -> bool {
         self.status != 200
     }

@@ -120,7 +120,7 @@ impl Case {
         if !fixture.splits.is_sorted() || fixture.splits.last().is_some_and(|last| *last > body.len()) {
             return Err(FixtureError::Splits);
         }
-        let dialect = fixture.dialect.parse()?;
+        let dialect = Dialect::by_id(&fixture.dialect)?;
         Ok(Self {
             name: name.to_owned(),
             dialect,

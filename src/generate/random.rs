@@ -213,7 +213,10 @@ impl Case {
     }
 
     fn built(recipe: &Recipe) -> Self {
-        recipe.build().expect("a random scenario holds only what its dialect carries")
+        // The schemas in a dialect's file may rule out any stream, but never a refusal.
+        let instead = |name| Recipe { name: recipe.name.clone(), ..Recipe::builtin(recipe.dialect, name)? }.build();
+        let case = recipe.build().or_else(|| instead("text")).or_else(|| instead("refused-overloaded"));
+        case.expect("a random scenario holds only what its dialect carries")
     }
 
     /// The case that these choices make. Fewer and lower bytes make a simpler case.

@@ -117,7 +117,7 @@ impl Recipe {
 
     /// `None` if the dialect cannot say the scenario, or the fault finds no place in it.
     pub(crate) fn draft(&self) -> Option<Draft> {
-        if self.dialect.lacks(&self.scenario).is_some() {
+        if self.dialect.lacks(&self.scenario).is_some() || self.dialect.misfit(&self.scenario).is_some() {
             return None;
         }
         match self.fault {

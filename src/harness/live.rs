@@ -51,6 +51,10 @@ async fn bad_request(probe: &mut Probe) -> ProbeResult {
         _ => return skip(format!("the request has no `{input}` in a body to spoil")),
     }
     let status = probe.exchange(&request).await?.head.status();
+    // A dialect's file says how to ask, and not what the application must refuse.
+    if status == 200 && probe.rig.client.dialect.is_declared() {
+        return skip(format!("the application takes a number as `{input}`"));
+    }
     if !(400..500).contains(&status) {
         probe.flag(&live::BAD_REQUEST_MISHANDLED, format!("a number as `{input}` gets status {status}"));
     }

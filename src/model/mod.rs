@@ -8,6 +8,8 @@ mod limits;
 pub(crate) mod request;
 mod rule;
 pub(crate) mod scenario;
+#[cfg(feature = "declared")]
+pub(crate) mod suggest;
 mod transcript;
 
 pub use case::{Ending, Group};

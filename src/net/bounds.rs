@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Context, bail, ensure};
 
 use crate::model::Limits;
-use crate::report::suggest::suggestion;
+use crate::model::suggest::suggestion;
 
 /// Every limit of a run.
 #[derive(Clone, Copy, Debug)]

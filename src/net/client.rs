@@ -235,13 +235,14 @@ impl Client {
             Wire::EventStream => "application/vnd.amazon.eventstream, application/json",
         };
         let usual = [(ACCEPT.as_str(), accepted), ("user-agent", concat!("streamcert/", env!("CARGO_PKG_VERSION")))];
-        let content = body.as_ref().map(|_| (CONTENT_TYPE.as_str(), "application/json"));
+        let content_type = if api.form { "application/x-www-form-urlencoded" } else { "application/json" };
+        let content = body.as_ref().map(|_| (CONTENT_TYPE.as_str(), content_type));
         for (name, value) in usual.into_iter().chain(content).chain(api.headers.iter().copied()) {
             headers.entry(name).or_insert(HeaderValue::from_static(value));
         }
         let mut sending = self.http.request(method, url).headers(headers);
         if let Some(body) = body {
-            sending = sending.body(body.to_string());
+            sending = sending.body(if api.form { endpoint::as_form(&body) } else { body.to_string() });
         }
         sending
     }

@@ -68,3 +68,10 @@ pub(crate) fn move_to_query(url: &mut Url, body: &Value) {
         url.query_pairs_mut().append_pair(key, &value.as_str().map_or_else(|| value.to_string(), str::to_owned));
     }
 }
+
+/// The members of a body as a form, which is written as a query is.
+pub(crate) fn as_form(body: &Value) -> String {
+    let mut url = Url::parse("form:").expect("a fixed URL");
+    move_to_query(&mut url, body);
+    url.query().unwrap_or_default().to_owned()
+}

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{bail, ensure};
 
-use super::suggest::suggestion;
 use super::{Entry, Report, impact};
 use crate::check::catalogue::client::HABIT_UNREADABLE;
+use crate::dialect::Dialect;
 use crate::model::Severity;
+use crate::model::suggest::suggestion;
 
 /// What `--client` names: a package, and perhaps its version or the way in which it is used.
 pub(crate) struct Client(String);
@@ -45,7 +46,7 @@ impl Client {
 
 /// Makes whatever is known to break one of `clients` an error, legal or not.
 pub(super) fn require(clients: &[Client], entry: &mut Entry) {
-    let Ok(dialect) = entry.dialect.parse() else { return };
+    let Ok(dialect) = Dialect::by_id(&entry.dialect) else { return };
     let is_needed = |broken: &&impact::Broken| clients.iter().any(|client| client.is(&broken.reader));
     for finding in &mut entry.findings {
         if impact::by_finding(dialect, finding).iter().any(is_needed) {
@@ -98,7 +99,7 @@ pub(super) fn closing_lines(report: &Report) -> Vec<String> {
 fn causes_by_reader(report: &Report) -> BTreeMap<&str, BTreeSet<&str>> {
     let mut causes = BTreeMap::<_, BTreeSet<_>>::new();
     for entry in &report.cases {
-        let Ok(dialect) = entry.dialect.parse() else { continue };
+        let Ok(dialect) = Dialect::by_id(&entry.dialect) else { continue };
         let findings = entry.findings.iter().map(|found| (found.rule.as_str(), impact::by_finding(dialect, found)));
         let habits = entry.habits.iter().map(|habit| (habit.name, impact::by_habit(dialect, habit.name)));
         for (cause, all) in findings.chain(habits) {

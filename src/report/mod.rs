@@ -15,8 +15,6 @@ pub(crate) mod redact;
 pub(crate) mod render;
 pub(crate) mod seen;
 pub(crate) mod shard;
-#[cfg(feature = "cli")]
-pub(crate) mod suggest;
 mod to_fix;
 pub(crate) mod upstream;
 

@@ -232,7 +232,7 @@ impl Entry {
 
     /// Names the readers that each finding breaks, for the findings that `wanted` takes.
     pub(crate) fn name_broken_readers(&mut self, mut wanted: impl FnMut(Dialect, &Finding) -> bool) {
-        let Ok(dialect) = self.dialect.parse() else { return };
+        let Ok(dialect) = Dialect::by_id(&self.dialect) else { return };
         for finding in self.findings.iter_mut().filter(|finding| finding.breaks.is_empty() && wanted(dialect, finding))
         {
             finding.breaks = impact::by_finding(dialect, finding).iter().map(ToString::to_string).collect();

@@ -6,7 +6,7 @@ use globset::{Glob, GlobSet};
 use super::Entry;
 use super::clients::{self, Client};
 use super::shard::Shard;
-use super::suggest::suggestion;
+use crate::model::suggest::suggestion;
 use crate::model::{Rule, Severity, Verdict};
 
 #[derive(Default)]
@@ -35,7 +35,7 @@ impl Patterns {
     pub(crate) fn of_rules(globs: &[String]) -> anyhow::Result<Self> {
         for glob in globs {
             let alone = Self::new(std::slice::from_ref(glob))?;
-            ensure!(Rule::all().iter().any(|rule| alone.matches(&rule.id)), "{}", no_such_rule(glob));
+            ensure!(Rule::known().any(|rule| alone.matches(&rule.id)), "{}", no_such_rule(glob));
         }
         Self::new(globs)
     }
@@ -47,7 +47,7 @@ impl Patterns {
 }
 
 pub(crate) fn no_such_rule(id: &str) -> String {
-    format!("no rule matches `{id}`{}", suggestion(id, Rule::all().iter().map(|rule| rule.id.as_str())))
+    format!("no rule matches `{id}`{}", suggestion(id, Rule::known().map(|rule| rule.id.as_str())))
 }
 
 impl Policy {

@@ -48,7 +48,7 @@ impl Fixtures {
 
     fn find(&self, dialect: &str, name: &str) -> Option<Arc<Case>> {
         if self.own.is_empty() {
-            Case::named(dialect.parse().ok()?, name).map(Arc::new)
+            Case::named(Dialect::by_id(dialect).ok()?, name).map(Arc::new)
         } else {
             self.own.get(&format!("{dialect}/{name}")).cloned()
         }

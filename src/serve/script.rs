@@ -9,7 +9,7 @@ use crate::dialect::Dialect;
 use crate::generate::builtin;
 use crate::generate::recipe::{Recipe, WordError};
 use crate::model::scenario::{End, Scenario};
-use crate::report::suggest::suggestion;
+use crate::model::suggest::suggestion;
 use crate::wire::delivery::Delivery;
 
 /// A scenario file: one scenario, or a script of responses.

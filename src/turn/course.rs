@@ -144,7 +144,8 @@ impl Turn {
         }
         match place {
             Some(_) if lacks_only_sentinel => {
-                self.flag_event(&DONE_MISSING, format_args!("the body ends without `[DONE]`"))
+                let sentinel = self.grammar.sentinel;
+                self.flag_event(&DONE_MISSING, format_args!("the body ends without `{sentinel}`"))
             }
             Some(place) => {
                 self.flag_event(&TRUNCATED, format_args!("the body ends {place}, before the turn has ended"))

@@ -3,7 +3,7 @@
 use super::rules::{blocks, calls, envelope};
 use crate::model::RuleDef;
 
-/// The data of the event that ends a stream, in the dialects that have a sentinel.
+/// The data of the event that ends a stream, in most dialects that have a sentinel.
 pub(crate) const DONE: &str = "[DONE]";
 
 /// Which of the engine's mechanisms a dialect uses.
@@ -22,6 +22,8 @@ pub(crate) struct Grammar {
     pub(crate) call_ids: CallIds,
     pub(crate) reason: Reason,
     pub(crate) terminator: Terminator,
+    /// The data that ends the stream, or that would in other dialects.
+    pub(crate) sentinel: &'static str,
     /// Readers take the sentinel only with nothing after it.
     pub(crate) exact_sentinel: bool,
 }
@@ -99,9 +101,9 @@ pub(crate) enum Terminator {
     None,
     /// One of the dialect's own events.
     LastEvent,
-    /// `[DONE]`, which may be left out after an error.
+    /// The sentinel, which may be left out after an error.
     Sentinel,
-    /// `[DONE]`, after an error too.
+    /// The sentinel, after an error too.
     SentinelAlways,
 }
 
@@ -118,6 +120,7 @@ impl Grammar {
         call_ids: CallIds::Optional,
         reason: Reason::Implied,
         terminator: Terminator::LastEvent,
+        sentinel: DONE,
         exact_sentinel: false,
     };
 

@@ -110,6 +110,8 @@ pub(crate) struct Flaw<'a> {
 pub(crate) enum Effect {
     /// It repairs or ignores a part of a message.
     Repaired,
+    /// It drops a message that is only a name, unless it looks at the name before the data.
+    NameDropped,
     /// It puts U+FFFD in place of some bytes.
     Replaced,
     /// It drops bytes that belong to no message.
@@ -134,6 +136,11 @@ impl<'a> Flaw<'a> {
             _ => 0..line.len(),
         };
         Self { rule, message, effect, at, line, span }
+    }
+
+    /// The name of a message that has nothing else.
+    pub(crate) fn bare_name(&self) -> Option<&str> {
+        (self.effect == Effect::NameDropped).then_some(self.line)
     }
 
     pub(crate) fn place(&self) -> Place {

@@ -21,6 +21,8 @@ pub(crate) struct Outgoing<'a> {
 pub(crate) enum Data {
     Json(Value),
     Text(String),
+    /// The message is only its name.
+    Absent,
     /// Bytes that are written as they are, and are not a message.
     Raw(Vec<u8>),
 }
@@ -52,6 +54,7 @@ impl fmt::Display for Data {
         match self {
             Self::Json(value) => write!(f, "{value}"),
             Self::Text(text) => f.write_str(text),
+            Self::Absent => Ok(()),
             Self::Raw(bytes) => f.write_str(&String::from_utf8_lossy(bytes)),
         }
     }

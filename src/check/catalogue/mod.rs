@@ -36,17 +36,29 @@ static SHARED: LazyLock<Vec<Rule>> = LazyLock::new(|| {
 });
 
 impl Rule {
-    /// Every rule.
+    /// Every rule, but for those of dialects that files declare. [`Self::of`] has those.
     pub fn all() -> &'static [Self] {
-        static ALL: LazyLock<Vec<Rule>> =
-            LazyLock::new(|| SHARED.iter().chain(Dialect::all().flat_map(Dialect::rules)).cloned().collect());
+        static ALL: LazyLock<Vec<Rule>> = LazyLock::new(|| {
+            let built_in = Dialect::all().filter(|dialect| !dialect.is_declared());
+            SHARED.iter().chain(built_in.flat_map(Dialect::rules)).cloned().collect()
+        });
         &ALL
+    }
+
+    /// The rules whose ids start with that of `dialect`.
+    pub fn of(dialect: Dialect) -> &'static [Self] {
+        dialect.rules()
+    }
+
+    /// Every rule, with those of the files that this process has read.
+    pub(crate) fn known() -> impl Iterator<Item = &'static Self> + Clone {
+        Self::all().iter().chain(Dialect::all().filter(|dialect| dialect.is_declared()).flat_map(Dialect::rules))
     }
 
     /// The rule with this id.
     pub fn find(id: &str) -> Option<&'static Self> {
         let (prefix, _) = id.split_once('/')?;
-        let own = prefix.parse().map(Dialect::rules).unwrap_or_default();
+        let own = Dialect::by_id(prefix).map(Dialect::rules).unwrap_or_default();
         SHARED.iter().chain(own).find(|rule| rule.id == id)
     }
 }

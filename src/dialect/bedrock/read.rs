@@ -208,5 +208,5 @@ fn usage(usage: Json<'_>) -> Option<Usage> {
 fn fail(turn: &mut Turn, code: Option<Json<'_>>, problem: Option<Json<'_>>) {
     let message = problem.and_then(|problem| problem.get("message"));
     let error = json!({"code": turn.keep(code), "message": turn.keep(message)});
-    turn.apply(Op::Fail(errors::interpret(&SPEC.errors, &error, None)));
+    turn.apply(Op::Fail(errors::interpret(SPEC.errors.keys, &error, None)));
 }

@@ -3,6 +3,7 @@
 //! A case differs from plain text by a few traits: its scenario, fault, framing and delivery. A failure
 //! is put down to a simpler failing case whose traits it also has.
 
+use crate::dialect::Dialect;
 use crate::generate::Group;
 use crate::generate::recipe::Recipe;
 use crate::judge::Reading;
@@ -20,7 +21,7 @@ struct Traits {
 
 impl Traits {
     fn of(entry: &Entry) -> Option<Self> {
-        let recipe = Recipe::parse(entry.dialect.parse().ok()?, entry.id.split_once('/')?.1)?;
+        let recipe = Recipe::parse(Dialect::by_id(&entry.dialect).ok()?, entry.id.split_once('/')?.1)?;
         let kind = kind_of(&recipe, entry);
         // The scenario that carries a framing or a delivery is not what such a case is about.
         let only_carries =

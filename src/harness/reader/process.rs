@@ -12,9 +12,9 @@ use tokio::time::timeout;
 use crate::adapter::{Hello, Line, PROTOCOL, Request};
 use crate::judge::{MEMBERS, Reading};
 use crate::model::Transcript;
+use crate::model::suggest::suggestion;
 use crate::net::child::{ProcessGroup, spawn};
 use crate::net::secrets::Secrets;
-use crate::report::suggest::suggestion;
 
 /// The most bytes that an adapter may print for one answer, and the most lines among them that are not messages.
 const MOST_OUTPUT: u64 = 32 << 20;

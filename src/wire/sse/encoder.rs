@@ -93,7 +93,9 @@ fn lines(framing: Framing, message: Outgoing<'_>) -> Vec<String> {
         (Framing::MultiLineData | Framing::CrlfMultiLine, Data::Json(value)) => one_member_a_line(value),
         (_, data) => data.written_in(framing),
     };
-    lines.extend(data.split('\n').map(|line| field("data", line)));
+    if *message.data != Data::Absent {
+        lines.extend(data.split('\n').map(|line| field("data", line)));
+    }
     lines.push(String::new());
     lines
 }

@@ -27,6 +27,7 @@ fn flaw(kind: Oddity, at: Position, line: &str) -> Flaw<'_> {
         Oddity::UnknownField | Oddity::StrayText if is_payload(line) => Effect::PayloadDropped,
         Oddity::UnknownField | Oddity::StrayText => Effect::Dropped,
         Oddity::InvalidUtf8 => Effect::Replaced,
+        Oddity::NameWithoutData => Effect::NameDropped,
         _ => Effect::Repaired,
     };
     Flaw::in_line(rule, message, effect, at, line)

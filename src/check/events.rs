@@ -1,0 +1,184 @@
+//! Takes one message through what all dialects share: JSON, shape, names and the terminator.
+
+use std::borrow::Cow;
+
+use serde_json::Value;
+
+use crate::dialect::{AfterEnd, Dialect, Form, Reader};
+use crate::json::shape::Shape;
+use crate::json::{Json, ParseError, Tape};
+use crate::turn::Turn;
+use crate::turn::grammar::{Grammar, Naming};
+use crate::turn::op::Op;
+use crate::turn::rules::envelope;
+use crate::wire::Message;
+
+/// What it takes to read messages of JSON.
+pub(super) struct JsonMessages {
+    reader: Box<dyn Reader>,
+    shape: &'static Shape,
+    grammar: Grammar,
+    tape: Tape,
+    /// The data of the message that ended the turn.
+    terminator: String,
+}
+
+impl JsonMessages {
+    /// `None` in a dialect whose data is any text.
+    pub(super) fn of(dialect: Dialect) -> Option<Self> {
+        let spec = dialect.spec();
+        Some(Self {
+            reader: spec.reader?(),
+            shape: dialect.shape(),
+            grammar: spec.grammar,
+            tape: Tape::default(),
+            terminator: String::new(),
+        })
+    }
+
+    #[inline]
+    pub(super) fn form_of(&self, name: Option<&str>, data: &str) -> Form {
+        self.reader.form_of(name, data)
+    }
+
+    pub(super) fn end_of_body(&mut self, turn: &mut Turn) {
+        self.reader.end_of_body(turn);
+    }
+
+    /// Whether a message that the body ended in has all of its data. Plain text never shows that it has.
+    pub(super) fn is_whole(&mut self, turn: &Turn, message: Message<'_>) -> bool {
+        let data = message.data();
+        match self.form_of(message.name(), data) {
+            Form::Unread | Form::Absent => true,
+            Form::Text => false,
+            Form::Json | Form::Unknown => {
+                data == self.grammar.sentinel || self.tape.parse(data, turn.limits().depth).is_ok()
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn read(&mut self, turn: &mut Turn, message: Message<'_>) -> Result<(), ParseError> {
+        let form = self.form_of(message.name(), message.data());
+        if form == Form::Json {
+            return self.read_json(turn, message);
+        }
+        self.read_plain(turn, message.name(), message.data(), form);
+        // The reader saw the data in quotes, so its places are not those on the wire.
+        turn.name_faults(|| "an event");
+        turn.place(|_| message.place_of(0..message.data().len()));
+        Ok(())
+    }
+
+    /// Reads a message whose data need not be JSON.
+    pub(super) fn read_plain(&mut self, turn: &mut Turn, name: Option<&str>, data: &str, form: Form) {
+        if form == Form::Unknown {
+            return;
+        }
+        let whole = format!("{}\n{data}", name.unwrap_or_default());
+        if turn.has_ended() {
+            return flag_after_end(turn, if whole == self.terminator { AfterEnd::Repeat } else { AfterEnd::Late });
+        }
+        let depth = turn.limits().depth;
+        let is_json = form != Form::Text && self.tape.parse(data, depth).is_ok();
+        let json = if is_json { Cow::Borrowed(data) } else { Value::from(data).to_string().into() };
+        if let Ok(event) = self.tape.parse(&json, depth) {
+            self.reader.admits(turn, name, event);
+        }
+        if turn.has_ended() && turn.charge(whole.len()) {
+            self.terminator = whole;
+        }
+    }
+
+    #[inline]
+    fn read_json(&mut self, turn: &mut Turn, message: Message<'_>) -> Result<(), ParseError> {
+        if self.is_heartbeat(turn, message) {
+            return Ok(());
+        }
+        let sentinel = self.grammar.sentinel;
+        let may_be_sentinel = message.name().is_none() || self.grammar.naming != Naming::Meaningful;
+        let is_sentinel = may_be_sentinel && message.data().trim_ascii_end() == sentinel;
+        if is_sentinel && !self.grammar.has_sentinel() {
+            turn.flag_event(&envelope::DONE_UNEXPECTED, format_args!("this dialect has no `[DONE]`"));
+            return Ok(());
+        }
+        if turn.has_ended() && !self.is_in_place_after_end(turn, message) {
+            return Ok(());
+        }
+        if is_sentinel {
+            if self.grammar.exact_sentinel && message.data() != sentinel {
+                let padding = Some(sentinel.len()..message.data().len());
+                turn.flag_span(&envelope::DONE_PADDED, padding, format_args!("white space follows `[DONE]`"));
+            }
+            self.reader.before_sentinel(turn);
+            turn.apply(Op::End);
+        } else {
+            let event = self.tape.parse(message.data(), turn.limits().depth)?;
+            if self.reader.admits(turn, message.name(), event) {
+                self.shape.check(event, &mut |departure| turn.flag_departure(&departure));
+                check_name(turn, self.grammar.naming, self.shape, message, event);
+                self.reader.read(turn, event);
+            }
+            turn.name_faults(|| label(self.shape, event));
+        }
+        if turn.has_ended() && turn.charge(message.data().len()) {
+            message.data().clone_into(&mut self.terminator);
+        }
+        Ok(())
+    }
+
+    /// Reports a message that follows the terminator, or says that it is to be read.
+    fn is_in_place_after_end(&mut self, turn: &mut Turn, message: Message<'_>) -> bool {
+        let event = self.tape.parse(message.data(), turn.limits().depth).ok();
+        if event.is_some_and(|event| self.reader.is_unknown(message.name(), event)) {
+            return false;
+        }
+        let usual = if message.data() == self.terminator { AfterEnd::Repeat } else { AfterEnd::Late };
+        match event.and_then(|event| self.reader.after_end(turn, event)).unwrap_or(usual) {
+            AfterEnd::InPlace => return true,
+            other => flag_after_end(turn, other),
+        }
+        if let Some(event) = event {
+            turn.name_faults(|| label(self.shape, event));
+        }
+        false
+    }
+
+    /// Whether readers skip the message by its name, and it holds nothing that they would miss.
+    fn is_heartbeat(&mut self, turn: &Turn, message: Message<'_>) -> bool {
+        let Some(name) = message.name().filter(|name| self.grammar.heartbeat == Some(name)) else { return false };
+        let tag = self.tape.parse(message.data(), turn.limits().depth).map(Json::tag).unwrap_or_default();
+        tag == name || !self.shape.knows(&tag)
+    }
+}
+
+fn flag_after_end(turn: &mut Turn, what: AfterEnd) {
+    match what {
+        AfterEnd::InPlace | AfterEnd::Harmless => {}
+        AfterEnd::Repeat => turn.flag_event(&envelope::END_REPEATED, format_args!("the terminator comes again")),
+        AfterEnd::Late => turn.flag_event(&envelope::EVENT_AFTER_END, format_args!("an event follows the terminator")),
+    }
+}
+
+/// An event's type, unless that is a word of the stream's own.
+fn label<'a>(shape: &Shape, event: Json<'a>) -> Cow<'a, str> {
+    Some(event.tag()).filter(|tag| shape.knows(tag)).unwrap_or(Cow::Borrowed("an event"))
+}
+
+#[inline]
+fn check_name(turn: &mut Turn, naming: Naming, shape: &Shape, message: Message<'_>, event: Json<'_>) {
+    let name = message.name();
+    match naming {
+        Naming::ByType => {
+            let tag = event.tag();
+            if message.name_or_default() != tag && shape.knows(&tag) {
+                let has = if name.is_none() { "no name" } else { "another name" };
+                turn.flag_event(&envelope::NAME_MISMATCH, format_args!("an event of type `{tag}` has {has}"));
+            }
+        }
+        Naming::Unnamed if name.is_some_and(|name| name != "error") => {
+            turn.flag_event(&envelope::NAME_UNEXPECTED, format_args!("this event has a name"));
+        }
+        Naming::Unnamed | Naming::Ignored | Naming::Meaningful => {}
+    }
+}

@@ -1,0 +1,199 @@
+//! The file, as it is written.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_with::{OneOrMany, serde_as};
+
+use super::pointer::Pointer;
+use crate::model::PauseKind;
+
+/// A dialect of your own, in TOML. A pointer is a JSON pointer into an event's data, and `""` is the whole of it.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct DialectFile {
+    /// 1.
+    #[schemars(range(min = 1, max = 1))]
+    #[expect(dead_code, reason = "it is checked before the rest is read")]
+    format_version: u32,
+    /// What reports, rules and adapters call it: letters, digits, `-` and `_`.
+    pub(super) id: String,
+    /// How the body is divided into events. The default is `sse`.
+    pub(super) wire: Option<WireName>,
+    /// A built-in dialect, which reads every event that is not listed here, and gives the ending and the request.
+    pub(super) extends: Option<String>,
+    /// Where an event says its kind. Without it, or in an event that lacks it, the SSE name does.
+    pub(super) tag: Option<Pointer>,
+    /// The data that ends the stream, such as `[DONE]`. Without one, some event `ends`.
+    pub(super) terminator: Option<String>,
+    /// How to ask for a stream.
+    #[serde(default)]
+    pub(super) request: RequestFormat,
+    /// The dialect's own words for why an answer ended, in place of the usual ones.
+    pub(super) finish: Option<FinishWords>,
+    /// What each kind of event says. An event with no name is a `message`, and one that is not listed passes.
+    #[serde(default)]
+    pub(super) events: BTreeMap<String, EventFormat>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum WireName {
+    Sse,
+    Ndjson,
+}
+
+/// How to ask for a stream.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct RequestFormat {
+    /// The default is POST. With GET, the members of the body go in the query.
+    pub(super) method: Option<String>,
+    /// What to add to a URL that does not end in it.
+    pub(super) path: Option<String>,
+    /// The body, as JSON text or a table, with `{{prompt}}`, `{{id}}` and `{{model}}` in its strings.
+    pub(super) body: Option<Value>,
+    /// Send the members of the body as a form, and not as JSON.
+    #[serde(default)]
+    pub(super) form: bool,
+}
+
+/// A word or a list of words for each way that an answer ends.
+#[serde_as]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct FinishWords {
+    /// The model was done.
+    #[serde_as(as = "OneOrMany<_>")]
+    pub(super) stop: Vec<String>,
+    /// The token limit cut it off.
+    #[serde_as(as = "OneOrMany<_>")]
+    pub(super) length: Vec<String>,
+    /// It waits for the results of its calls.
+    #[serde_as(as = "OneOrMany<_>")]
+    pub(super) tool_calls: Vec<String>,
+    /// A filter stopped it.
+    #[serde_as(as = "OneOrMany<_>")]
+    pub(super) filtered: Vec<String>,
+    /// It waits for a person or for the client.
+    #[serde_as(as = "OneOrMany<_>")]
+    pub(super) paused: Vec<String>,
+    /// It failed.
+    #[serde_as(as = "OneOrMany<_>")]
+    pub(super) error: Vec<String>,
+}
+
+/// What one kind of event says.
+#[serde_as]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct EventFormat {
+    /// For events that say no kind: any event is of this kind in which this member is there, and not null or false.
+    pub(super) when: Option<Pointer>,
+    /// The SSE name that generated events get, where `tag` or `when` tells the kind.
+    pub(super) name: Option<String>,
+    /// What its data is. The default is JSON or, if nothing in it is read, anything.
+    pub(super) data: Option<DataFormat>,
+    /// It comes once, before any content.
+    pub(super) first: bool,
+    /// The id of the conversation.
+    pub(super) conversation: Option<Pointer>,
+    /// A piece of the answer.
+    pub(super) text: Option<Pointer>,
+    /// A piece of the reasoning.
+    pub(super) reasoning: Option<Pointer>,
+    /// The id of the block that it opens, adds to or closes.
+    pub(super) block: Option<Pointer>,
+    /// It opens a block of this kind.
+    pub(super) opens: Option<BlockKind>,
+    /// It closes a block of this kind, or of any of these kinds.
+    #[serde_as(as = "OneOrMany<_>")]
+    pub(super) closes: Vec<BlockKind>,
+    /// A tool call, its start, or a fragment of its arguments.
+    pub(super) call: Option<CallFormat>,
+    /// The turn waits on its call.
+    pub(super) pause: Option<PauseKind>,
+    /// The result of a call.
+    pub(super) result: Option<ResultFormat>,
+    /// The tokens spent so far.
+    pub(super) usage: Option<UsageFormat>,
+    /// The turn has failed. `{}` if the event says no more.
+    pub(super) error: Option<ErrorFormat>,
+    /// The word for why the answer ended.
+    pub(super) finish: Option<Pointer>,
+    /// It ends the turn. Only the terminator, if there is one, may follow.
+    pub(super) ends: bool,
+    /// Those of its pointers whose members may be absent or null.
+    pub(super) optional: Vec<Pointer>,
+    /// A JSON Schema that its data must fit, or the path of one from this file. Nothing is fetched.
+    pub(super) schema: Option<Value>,
+    /// Its data, as JSON text or a table, for generated events to start from.
+    pub(super) example: Option<Value>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum DataFormat {
+    Json,
+    Text,
+    None,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum BlockKind {
+    Text,
+    Reasoning,
+    Call,
+}
+
+/// Where an event has the parts of a tool call.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct CallFormat {
+    /// Its id. Without one, a fragment belongs to the latest call.
+    pub(super) id: Option<Pointer>,
+    /// The tool's name, which starts the call.
+    pub(super) name: Option<Pointer>,
+    /// Its whole input, as a JSON value.
+    pub(super) input: Option<Pointer>,
+    /// Its input as JSON text, or a fragment of that.
+    pub(super) arguments: Option<Pointer>,
+}
+
+/// Where an event has the result of a call.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct ResultFormat {
+    /// The id of the call.
+    pub(super) id: Pointer,
+    /// What the tool gave.
+    pub(super) output: Option<Pointer>,
+    /// A boolean that says that the tool failed.
+    pub(super) is_error: Option<Pointer>,
+    /// An event of this kind always says that the tool failed.
+    #[serde(default)]
+    pub(super) failed: bool,
+}
+
+/// Where an event has the counts of tokens.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct UsageFormat {
+    /// Those that the model read.
+    pub(super) input: Pointer,
+    /// Those that it wrote.
+    pub(super) output: Pointer,
+}
+
+/// Where an event has an error.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct ErrorFormat {
+    /// Its code, as a string or a number.
+    pub(super) code: Option<Pointer>,
+    /// Its words.
+    pub(super) message: Option<Pointer>,
+}

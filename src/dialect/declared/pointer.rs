@@ -1,0 +1,107 @@
+//! JSON pointers (RFC 6901), for reading and for writing.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use crate::json::{Json, Kind};
+
+/// The most steps of a pointer, and the highest index of an array in one.
+const MOST_STEPS: usize = 32;
+const HIGHEST_INDEX: usize = 255;
+
+/// A JSON pointer.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(inline, extend("pattern" = "^(/.*)?$"))]
+pub(super) struct Pointer {
+    written: String,
+    steps: Vec<String>,
+}
+
+impl TryFrom<String> for Pointer {
+    type Error = String;
+
+    fn try_from(written: String) -> Result<Self, String> {
+        if !written.is_empty() && !written.starts_with('/') {
+            let meant = written.trim_start_matches(['$', '.']).replace(['.', '['], "/").replace(']', "");
+            return Err(format!("a JSON pointer is empty or starts with `/`; did you mean `/{meant}`?"));
+        }
+        let steps: Vec<_> = written.split('/').skip(1).map(|step| step.replace("~1", "/").replace("~0", "~")).collect();
+        if steps.len() > MOST_STEPS {
+            return Err(format!("this pointer is past the limit of {MOST_STEPS} steps"));
+        }
+        Ok(Self { written, steps })
+    }
+}
+
+/// The place in an array that a step stands for, if it can stand for one.
+pub(super) fn index_of(step: &str) -> Option<usize> {
+    step.parse().ok().filter(|index| *index <= HIGHEST_INDEX)
+}
+
+impl Pointer {
+    pub(super) fn steps(&self) -> &[String] {
+        &self.steps
+    }
+
+    pub(super) fn is_whole(&self) -> bool {
+        self.steps.is_empty()
+    }
+
+    /// Whether `other` points at the same member, or into it.
+    pub(super) fn holds(&self, other: &Self) -> bool {
+        other.steps.starts_with(&self.steps)
+    }
+
+    /// The value that it points at. Null counts as absent.
+    pub(super) fn find<'a>(&self, data: Json<'a>) -> Option<Json<'a>> {
+        let mut found = data;
+        for step in &self.steps {
+            found =
+                if found.kind() == Kind::Array { found.items().nth(step.parse().ok()?)? } else { found.get(step)? };
+        }
+        (found.kind() != Kind::Null).then_some(found)
+    }
+
+    pub(super) fn get<'a>(&self, data: &'a Value) -> Option<&'a Value> {
+        data.pointer(&self.written).filter(|found| !found.is_null())
+    }
+
+    /// Puts `value` in its place, and makes the objects and arrays on the way.
+    pub(super) fn set(&self, data: &mut Value, value: Value) {
+        let mut place = data;
+        for step in &self.steps {
+            place = match index_of(step).filter(|_| !place.is_object()) {
+                Some(index) => {
+                    let mut items = place.as_array().cloned().unwrap_or_default();
+                    items.resize(items.len().max(index + 1), Value::Null);
+                    *place = items.into();
+                    &mut place[index]
+                }
+                None => {
+                    if !place.is_object() {
+                        *place = Map::new().into();
+                    }
+                    &mut place[step]
+                }
+            };
+        }
+        *place = value;
+    }
+
+    /// Takes its member out of the object that has it. `None` if none has.
+    pub(super) fn remove(&self, data: &mut Value) -> Option<Value> {
+        let (parent, _) = self.written.rsplit_once('/')?;
+        data.pointer_mut(parent)?.as_object_mut()?.shift_remove(self.steps.last()?)
+    }
+}
+
+/// What a finding calls its member.
+impl fmt::Display for Pointer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_whole() { f.write_str("the data") } else { write!(f, "`{}`", self.written) }
+    }
+}

@@ -1,0 +1,260 @@
+//! Reading a stream as its file says.
+
+use std::borrow::Cow;
+
+use serde_json::json;
+
+use super::declaration::{Declaration, Event};
+use super::finish::Said;
+use super::format::{BlockKind, CallFormat, ErrorFormat, EventFormat, ResultFormat, UsageFormat};
+use super::pointer::Pointer;
+use crate::dialect::{AfterEnd, Form, Reader, errors};
+use crate::json::Json;
+use crate::model::{Finish, Usage};
+use crate::turn::Turn;
+use crate::turn::grammar::DONE;
+use crate::turn::op::{Block, CallHead, Closing, Content, IdSpace, Key, Op, Origin, Piece, Prose, ToolOutcome};
+
+pub(super) struct Events {
+    declared: &'static Declaration,
+    /// The reader of the dialect that it extends.
+    base: Option<Box<dyn Reader>>,
+    /// The id of the latest call, for a fragment that gives none.
+    latest_call: String,
+}
+
+impl Reader for Events {
+    fn form_of(&self, name: Option<&str>, data: &str) -> Form {
+        let declared = self.declared;
+        let listed = declared.named(name).map(Event::form);
+        let is_terminator = declared.terminator.as_deref() == Some(data.trim_ascii_end());
+        let may_say_its_kind = declared.looks_into_data() && data.trim_ascii_start().starts_with(['{', '[']);
+        match listed {
+            Some(Form::Text) if name.is_some() || !is_terminator => Form::Text,
+            _ if is_terminator => Form::Json,
+            Some(_) if may_say_its_kind && data != DONE => Form::Json,
+            Some(form) => form,
+            None if may_say_its_kind || data == DONE || self.base.is_some() => Form::Json,
+            None if name.is_none() && declared.looks_into_data() => Form::Json,
+            None => Form::Unknown,
+        }
+    }
+
+    fn admits(&mut self, turn: &mut Turn, name: Option<&str>, data: Json<'_>) -> bool {
+        let kinds: Vec<_> = self.declared.kinds_of(name, data).collect();
+        if kinds.is_empty() {
+            return self.base.as_mut().is_some_and(|base| base.admits(turn, name, data));
+        }
+        for event in kinds {
+            check_shape(turn, event, data);
+            self.read_as(turn, event, data);
+        }
+        false
+    }
+
+    fn read(&mut self, turn: &mut Turn, data: Json<'_>) {
+        if let Some(base) = &mut self.base {
+            base.read(turn, data);
+        }
+    }
+
+    fn before_sentinel(&mut self, turn: &mut Turn) {
+        match &mut self.base {
+            Some(base) => base.before_sentinel(turn),
+            None => finish_unless_ended(turn),
+        }
+    }
+
+    fn is_unknown(&self, name: Option<&str>, data: Json<'_>) -> bool {
+        self.base.is_none() && self.declared.kinds_of(name, data).next().is_none()
+    }
+
+    fn after_end(&self, turn: &Turn, data: Json<'_>) -> Option<AfterEnd> {
+        self.base.as_ref()?.after_end(turn, data)
+    }
+
+    fn end_of_body(&mut self, turn: &mut Turn) {
+        if let Some(base) = &mut self.base {
+            base.end_of_body(turn);
+        }
+    }
+}
+
+/// One mistake gives one finding, so the file's own schema is asked only if the members are sound.
+fn check_shape(turn: &mut Turn, event: &Event, data: Json<'_>) {
+    let departures = event.members.iter().filter(|member| !member.check(turn, &event.kind, data)).count();
+    if let Some(schema) = event.schema.as_ref().filter(|_| departures == 0) {
+        schema.check(turn, &event.kind, data);
+    }
+}
+
+fn find<'a>(pointer: &Option<Pointer>, data: Json<'a>) -> Option<Json<'a>> {
+    pointer.as_ref()?.find(data)
+}
+
+/// An id as text, though it may be a number.
+fn text_of(id: Json<'_>) -> Cow<'_, str> {
+    id.as_str().unwrap_or(id.raw().into())
+}
+
+fn key_of(kind: BlockKind, id: Cow<'_, str>) -> Key<'_> {
+    let space = match kind {
+        BlockKind::Text => IdSpace::Text,
+        BlockKind::Reasoning => IdSpace::Reasoning,
+        BlockKind::Call => IdSpace::Call,
+    };
+    Key::Id(space, id)
+}
+
+impl Events {
+    pub(super) fn new(declared: &'static Declaration) -> Self {
+        let base = declared.base.and_then(|base| base.spec().reader).map(|new_reader| new_reader());
+        Self { declared, base, latest_call: String::new() }
+    }
+
+    fn read_as(&mut self, turn: &mut Turn, event: &Event, data: Json<'_>) {
+        let says = &event.says;
+        if says.first {
+            turn.apply(Op::Start);
+        } else if event.has_content() && self.base.is_none() {
+            turn.apply(Op::Proceed);
+        }
+        if event.is_aside() {
+            turn.apply(Op::Event { name: &event.kind, data: (event.form() != Form::Absent).then_some(data) });
+        }
+        if let Some(id) = find(&says.conversation, data) {
+            turn.apply(Op::Conversation(Some(id)));
+        }
+        self.prose(turn, says, data);
+        if let Some(call) = &says.call {
+            self.call(turn, says, call, data);
+        }
+        close_block(turn, says, data);
+        if let Some(result) = &says.result {
+            read_result(turn, result, data);
+        }
+        if let Some(usage) = says.usage.as_ref().and_then(|usage| read_usage(usage, data)) {
+            turn.apply(Op::Usage(usage));
+        }
+        if let Some(error) = &says.error {
+            read_error(turn, error, data);
+        }
+        self.ending(turn, says, data);
+    }
+
+    fn closing(&self, kind: BlockKind) -> Closing {
+        if self.declared.closer(kind).is_some() { Closing::Required } else { Closing::Optional }
+    }
+
+    fn prose(&self, turn: &mut Turn, says: &EventFormat, data: Json<'_>) {
+        let id = find(&says.block, data);
+        let sorts =
+            [(BlockKind::Reasoning, Prose::Reasoning, &says.reasoning), (BlockKind::Text, Prose::Text, &says.text)];
+        for (block, kind, pointer) in sorts {
+            let key = id.map(|id| key_of(block, text_of(id)));
+            if let Some(key) = key.clone().filter(|_| says.opens == Some(block)) {
+                turn.apply(Op::Open { key, block: Block::Prose(kind), closing: self.closing(block), at: None });
+            }
+            let Some(delta) = find(pointer, data) else { continue };
+            let piece = Piece::Member(Some(delta));
+            match key.filter(|_| self.declared.opener(block).is_some()) {
+                Some(key) => turn.apply(Op::Delta { key, kind: Content::Prose(kind), piece }),
+                None => turn.apply(Op::Say { choice: 0, kind, piece }),
+            }
+        }
+    }
+
+    fn call(&mut self, turn: &mut Turn, says: &EventFormat, call: &CallFormat, data: Json<'_>) {
+        let [id, name, input, arguments] =
+            [&call.id, &call.name, &call.input, &call.arguments].map(|pointer| find(pointer, data));
+        let own_id = id.map(text_of).filter(|id| !id.is_empty());
+        let key = key_of(BlockKind::Call, own_id.clone().unwrap_or_else(|| self.latest_call.clone().into()));
+        let head = CallHead::new(id, name).with_input(input);
+        let is_announced = self.declared.announcer().is_some();
+        // Where one kind of event both starts a call and goes on with it, the name may come each time.
+        let goes_on = call.arguments.is_some()
+            && (name.is_none_or(|name| name.is("")) || (own_id.is_some() && turn.is_open(&key)));
+
+        if (call.input.is_some() || says.pause.is_some()) && is_announced {
+            turn.apply(Op::Release(key.clone()));
+            if input.is_some() {
+                turn.apply(Op::Input(head));
+            }
+        } else if call.input.is_some() || self.declared.fragment().is_none() {
+            turn.apply(Op::Call(head));
+        } else if !goes_on {
+            turn.apply(Op::Release(key.clone()));
+            let closing = self.closing(BlockKind::Call);
+            turn.apply(Op::Open { key: key.clone(), block: Block::Call(head), closing, at: None });
+            if let Some(id) = own_id {
+                self.latest_call = id.into_owned();
+            }
+        }
+        if call.arguments.is_some() && (arguments.is_some() || call.name.is_none()) {
+            turn.apply(Op::Delta { key, kind: Content::Arguments, piece: Piece::Member(arguments) });
+        }
+        if let Some(kind) = says.pause.filter(|_| name.is_some() || is_announced) {
+            turn.apply(Op::Pause { kind, id });
+        }
+    }
+
+    fn ending(&self, turn: &mut Turn, says: &EventFormat, data: Json<'_>) {
+        if let Some(word) = find(&says.finish, data).and_then(Json::as_str).filter(|word| !word.is_empty()) {
+            match self.declared.words.read(&word) {
+                Said::Failure => errors::report_without_code(turn),
+                Said::Finish(Finish::Stop) => finish(turn, plain_finish(turn), Some(&word)),
+                Said::Finish(said) => finish(turn, said, Some(&word)),
+            }
+        }
+        if says.ends {
+            finish_unless_ended(turn);
+            if self.declared.terminator.is_none() {
+                turn.apply(Op::End);
+            }
+        }
+    }
+}
+
+/// Closes the block that the event names, among the kinds that it may close.
+fn close_block(turn: &mut Turn, says: &EventFormat, data: Json<'_>) {
+    let Some(id) = find(&says.block, data) else { return };
+    let keys = says.closes.iter().map(|kind| key_of(*kind, text_of(id)));
+    let meant = keys.max_by_key(|key| (turn.is_open(key), turn.knows(key)));
+    if let Some(key) = meant {
+        turn.apply(Op::Close(key));
+    }
+}
+
+/// A resumed turn opens with the results of an earlier stream's calls.
+fn read_result(turn: &mut Turn, result: &ResultFormat, data: Json<'_>) {
+    let has_failed = result.failed || find(&result.is_error, data).is_some_and(|flag| flag.raw() == "true");
+    let outcome = if has_failed { ToolOutcome::Failed } else { ToolOutcome::Output(find(&result.output, data)) };
+    let origin = if turn.has_spoken() { Origin::ThisStream } else { Origin::AnyStream };
+    turn.apply(Op::Result { id: result.id.find(data), outcome, origin });
+}
+
+fn read_usage(usage: &UsageFormat, data: Json<'_>) -> Option<Usage> {
+    let [input, output] = [&usage.input, &usage.output].map(|count| count.find(data).and_then(Json::as_u64));
+    input.or(output).map(|_| Usage::new(input.unwrap_or(0), output.unwrap_or(0)))
+}
+
+fn read_error(turn: &mut Turn, error: &ErrorFormat, data: Json<'_>) {
+    let mut copy = |pointer| find(pointer, data).filter(|value| turn.charge(value.weight())).map(Json::to_value);
+    let said = json!({"code": copy(&error.code), "message": copy(&error.message)});
+    turn.apply(Op::Fail(errors::interpret(&["code"], &said, None)));
+}
+
+/// Why a turn ends whose word, if it has one, says only that the model was done.
+fn plain_finish(turn: &Turn) -> Finish {
+    if turn.transcript().pause.is_some() { Finish::Paused } else { turn.natural_finish(0) }
+}
+
+fn finish(turn: &mut Turn, finish: Finish, raw: Option<&str>) {
+    turn.apply(Op::Finish { choice: 0, finish, raw, at: None });
+}
+
+fn finish_unless_ended(turn: &mut Turn) {
+    if turn.finish_of(0).is_none() && !turn.has_failed() {
+        finish(turn, plain_finish(turn), None);
+    }
+}

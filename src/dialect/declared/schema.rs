@@ -1,0 +1,136 @@
+//! JSON Schemas: those that a file gives its events, and the one that is published for the whole dialect.
+
+use std::panic::AssertUnwindSafe;
+
+use jsonschema::Validator;
+use jsonschema::error::ValidationErrorKind;
+use serde_json::{Map, Value, json};
+
+use super::declaration::{Declaration, Event};
+use super::members::Member;
+use super::pointer::{Pointer, index_of};
+use crate::dialect::Form;
+use crate::json::{Json, Kind};
+use crate::turn::Turn;
+use crate::turn::rules::envelope::{MEMBER_INVALID, MEMBER_MISSING};
+
+/// A schema that a file gives an event.
+pub(super) struct OwnSchema {
+    pub(super) source: Value,
+    /// Its only state is caches, which a panic leaves sound.
+    validator: AssertUnwindSafe<Validator>,
+}
+
+/// Refuses every document, whichever features of `jsonschema` another crate in the build turns on.
+struct Offline;
+
+impl jsonschema::Retrieve for Offline {
+    fn retrieve(&self, _: &jsonschema::Uri<String>) -> Result<Value, Box<dyn std::error::Error + Send + Sync>> {
+        Err("nothing is fetched, so put what a `$ref` names under `$defs`".into())
+    }
+}
+
+impl OwnSchema {
+    pub(super) fn new(source: Value) -> Result<Self, String> {
+        let built = jsonschema::options().with_retriever(Offline).build(&source);
+        let validator = built.map_err(|error| format!("this is no usable JSON Schema: {error}"))?;
+        Ok(Self { source, validator: AssertUnwindSafe(validator) })
+    }
+
+    /// How `data` departs from it, in words that leave out the data's own.
+    pub(super) fn objection(&self, data: &Value) -> Option<String> {
+        Some(self.validator.validate(data).err()?.masked_with("the value").to_string())
+    }
+
+    /// Reports the first departure of `data`.
+    pub(super) fn check(&self, turn: &mut Turn, kind: &str, data: Json<'_>) {
+        let value = data.to_value();
+        let Err(error) = self.validator.validate(&value) else { return };
+        let is_missing = matches!(error.kind(), ValidationErrorKind::Required { .. });
+        let rule = if is_missing { &MEMBER_MISSING } else { &MEMBER_INVALID };
+        let at = Pointer::try_from(error.instance_path().to_string()).ok().and_then(|pointer| pointer.find(data));
+        let how = error.masked_with("the value");
+        let keyword = error.schema_path();
+        turn.flag(rule, at.unwrap_or(data), format_args!("`{kind}` breaks its schema at `{keyword}`: {how:.200}"));
+    }
+}
+
+/// The schema of one event's data. Where only its name tells an event's kind, that of any listed event.
+pub(super) fn published(declared: &Declaration) -> Value {
+    let with_data = || declared.events.iter().filter(|event| event.form() != Form::Absent);
+    let definitions: Map<_, _> = with_data().map(|event| (event.kind.clone(), of_event(event))).collect();
+    let mut schema = json!({"$schema": "https://json-schema.org/draft/2020-12/schema"});
+    if declared.looks_into_data() {
+        let known: Vec<_> = with_data().filter_map(|event| Some((condition(declared, event)?, event))).collect();
+        let mut all: Vec<_> = known.iter().map(|(is_it, event)| json!({"if": is_it, "then": refer(event)})).collect();
+        if let Some(base) = declared.base {
+            let is_listed = Vec::from_iter(known.iter().map(|(is_it, _)| is_it.clone()).chain([false.into()]));
+            all.push(json!({"if": {"anyOf": is_listed}, "else": base.schema()}));
+        }
+        all.push(true.into());
+        schema["allOf"] = all.into();
+    } else {
+        let any = with_data().map(refer).chain(declared.base.map(|base| base.schema()));
+        schema["anyOf"] = Vec::from_iter(any.chain([false.into()])).into();
+    }
+    schema["$defs"] = definitions.into();
+    schema
+}
+
+fn refer(event: &Event) -> Value {
+    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"-_.~".contains(byte);
+    let step = event.kind.replace('~', "~0").replace('/', "~1");
+    let encoded: String = step
+        .bytes()
+        .map(|byte| if is_plain(&byte) { char::from(byte).into() } else { format!("%{byte:02X}") })
+        .collect();
+    json!({"$ref": format!("#/$defs/{encoded}")})
+}
+
+/// What the data has that shows it to be of this kind.
+fn condition(declared: &Declaration, event: &Event) -> Option<Value> {
+    match &event.says.when {
+        Some(when) => Some(nest(when.steps(), json!({"not": {"enum": [null, false]}}), true)),
+        None => Some(nest(declared.tag.as_ref()?.steps(), json!({"const": event.kind}), true)),
+    }
+}
+
+fn of_event(event: &Event) -> Value {
+    let mut all: Vec<_> = event.members.iter().map(of_member).collect();
+    if let Some(own) = &event.schema {
+        let mut own = own.source.clone();
+        // As a document of its own, it keeps the meaning of its `#`.
+        if let Some(keywords) = own.as_object_mut() {
+            let name: String = event.kind.bytes().map(|byte| format!("{byte:02x}")).collect();
+            keywords.entry("$id").or_insert(format!("urn:streamcert:event:{name}").into());
+        }
+        all.push(own);
+    }
+    if all.is_empty() { true.into() } else { json!({"allOf": all}) }
+}
+
+fn of_member(member: &Member) -> Value {
+    let kinds = if member.is_required { member.kinds - Kind::Null } else { member.kinds | Kind::Null };
+    nest(member.pointer.steps(), json!({"type": Vec::from_iter(kinds.iter().map(Kind::name))}), member.is_required)
+}
+
+/// The schema of a value that has one that fits `innermost` at the end of `steps`.
+fn nest(steps: &[String], innermost: Value, is_required: bool) -> Value {
+    let Some((step, rest)) = steps.split_first() else { return innermost };
+    let inner = nest(rest, innermost, is_required);
+    let mut schema = json!({"properties": {step: inner}});
+    if is_required {
+        schema["type"] = "object".into();
+        schema["required"] = json!([step]);
+    }
+    if let Some(index) = index_of(step) {
+        let mut items = vec![Value::Bool(true); index];
+        items.push(inner);
+        schema["prefixItems"] = items.into();
+        if is_required {
+            schema["type"] = json!(["object", "array"]);
+            schema["minItems"] = (index + 1).into();
+        }
+    }
+    schema
+}
