@@ -48,6 +48,7 @@ pub mod capture;
 pub mod libtest;
 
 #[cfg(feature = "cli")]
+mod infer;
 
 mod report;
 

@@ -4,9 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// The top-level modules, from the bottom up. Each may use only those before it.
-const LAYERS: [&str; 17] = [
+const LAYERS: [&str; 18] = [
     "model", "json", "wire", "turn", "draft", "dialect", "check", "generate", "judge", "adapter", "capture", "libtest",
-    "report", "net", "serve", "harness", "cli",
+    "infer", "report", "net", "serve", "harness", "cli",
 ];
 
 /// The layers above `dialect` that must not know which dialects exist.

@@ -7,6 +7,7 @@ mod demo;
 mod dialect;
 mod files;
 mod generate;
+mod infer;
 mod matrix;
 mod options;
 mod output;
@@ -55,6 +56,8 @@ enum Command {
     Serve(serve::ServeArgs),
     /// Check the streams of your own app as they pass through a proxy
     Tap(tap::TapArgs),
+    /// Draft the file of a dialect of your own from captures
+    Infer(infer::InferArgs),
     /// Show reports side by side, merge shards, and see what changed
     Matrix(matrix::MatrixArgs),
     /// Print the JSON Schema of a dialect or a format
@@ -116,6 +119,7 @@ async fn dispatch(command: Command) -> anyhow::Result<u8> {
         Command::Generate(args) => generate::run(&args).map(|()| 0),
         Command::Serve(args) => serve::run(args).await.map(|()| 0),
         Command::Tap(args) => tap::run(args).await,
+        Command::Infer(args) => infer::run(&args),
         Command::Matrix(args) => matrix::run(&args),
         Command::Schema(args) => schema::run(&args).map(|()| 0),
         Command::Rules(args) => rules::run(&args).map(|()| 0),

@@ -7,11 +7,16 @@ use crate::capture::Response;
 use crate::check::Checker;
 use crate::dialect::Dialect;
 use crate::generate::Ending;
+use crate::infer;
 use crate::model::Verdict;
 use crate::report::Entry;
 
 /// How much of a stream's start is read to tell its dialect, if that holds a whole event.
 const WINDOW: u64 = 1 << 20;
+/// How much of it is read to see whether its events are JSON.
+const SAMPLE: usize = 16 * 1024;
+const UNKNOWN_EVENTS: &str = "these JSON events are in no known dialect, so only their framing was checked; \
+                              `streamcert infer` drafts a file that says what they mean";
 
 /// What the formats that were asked for can show. What they cannot is not kept.
 #[derive(Clone, Copy)]
@@ -54,7 +59,10 @@ pub(super) fn check_response(
             return Ok(Entry::not_run(
                 id,
                 None,
-                format!("cannot tell the dialect; give --dialect with one of {}", Dialect::list(candidates)),
+                format!(
+                    "cannot tell the dialect; give --dialect with one of {}, or with a file that `streamcert infer` drafts",
+                    Dialect::list(candidates)
+                ),
             ));
         }
     };
@@ -78,6 +86,9 @@ pub(super) fn check_response(
     let mut entry =
         Entry::checked(id, dialect, if ending == Ending::Reset { checker.finish_reset() } else { checker.finish() });
     entry.detected = run.dialect.is_none();
+    if entry.detected && dialect == Dialect::plain() && infer::has_json_events(&start[..start.len().min(SAMPLE)]) {
+        entry.notes.push(UNKNOWN_EVENTS.to_owned());
+    }
     if detail.streams || (detail.transcripts && entry.verdict != Verdict::Pass) {
         entry.show_stream(&start);
     }

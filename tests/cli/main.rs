@@ -3,6 +3,7 @@
 mod adoption;
 mod captures;
 mod clients;
+mod declared;
 mod formats;
 mod generated;
 mod keys;

@@ -1,0 +1,97 @@
+//! `streamcert infer`.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, anyhow, ensure};
+
+use super::check::captures_in;
+use super::output::{print, say};
+use crate::capture;
+use crate::check::Checker;
+use crate::dialect::Dialect;
+use crate::infer::{self, Unusable};
+use crate::model::word;
+use crate::report::render::printable;
+
+/// The most bytes of all captures together. Each event is held as a tree, which is many times its size.
+const MOST_BYTES: u64 = 8 << 20;
+
+#[derive(Debug, clap::Args)]
+pub(super) struct InferArgs {
+    /// Captures of one backend, as `check` takes them. A tool call and a failure among them make a better draft
+    #[arg(required = true)]
+    paths: Vec<PathBuf>,
+    /// What to call the dialect
+    #[arg(long, default_value = "my-backend")]
+    id: String,
+}
+
+/// The bodies of the captures, and what each is called.
+#[derive(Default)]
+struct Captures {
+    names: Vec<String>,
+    bodies: Vec<Vec<u8>>,
+}
+
+impl Captures {
+    fn add(&mut self, path: &Path) -> anyhow::Result<()> {
+        let is_stdin = path == Path::new("-");
+        let responses = if is_stdin { capture::open(io::stdin().lock())? } else { capture::open(File::open(path)?)? };
+        for response in responses {
+            // A refusal says nothing about the stream.
+            let Some(body) = response.body.filter(|_| response.head.is_none_or(|head| head.is_success())) else {
+                continue;
+            };
+            let room = MOST_BYTES - self.bodies.iter().map(|body| body.len() as u64).sum::<u64>();
+            let mut bytes = Vec::new();
+            body.take(room).read_to_end(&mut bytes)?;
+            ensure!(
+                (bytes.len() as u64) < room,
+                "the captures are past the limit of {} MiB; a few are enough",
+                MOST_BYTES >> 20
+            );
+            self.names.push(printable(&path.to_string_lossy()).to_string());
+            self.bodies.push(bytes);
+        }
+        Ok(())
+    }
+}
+
+/// Prints the draft, and says how it reads each capture. The status is 1 if it needs an edit before it can be used.
+pub(super) fn run(args: &InferArgs) -> anyhow::Result<u8> {
+    let mut captures = Captures::default();
+    for named in &args.paths {
+        for path in captures_in(named)? {
+            captures.add(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        }
+    }
+    ensure!(!captures.bodies.is_empty(), "no capture has the body of a response that succeeded");
+    let draft = infer::draft(&args.id, &captures.bodies).map_err(|why| match why {
+        Unusable::NoEvents(place) => anyhow!("{} has no events of SSE and no lines of JSON", captures.names[place]),
+        Unusable::MixedWires => anyhow!("some captures are SSE and some are lines of JSON; give those of one backend"),
+    })?;
+    print(&draft)?;
+    let dialect = match Dialect::from_toml(&draft) {
+        Ok(dialect) => dialect,
+        Err(error) => {
+            say(&format!("the draft needs an edit: {}", printable(&error.to_string())));
+            return Ok(1);
+        }
+    };
+    for (name, body) in captures.names.iter().zip(&captures.bodies) {
+        say(&format!("{name}: {}", reading(dialect, body)));
+    }
+    Ok(0)
+}
+
+fn reading(dialect: Dialect, body: &[u8]) -> String {
+    let mut checker = Checker::new(dialect);
+    checker.feed(body);
+    let checked = checker.finish();
+    let turn = &checked.transcript;
+    let (characters, calls, outcome) = (turn.text.chars().count(), turn.tool_calls.len(), word(turn.outcome));
+    let findings: String = checked.findings.iter().map(|finding| format!(", {}", finding.rule)).collect();
+    format!("the draft reads {characters} character(s) of text and {calls} call(s); the outcome is {outcome}{findings}")
+}
