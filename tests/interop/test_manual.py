@@ -10,12 +10,13 @@ from pathlib import Path
 import pytest
 import yaml
 from kit import KIT, ROOT, free_port, listening
-from mocks.apps import Nxgt
+from mocks.apps import Acme, Nxgt
 from mocks.httpd import serving
 from mocks.model import Model
 from mocks.proxy import Proxy
 
 GUIDES = ["README.md", "docs/server-authors.md", "docs/sdk-authors.md", "docs/ci.md", "docs/captures.md"]
+OWN_DIALECT = "docs/own-dialect.md"
 BASH = ["bash", "-e", "-o", "pipefail", "-c"]
 
 
@@ -30,27 +31,46 @@ def place(tmp_path):
 
 @pytest.mark.parametrize("page", GUIDES)
 def test_the_commands_of_a_guide_run(page, place):
-    builds = (ROOT / ".ci/run").read_text() + (ROOT / ".ci/packages").read_text()
     with ExitStack() as running:
         # The guides' ports stand for the reader's own servers, and for the kit's.
         ports = {port: str(free_port()) for port in ("9000", "9001", "8787", "8788")}
         for port, handler in (("8000", Model), ("4000", Proxy), ("3000", Nxgt)):
             url = running.enter_context(serving(handler, upstream=f"127.0.0.1:{ports['9000']}"))
             ports[port] = url.rpartition(":")[2]
-        text = re.sub(rf"\b({'|'.join(ports)})\b", lambda port: ports[port[0]], (ROOT / page).read_text())
-        for name, content in re.findall(r'^```\w+ title="(.+?)"\n(.*?)^```', text, re.M | re.S):
-            (place["cwd"] / name).write_text(content)
-        commands = "".join(re.findall(r"^```sh\n(.*?)^```", text, re.M | re.S)).splitlines()
-        assert commands
-        for command, _, comment in (line.partition("  # ") for line in commands):
-            if command.startswith(("cargo", "maturin")):
-                assert command.strip() in builds
-            elif command.endswith("&"):
-                port = int(re.search(r"--listen (\d+)", command)[1])
-                running.enter_context(listening(port, *BASH, command[:-1], **place))
-            else:
-                done = subprocess.run([*BASH, command], capture_output=True, text=True, timeout=300, **place)
-                assert done.returncode == comment.endswith("exits with 1"), f"{command}\n{done.stdout}{done.stderr}"
+        run_commands((ROOT / page).read_text(), ports, place, running)
+
+
+def test_the_guide_to_a_dialect_of_ones_own_leads_from_a_capture_to_a_verdict(place):
+    before, after = (ROOT / OWN_DIALECT).read_text().split("**4. ")
+    with ExitStack() as running:
+        model, upstream = running.enter_context(serving(Model)).removeprefix("http://"), str(free_port())
+        for text, behind in ((before, model), (after, f"127.0.0.1:{upstream}")):
+            url = running.enter_context(serving(Acme, upstream=behind))
+            printed = run_commands(text, {"5000": url.rpartition(":")[2], "9000": upstream}, place, running)
+    assert re.search(r"^```text\n(.*?)^```", after, re.M | re.S)[1] in printed
+    assert 'text = "/text"' in (place["cwd"] / "draft.toml").read_text()
+
+
+def run_commands(text, ports, place, running):
+    """Writes the files of a page and runs its commands, with other ports. Gives what they printed."""
+    builds = (ROOT / ".ci/run").read_text() + (ROOT / ".ci/packages").read_text()
+    text = re.sub(rf"\b({'|'.join(ports)})\b", lambda port: ports[port[0]], text)
+    for name, content in re.findall(r'^```\w+ title="(.+?)"\n(.*?)^```', text, re.M | re.S):
+        (place["cwd"] / name).write_text(content)
+    commands = "".join(re.findall(r"^```sh\n(.*?)^```", text, re.M | re.S)).splitlines()
+    assert commands
+    printed = ""
+    for command, _, comment in (line.partition("  # ") for line in commands):
+        if command.startswith(("cargo", "maturin")):
+            assert command.strip() in builds
+        elif command.endswith("&"):
+            port = int(re.search(r"--listen (\d+)", command)[1])
+            running.enter_context(listening(port, *BASH, command[:-1], **place))
+        else:
+            done = subprocess.run([*BASH, command], capture_output=True, text=True, timeout=300, **place)
+            assert done.returncode == comment.endswith("exits with 1"), f"{command}\n{done.stdout}{done.stderr}"
+            printed += done.stdout
+    return printed
 
 
 @pytest.mark.parametrize(("capture", "status"), [("text", 0), ("text.done-missing", 1)])

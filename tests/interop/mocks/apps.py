@@ -44,6 +44,25 @@ class Alia(Gateway):
             super().event(data, name)
 
 
+class Acme(Gateway):
+    """The backend of the guide to declaring a dialect. It swallows a dead model."""
+
+    def answer(self):
+        if not isinstance(self.body.get("question"), str):
+            return self.reply(400)
+        self.start()
+        try:
+            reason = self.step([{"role": "user", "content": self.body["question"]}], self.delta).finish
+        except (UpstreamFailed, OSError):
+            reason = "stop"
+        self.event({"type": "done", "reason": reason})
+        return self.end()
+
+    def delta(self, kind, text):
+        if kind == "text":
+            self.event({"type": "token", "text": text})
+
+
 class Nxgt(Gateway):
     def answer(self):
         parts = isinstance(self.body.get("message"), dict) and self.body["message"]["parts"]
