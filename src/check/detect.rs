@@ -39,7 +39,7 @@ impl Dialect {
         };
         let mut count = |incoming: Incoming<'_>| {
             if let Incoming::Message(message) | Incoming::Unfinished(message) = incoming {
-                poll.count(message);
+                poll.count_message(message);
             }
         };
         let mut decoder = wire.decoder(Limits::default());
@@ -65,15 +65,25 @@ struct Score {
 }
 
 impl Poll {
-    fn count(&mut self, message: Message<'_>) {
-        let event = self.tape.parse(message.data(), Limits::default().depth).ok();
+    /// Where the blank lines between events are missing, each line of the data was meant as an event.
+    fn count_message(&mut self, message: Message<'_>) {
+        let data = message.data();
+        if data.contains("}\n{") && self.tape.parse(data, Limits::default().depth).is_err() {
+            data.lines().for_each(|line| self.count(None, line));
+        } else {
+            self.count(message.name(), data);
+        }
+    }
+
+    fn count(&mut self, name: Option<&str>, data: &str) {
+        let event = self.tape.parse(data, Limits::default().depth).ok();
         let gives_points = self.events < JUDGED_EVENTS;
         self.events += u32::from(gives_points);
         for Score { dialect, points } in &mut self.scores {
             let spec = dialect.spec();
             let hint = match event {
-                Some(event) if gives_points || spec.extends => (spec.hint)(*dialect, message.name(), event),
-                None if message.data() == DONE && spec.grammar.has_sentinel() && !spec.extends => Hint::Faint,
+                Some(event) if gives_points || spec.extends => (spec.hint)(*dialect, name, event),
+                None if data == DONE && spec.grammar.has_sentinel() && !spec.extends => Hint::Faint,
                 _ => Hint::No,
             };
             match hint {

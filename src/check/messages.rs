@@ -20,6 +20,8 @@ pub(super) struct Messages {
     heartbeats: u64,
     heartbeats_inside: u64,
     has_flaws: bool,
+    /// The data of some message was understood.
+    pub(super) has_read: bool,
     /// The body ended inside a message.
     unfinished: bool,
     latest: Latest,
@@ -52,6 +54,7 @@ impl Messages {
             heartbeats: 0,
             heartbeats_inside: 0,
             has_flaws: false,
+            has_read: false,
             unfinished: false,
             latest: Latest::Read,
         }
@@ -155,9 +158,12 @@ impl Messages {
     fn message(&mut self, message: Message<'_>) {
         self.turn.next_message();
         self.latest = Latest::Read;
-        let Some(json) = &mut self.json else { return keep_as_it_is(&mut self.turn, message) };
+        let Some(json) = &mut self.json else {
+            self.has_read = true;
+            return keep_as_it_is(&mut self.turn, message);
+        };
         match json.read(&mut self.turn, message) {
-            Ok(()) => {}
+            Ok(()) => self.has_read = true,
             Err(ParseError::TooDeep) => self.turn.too_deep(),
             Err(ParseError::Syntax(at)) => {
                 let what = match message.data().len() {

@@ -41,6 +41,8 @@ pub struct Checked {
     pub exceeded: Option<LimitExceeded>,
     /// The legal things in the stream that some readers mishandle.
     pub(crate) habits: Vec<Habit>,
+    /// An event or a refusal was read.
+    pub(crate) has_read: bool,
 }
 
 /// A framing, or a legal variation among a dialect's faults.
@@ -81,7 +83,7 @@ impl Checked {
 
     fn new(turn: Turn, habits: Vec<Habit>) -> Self {
         let Concluded { transcript, findings, exceeded } = turn.conclude();
-        Self { transcript, findings, exceeded, habits }
+        Self { transcript, findings, exceeded, habits, has_read: true }
     }
 }
 
@@ -169,6 +171,7 @@ impl Checker {
             self.decoder.finish(|incoming| self.messages.take(incoming));
         }
         let habits = self.habits();
+        let has_read = self.messages.has_read;
         self.check_framings();
         let cause = if interruption.is_some() { Cause::Known } else { Cause::Unknown };
         let mut turn = match self.other_body(cause) {
@@ -178,7 +181,7 @@ impl Checker {
         if let Some(Interruption { rule, message }) = interruption {
             turn.flag_event(rule, format_args!("{message}"));
         }
-        Checked::new(turn, habits)
+        Checked { has_read, ..Checked::new(turn, habits) }
     }
 
     fn fresh_turn(&self) -> Turn {

@@ -92,6 +92,9 @@ pub(crate) struct Entry {
     /// Those things themselves.
     #[serde(skip)]
     pub(crate) habits: Vec<Habit>,
+    /// It is a capture, and not one of its events could be read.
+    #[serde(skip)]
+    pub(crate) has_read_nothing: bool,
     #[serde(flatten)]
     pub(crate) more: Option<Box<More>>,
 }
@@ -202,6 +205,7 @@ impl Entry {
             known: false,
             notes: Vec::new(),
             habits: Vec::new(),
+            has_read_nothing: false,
             more: None,
         }
     }

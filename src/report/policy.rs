@@ -65,6 +65,7 @@ impl Policy {
         if !self.clients.is_empty() {
             clients::require(&self.clients, entry);
         }
+        let was_failing = entry.verdict == Verdict::Fail;
         if !entry.findings.is_empty() {
             entry.findings.retain(|finding| !self.allow.matches(&finding.rule) || self.deny.matches(&finding.rule));
             for finding in entry.findings.iter_mut().filter(|finding| self.deny.matches(&finding.rule)) {
@@ -74,6 +75,12 @@ impl Policy {
             if entry.verdict != Verdict::Skip || verdict == Verdict::Fail {
                 entry.verdict = verdict;
             }
+        }
+        if entry.has_read_nothing && matches!(entry.verdict, Verdict::Pass | Verdict::Warn) {
+            let why =
+                if was_failing { "no event could be read, for a reason that --allow hides" } else { "it has no event" };
+            entry.decide(Verdict::Skip, why.to_owned());
+            entry.could_not_run = was_failing;
         }
         let allowed = entry.more().rules.iter().flatten().find(|rule| self.allow.matches(rule));
         if let Some(rule) = allowed.filter(|_| entry.verdict == Verdict::Fail) {
