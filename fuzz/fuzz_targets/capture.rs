@@ -3,21 +3,21 @@
 
 use std::io::Read;
 
-use streamcert::capture;
+use streamcert::capture::{self, Source};
 
-fn bodies(saved: &[u8]) -> std::io::Result<Vec<Vec<u8>>> {
-    let bodies = capture::open(saved)?.into_iter().filter_map(|response| response.body);
+fn bodies(saved: &[u8], source: Source) -> std::io::Result<Vec<Vec<u8>>> {
+    let bodies = capture::open(saved, source, None)?.into_iter().filter_map(|response| response.body);
     bodies.map(|body| std::io::BufReader::new(body).bytes().collect()).collect()
 }
 
 libfuzzer_sys::fuzz_target!(|saved: &[u8]| {
-    let _ = bodies(saved);
+    let _ = bodies(saved, Source::Paste);
 
     let body = format!("data: {}", String::from_utf8_lossy(saved));
     let curl = format!("HTTP/1.1 100 Continue\r\n\r\nHTTP/2 200\r\ncontent-type: text/event-stream\r\n\r\n{body}");
     let har = serde_json::json!({"log": {"entries": [{"response": {"status": 200, "content": {"text": body}}}]}});
     let utf16: Vec<u8> = format!("\u{FEFF}{curl}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     for form in [body.as_bytes(), curl.as_bytes(), har.to_string().as_bytes(), &utf16] {
-        assert_eq!(bodies(form).unwrap(), [body.as_bytes()]);
+        assert_eq!(bodies(form, Source::Exact).unwrap(), [body.as_bytes()]);
     }
 });

@@ -13,7 +13,8 @@ use super::replay::Words;
 use super::response::{Detail, check_response};
 use super::run::ActiveRun;
 use super::{files, saved};
-use crate::capture;
+use crate::capture::{self, Response, Source};
+use crate::dialect::Dialect;
 use crate::generate::Ending;
 use crate::model::Verdict;
 use crate::report::render::Format;
@@ -24,13 +25,17 @@ use crate::wire::sse::rules::NOT_EVENT_STREAM;
 const WITH_SNIPPETS: usize = 2000;
 /// The extensions of the files that a folder is searched for: those that other files have too, and the rest.
 const MAYBE_CAPTURES: &[&str] = &["", "txt", "log", "out"];
-const CAPTURES: &[&str] = &["sse", "ndjson", "eventstream", "http", "har"];
+const BODIES: &[&str] = &["sse", "ndjson", "eventstream"];
+const WITH_HEADS: &[&str] = &["http", "har"];
 
 #[derive(Debug, clap::Args)]
 pub(super) struct CheckArgs {
-    /// Raw bodies, `curl -i` output, HAR files or folders of them; - for stdin
+    /// Raw bodies, curl's output, HAR files, cassettes, pastes or folders of them; - for stdin
     #[arg(required = true)]
     paths: Vec<PathBuf>,
+    /// Stdin comes from a clipboard or a log, not straight from a server
+    #[arg(long)]
+    paste: bool,
     #[command(flatten)]
     options: Options,
 }
@@ -45,9 +50,10 @@ pub(super) async fn run(args: CheckArgs) -> anyhow::Result<u8> {
         [only] => only.display().to_string(),
         several => format!("{} and {} more", several[0].display(), several.len() - 1),
     };
+    let stdin = if args.paste { Source::Paste } else { Source::Pipe };
     let checking = Arc::clone(&run);
     let work = async {
-        let done = tokio::task::spawn_blocking(move || check_all(&checking, &args.paths)).await;
+        let done = tokio::task::spawn_blocking(move || check_all(&checking, &args.paths, stdin)).await;
         done.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
     };
     let partial = ActiveRun::unless_interrupted(work).await;
@@ -65,6 +71,8 @@ fn has_extension(path: &Path, known: &[&str]) -> bool {
 /// A file to check.
 struct FoundFile {
     path: PathBuf,
+    /// The user gave its path, not that of a folder above it.
+    is_named: bool,
     /// Why it cannot be checked, if searching for it has shown that.
     trouble: Option<String>,
 }
@@ -78,17 +86,20 @@ impl FoundFile {
 /// The file at `path`, or the captures in the folder there.
 fn find(path: &Path) -> Vec<FoundFile> {
     if !path.is_dir() {
-        return vec![FoundFile { path: path.to_owned(), trouble: None }];
+        return vec![FoundFile { path: path.to_owned(), is_named: true, trouble: None }];
     }
-    let extensions = [MAYBE_CAPTURES, CAPTURES].concat();
+    let extensions = [MAYBE_CAPTURES, BODIES, WITH_HEADS].concat();
     let mut found = Vec::new();
     for file in files::walk(path) {
         match file {
-            Ok(path) if has_extension(&path, &extensions) => found.push(FoundFile { path, trouble: None }),
+            Ok(path) if has_extension(&path, &extensions) => {
+                found.push(FoundFile { path, is_named: false, trouble: None })
+            }
             Ok(_) => {}
             Err(error) => {
                 found.push(FoundFile {
                     path: error.path().unwrap_or(path).to_owned(),
+                    is_named: false,
                     trouble: Some(error.to_string()),
                 });
             }
@@ -96,7 +107,7 @@ fn find(path: &Path) -> Vec<FoundFile> {
     }
     if found.is_empty() {
         let why = format!("the folder holds no capture: no file ends in .{}", extensions[1..].join(", ."));
-        found.push(FoundFile { path: path.to_owned(), trouble: Some(why) });
+        found.push(FoundFile { path: path.to_owned(), is_named: true, trouble: Some(why) });
     }
     found
 }
@@ -110,7 +121,7 @@ pub(super) fn captures_in(path: &Path) -> anyhow::Result<Vec<PathBuf>> {
     find(path).into_iter().map(checked).collect()
 }
 
-fn check_all(run: &ActiveRun, named: &[PathBuf]) {
+fn check_all(run: &ActiveRun, named: &[PathBuf], stdin: Source) {
     let selected = run.policy.select(named.iter().flat_map(|path| find(path)), FoundFile::id);
     run.expect(selected.len());
     let detail = Detail {
@@ -118,9 +129,9 @@ fn check_all(run: &ActiveRun, named: &[PathBuf]) {
         streams: run.output.wants(Format::Html),
     };
     let check = |place: usize, file: &FoundFile| {
-        for mut entry in entries_of(run, file, detail) {
+        for mut entry in entries_of(run, file, stdin, detail) {
             let is_no_stream = entry.findings.iter().any(|finding| finding.is(&NOT_EVENT_STREAM));
-            if is_no_stream && has_extension(&file.path, MAYBE_CAPTURES) && !named.contains(&file.path) {
+            if is_no_stream && has_extension(&file.path, MAYBE_CAPTURES) && !file.is_named {
                 let why = format!("{}; name the file to have it judged", entry.findings[0].message);
                 entry = Entry::skipped(entry.id, None, why);
             }
@@ -138,17 +149,29 @@ fn check_all(run: &ActiveRun, named: &[PathBuf]) {
     }
 }
 
-fn entries_of(run: &ActiveRun, file: &FoundFile, detail: Detail) -> Vec<Entry> {
-    let not_run = |why: String| vec![Entry::not_run(file.id(), run.dialect, why)];
-    match &file.trouble {
-        Some(why) => not_run(why.clone()),
-        None => check_file(run, &file.path, detail).unwrap_or_else(|error| not_run(format!("cannot be read: {error}"))),
+fn entries_of(run: &ActiveRun, file: &FoundFile, stdin: Source, detail: Detail) -> Vec<Entry> {
+    if let Some(why) = &file.trouble {
+        return vec![Entry::not_run(file.id(), run.dialect, why)];
     }
+    let checked = open(&file.path, stdin, run.dialect).and_then(|all| check_file(run, &file.path, all, detail));
+    checked.unwrap_or_else(|error| match error.kind() {
+        io::ErrorKind::Unsupported if !file.is_named => vec![Entry::skipped(file.id(), None, error.to_string())],
+        io::ErrorKind::Unsupported => vec![Entry::not_run(file.id(), run.dialect, error.to_string())],
+        _ => vec![Entry::not_run(file.id(), run.dialect, format!("cannot be read: {error}"))],
+    })
 }
 
-fn check_file(run: &ActiveRun, path: &Path, detail: Detail) -> io::Result<Vec<Entry>> {
+/// The responses in the file at `path`, or on stdin. A file with a wire's own extension holds the server's bytes.
+pub(super) fn open(path: &Path, stdin: Source, dialect: Option<Dialect>) -> io::Result<Vec<Response<'static>>> {
+    if path == Path::new("-") {
+        return capture::open(io::stdin().lock(), stdin, dialect);
+    }
+    let source = if has_extension(path, BODIES) { Source::Exact } else { Source::Paste };
+    capture::open(File::open(path)?, source, dialect)
+}
+
+fn check_file(run: &ActiveRun, path: &Path, responses: Vec<Response<'_>>, detail: Detail) -> io::Result<Vec<Entry>> {
     let name = path.display().to_string();
-    let responses = if name == "-" { capture::open(io::stdin().lock())? } else { capture::open(File::open(path)?)? };
     let mut entries = Vec::new();
     for response in responses {
         let id = response.entry.map_or_else(|| name.clone(), |entry| format!("{name}#{entry}"));

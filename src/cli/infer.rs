@@ -1,14 +1,13 @@
 //! `streamcert infer`.
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, ensure};
 
-use super::check::captures_in;
+use super::check::{captures_in, open};
 use super::output::{print, say};
-use crate::capture;
+use crate::capture::Source;
 use crate::check::Checker;
 use crate::dialect::Dialect;
 use crate::infer::{self, Unusable};
@@ -37,9 +36,7 @@ struct Captures {
 
 impl Captures {
     fn add(&mut self, path: &Path) -> anyhow::Result<()> {
-        let is_stdin = path == Path::new("-");
-        let responses = if is_stdin { capture::open(io::stdin().lock())? } else { capture::open(File::open(path)?)? };
-        for response in responses {
+        for response in open(path, Source::Pipe, None)? {
             // A refusal says nothing about the stream.
             let Some(body) = response.body.filter(|_| response.head.is_none_or(|head| head.is_success())) else {
                 continue;

@@ -8,8 +8,9 @@ use crate::check::Checker;
 use crate::dialect::Dialect;
 use crate::generate::Ending;
 use crate::infer;
-use crate::model::Verdict;
+use crate::model::{Head, Verdict};
 use crate::report::Entry;
+use crate::wire::Wire;
 
 /// How much of a stream's start is read to tell its dialect, if that holds a whole event.
 const WINDOW: u64 = 1 << 20;
@@ -17,6 +18,8 @@ const WINDOW: u64 = 1 << 20;
 const SAMPLE: usize = 16 * 1024;
 const UNKNOWN_EVENTS: &str = "these JSON events are in no known dialect, so only their framing was checked; \
                               `streamcert infer` drafts a file that says what they mean";
+const UNKNOWN_LINES: &str =
+    "these lines of JSON are in no known dialect; `streamcert infer` drafts a file that says what they mean";
 
 /// What the formats that were asked for can show. What they cannot is not kept.
 #[derive(Clone, Copy)]
@@ -54,6 +57,11 @@ pub(super) fn check_response(
         body.by_ref().take(run.bounds.stream.line.min(16 * WINDOW)).read_to_end(&mut start)?;
     }
     let dialect = match run.dialect.map_or_else(|| Dialect::detect(&start), Ok) {
+        Ok(plain)
+            if run.dialect.is_none() && plain == Dialect::plain() && is_json_lines(&start, response.head.as_ref()) =>
+        {
+            return Ok(Entry::not_run(id, None, UNKNOWN_LINES));
+        }
         Ok(dialect) => dialect,
         Err(candidates) => {
             return Ok(Entry::not_run(
@@ -83,8 +91,11 @@ pub(super) fn check_response(
         checker.feed(&piece);
         piece.clear();
     }
-    let mut entry =
-        Entry::checked(id, dialect, if ending == Ending::Reset { checker.finish_reset() } else { checker.finish() });
+    let checked = if ending == Ending::Reset { checker.finish_reset() } else { checker.finish() };
+    let has_read_nothing = !checked.has_read;
+    let mut entry = Entry { has_read_nothing, ..Entry::checked(id, dialect, checked) };
+    entry.findings.iter_mut().for_each(|finding| response.lines.relocate(finding));
+    entry.notes.splice(0..0, response.unwrapped);
     entry.detected = run.dialect.is_none();
     if entry.detected && dialect == Dialect::plain() && infer::has_json_events(&start[..start.len().min(SAMPLE)]) {
         entry.notes.push(UNKNOWN_EVENTS.to_owned());
@@ -95,4 +106,12 @@ pub(super) fn check_response(
     // Text says of a transcript only that the turn failed.
     entry.transcript.take_if(|turn| !detail.transcripts && turn.outcome != crate::model::Outcome::Error);
     Ok(entry)
+}
+
+/// Whether the body is several lines of JSON, and has no head that promised something else.
+fn is_json_lines(start: &[u8], head: Option<&Head>) -> bool {
+    Wire::opened_by(start) == Wire::Ndjson
+        && head.is_none_or(|head| head.is_success() && !Wire::Sse.is_announced_by(head))
+        && Wire::Sse.events(start).is_empty()
+        && Wire::Ndjson.events(start).iter().filter(|line| line.is_object()).count() > 1
 }

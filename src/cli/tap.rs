@@ -75,11 +75,10 @@ pub(super) async fn run(args: TapArgs) -> anyhow::Result<u8> {
 fn judge(run: &ActiveRun, number: usize, copy: &Tapped, save: Option<&Path>) -> Entry {
     let id = format!("{number} {}", run.secrets.masked(&copy.request));
     let response = Response {
-        entry: None,
         head: Some(copy.head.clone()),
         method: copy.request.split(' ').next().map(str::to_owned),
-        request_headers: Vec::new(),
         body: Some(Box::new(&copy.body[..])),
+        ..Response::default()
     };
     let detail = Detail { transcripts: number <= IN_DETAIL || save.is_some(), streams: number <= IN_DETAIL };
     let checked = check_response(run, id.clone(), response, copy.ending, detail);

@@ -1,0 +1,90 @@
+//! What curl prints beside a body: with `-v`, with `-i` after a prompt, and its progress meter.
+
+use std::io;
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+
+use super::{Line, Paste, Wrapping};
+use crate::capture::heads;
+
+/// A count of bytes, which may land inside a line of the body.
+static COUNT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[{}] \[\d+ bytes data\]$").expect("a fixed pattern"));
+/// The rows of the meter, which have no line end of their own.
+static METER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^(\s*(\d[\d.]*[kMG]?\s+){8}([-\d:]{7,8}\s+){3}\d[\d.]*[kMG]?)+\r?").expect("a fixed pattern")
+});
+
+pub(super) fn strip(paste: &mut Paste) -> io::Result<()> {
+    if paste.lines.iter().take_while(|line| !line.is_of_event()).any(|line| line.text.contains("% Total    % Received"))
+    {
+        paste.wrappings |= Wrapping::Curl;
+        strip_meter(&mut paste.lines);
+    }
+    let is_verbose = paste.lines.iter().any(|line| line.text.starts_with("< HTTP/"));
+    let block = if is_verbose { take_verbose(paste) } else { take_included(&mut paste.lines) };
+    if !block.is_empty() {
+        paste.wrappings |= Wrapping::Curl;
+        paste.head = Some(heads::parse(format!("{}\r\n\r\n", block.join("\r\n")).as_bytes())?);
+    }
+    Ok(())
+}
+
+fn strip_meter(lines: &mut Vec<Line>) {
+    lines.retain_mut(|line| {
+        let is_heading = line.text.contains("% Total    % Received") || line.text.contains("Dload  Upload");
+        let meter = METER.find(&line.text).map(|meter| meter.end());
+        line.text.drain(..meter.unwrap_or(0));
+        !is_heading && (meter.is_none() || !line.text.is_empty())
+    });
+}
+
+/// Takes the lines of `curl -v` out, and gives those of the last head.
+fn take_verbose(paste: &mut Paste) -> Vec<String> {
+    let mut head = Vec::new();
+    let mut body: Vec<Line> = Vec::new();
+    let mut is_broken_off = false;
+    for mut line in std::mem::take(&mut paste.lines) {
+        let (mark, rest) = line.text.split_once(' ').unwrap_or((&line.text, ""));
+        match mark {
+            "*" => {}
+            ">" => read_request_line(paste, rest),
+            "<" if rest.starts_with("HTTP/") => head = vec![rest.to_owned()],
+            "<" => head.extend(Some(rest.trim_end().to_owned()).filter(|header| !header.is_empty())),
+            _ => {
+                let count =
+                    line.text.ends_with(']').then(|| COUNT.find(&line.text)).flatten().map(|count| count.start());
+                line.text.truncate(count.unwrap_or(line.text.len()));
+                match body.last_mut().filter(|_| is_broken_off) {
+                    Some(start) => start.text += &line.text,
+                    None if count != Some(0) => body.push(line),
+                    None => continue,
+                }
+                is_broken_off = count.is_some();
+            }
+        }
+    }
+    paste.lines = body;
+    head
+}
+
+fn read_request_line(paste: &mut Paste, line: &str) {
+    match line.split_once(' ') {
+        Some((name, value)) if name.ends_with(':') => {
+            paste.request_headers.push((name.trim_end_matches(':').to_owned(), value.trim().to_owned()));
+        }
+        Some((method, rest)) if rest.contains(" HTTP/") => paste.method = Some(method.to_owned()),
+        _ => {}
+    }
+}
+
+/// Takes out the heads of `curl -i`, and gives the lines of the last.
+fn take_included(lines: &mut Vec<Line>) -> Vec<String> {
+    let before_events = lines.iter().take_while(|line| !line.is_of_event()).count();
+    let is_status =
+        |line: &Line| line.text.starts_with("HTTP/") && line.text.split(' ').nth(1).is_some_and(|code| code.len() == 3);
+    let Some(first) = lines[..before_events].iter().position(is_status) else { return Vec::new() };
+    let last = lines[..before_events].iter().rposition(is_status).unwrap_or(first);
+    let length = lines[last..before_events].iter().take_while(|line| !line.is_blank() && !line.is_json()).count();
+    lines.drain(first..last + length).skip(last - first).map(|line| line.text).collect()
+}

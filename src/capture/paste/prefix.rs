@@ -1,0 +1,72 @@
+//! What stands before each line: an indent, a quote mark, or a log's time and level.
+
+use std::collections::HashMap;
+
+use regex_lite::Regex;
+
+use super::{Line, Paste, Wrapping};
+
+/// The most bytes of a prefix.
+const LONGEST: usize = 200;
+
+/// What stands before the first thing in `line` that starts a line of a stream.
+fn before_payload(line: &str) -> Option<&str> {
+    let start = &line[..line.floor_char_boundary(LONGEST)];
+    let prefix = &start[..["data:", "event:", "{\""].iter().filter_map(|payload| start.find(payload)).min()?];
+    let stands_apart = prefix.chars().last().is_none_or(|last| !last.is_alphanumeric() && !"_-'\"=".contains(last));
+    (stands_apart && !prefix.contains(['{', '"'])).then_some(prefix)
+}
+
+/// A pattern for `prefix`, in which a word with a digit may be any word, and a space any run of them.
+fn pattern_of(prefix: &str) -> String {
+    let mut pattern = String::new();
+    let characters: Vec<_> = prefix.trim().chars().collect();
+    let is_one_run = |a: &char, b: &char| {
+        (a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric()) || (a.is_whitespace() && b.is_whitespace())
+    };
+    for run in characters.chunk_by(is_one_run) {
+        if run.iter().any(char::is_ascii_digit) {
+            pattern += "[0-9A-Za-z]+";
+        } else if run[0].is_whitespace() {
+            pattern += r"\s+";
+        } else {
+            pattern += &regex_lite::escape(&String::from_iter(run));
+        }
+    }
+    pattern
+}
+
+/// The pattern of the prefix that most events have. In a log, the further lines of one record have none.
+fn usual_pattern(lines: &[Line]) -> Option<String> {
+    let has_fields = lines
+        .iter()
+        .any(|line| before_payload(&line.text).is_some_and(|prefix| !line.text[prefix.len()..].starts_with('{')));
+    let mut counts: HashMap<String, usize> = HashMap::new();
+    let mut without = 0;
+    for line in lines {
+        match before_payload(&line.text) {
+            Some(prefix) if has_fields && line.text[prefix.len()..].starts_with('{') => {}
+            Some("") => without += 1,
+            Some(prefix) => *counts.entry(pattern_of(prefix)).or_default() += 1,
+            None => {}
+        }
+    }
+    let (count, pattern) = counts.into_iter().map(|(pattern, count)| (count, pattern)).max()?;
+    let is_whole_list = !has_fields && lines.iter().any(|line| line.text.trim_end() == "[");
+    (!is_whole_list && count * 2 > without && (count > 1 || (has_fields && without == 0))).then_some(pattern)
+}
+
+pub(super) fn strip(paste: &mut Paste) {
+    let Some(pattern) = usual_pattern(&paste.lines) else { return };
+    let Ok(prefix) = Regex::new(&format!(r"^\s*{pattern}\s*")) else { return };
+    paste.wrappings |= if pattern.is_empty() { Wrapping::Indent } else { Wrapping::Prefix };
+    let is_log = pattern.contains("[0-9");
+    paste.lines.retain_mut(|line| {
+        let start = &line.text[..line.text.floor_char_boundary(LONGEST)];
+        let found = prefix.find(start).map(|found| found.end());
+        line.text.drain(..found.unwrap_or(0));
+        // A log has other records in between.
+        let is_of_stream = line.is_blank() || line.field().is_some() || line.text.starts_with(':');
+        is_of_stream || (found.is_some() && (line.is_json() || !is_log))
+    });
+}

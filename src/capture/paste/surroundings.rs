@@ -1,0 +1,41 @@
+//! What stands before a stream and after it: a command, a prompt, or a person's words.
+
+use super::{Line, Paste, Wrapping};
+
+/// Whether it starts as the prompt of a shell does: `$ `, `me@host:~$ `, `me@host app % ` or `PS C:\app> `.
+fn is_prompt(line: &Line) -> bool {
+    let is_sign =
+        |word: &str| word.ends_with(['$', '%', '❯', '➜']) || (word.contains(['@', '\\']) && word.ends_with(['#', '>']));
+    line.field().is_none() && !line.is_json() && line.text.split_whitespace().take(4).any(is_sign)
+}
+
+pub(super) fn strip(paste: &mut Paste) {
+    let lines = &mut paste.lines;
+    let has_events = lines.iter().any(Line::is_of_event);
+    let is_of_body =
+        |line: &Line| if has_events { line.field().is_some() || line.text.starts_with(':') } else { line.is_json() };
+    let Some(first) = lines.iter().position(is_of_body) else { return };
+    let last = lines.iter().rposition(is_of_body).unwrap_or(first);
+
+    let is_prompted = lines[..first].iter().any(is_prompt);
+    let is_terminals = |line: &Line| is_prompt(line) || line.text.starts_with("curl: (");
+    if is_prompted || lines[last + 1..].iter().any(is_terminals) {
+        paste.wrappings |= Wrapping::Prompt;
+    } else if has_events && lines[..first].iter().any(|line| !line.is_blank()) && !lines[..first].iter().any(is_payload)
+    {
+        paste.wrappings |= Wrapping::Words;
+    }
+    if paste.wrappings.is_empty() {
+        return;
+    }
+    // An error that the server wrote outside any event is still its own.
+    let after = lines[last + 1..].iter().take_while(|line| !is_terminals(line));
+    let kept = after.enumerate().filter(|(_, line)| is_payload(line)).last().map_or(0, |(place, _)| place + 1);
+    lines.truncate(last + 1 + kept);
+    lines.drain(..first);
+}
+
+/// Whether it was meant to reach the reader, though no reader takes it.
+fn is_payload(line: &Line) -> bool {
+    line.is_json() || line.text.starts_with("error:")
+}
