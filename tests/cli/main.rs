@@ -8,6 +8,7 @@ mod formats;
 mod generated;
 mod keys;
 mod mocks;
+mod pastes;
 mod probes;
 #[cfg(unix)]
 mod processes;
