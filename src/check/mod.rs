@@ -113,6 +113,15 @@ impl Checker {
         self.messages.turn.discard_content();
     }
 
+    /// Keeps only as much of them as the content limit has room for, and goes on checking after that.
+    pub(crate) fn abridge_content(&mut self) {
+        self.messages.turn.abridge_content();
+    }
+
+    pub(crate) fn is_abridged(&self) -> bool {
+        self.messages.turn.is_abridged()
+    }
+
     /// Says that the request is not known to have been for a new response, so the body may be the rest of one.
     pub(crate) fn allow_resumption(&mut self) {
         self.messages.turn.allow_resumption();

@@ -9,35 +9,47 @@ use serde::de::DeserializeOwned;
 use strum::VariantArray;
 
 use crate::generate::Case;
+use crate::json::extent::Extent;
 use crate::report::FORMAT_VERSION;
 use crate::wire::Wire;
 
 /// The most bytes of a file that is read whole.
 const MOST_BYTES: u64 = 256 << 20;
 
+/// The deepest nesting in a stored file: the most that the `depth` limit allows, inside a report.
+const MOST_DEPTH: usize = 512 + 32;
+
 /// A text file, in UTF-8 or, with a byte order mark, in UTF-16.
 pub(super) fn read_text(path: &Path) -> anyhow::Result<String> {
+    read_up_to(path, MOST_BYTES)
+}
+
+fn read_up_to(path: &Path, most: u64) -> anyhow::Result<String> {
     let mut text = String::new();
     let read = File::open(path)
-        .and_then(|file| encoding_rs_io::DecodeReaderBytes::new(file.take(MOST_BYTES)).read_to_string(&mut text));
+        .and_then(|file| encoding_rs_io::DecodeReaderBytes::new(file.take(most)).read_to_string(&mut text));
     read.with_context(|| format!("cannot read {}", path.display()))?;
-    ensure!((text.len() as u64) < MOST_BYTES, "{} is past the limit of {} MiB", path.display(), MOST_BYTES >> 20);
+    ensure!((text.len() as u64) < most, "{} is past the limit of {} MiB", path.display(), most >> 20);
     Ok(text)
 }
 
-/// A JSON file that the kit wrote earlier, such as a report.
+/// A JSON file that the kit wrote earlier, such as a report. It may be as large and as deep as the kit can write one.
 pub(super) fn read_stored<T: DeserializeOwned>(path: &Path, what: &str) -> anyhow::Result<T> {
     #[derive(serde::Deserialize)]
     struct Versioned {
         format_version: u32,
     }
-    let text = read_text(path)?;
+    // A pipe or a device may never end.
+    let text = read_up_to(path, if path.is_file() { u64::MAX } else { MOST_BYTES })?;
     let not_one = || format!("{} is not a {what}", path.display());
+    ensure!(Extent::of(text.as_bytes()).depth <= MOST_DEPTH, "{}: it nests past the limit of {MOST_DEPTH}", not_one());
     let Versioned { format_version } = serde_json::from_str(&text).with_context(not_one)?;
     if format_version > FORMAT_VERSION {
         bail!("{} has format_version {format_version}, and this release reads up to {FORMAT_VERSION}", path.display());
     }
-    serde_json::from_str(&text).with_context(not_one)
+    let mut json = serde_json::Deserializer::from_str(&text);
+    json.disable_recursion_limit();
+    T::deserialize(&mut json).with_context(not_one)
 }
 
 /// Makes the folder that `path` is to be in.

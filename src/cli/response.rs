@@ -75,7 +75,9 @@ pub(super) fn check_response(
         }
     };
     let mut checker = Checker::with_limits(dialect, run.bounds.stream);
-    if !detail.transcripts {
+    if detail.transcripts {
+        checker.abridge_content();
+    } else {
         checker.discard_content();
     }
     // A POST asks for a new response.
@@ -91,6 +93,7 @@ pub(super) fn check_response(
         checker.feed(&piece);
         piece.clear();
     }
+    let is_abridged = checker.is_abridged();
     let checked = if ending == Ending::Reset { checker.finish_reset() } else { checker.finish() };
     let has_read_nothing = !checked.has_read;
     let mut entry = Entry { has_read_nothing, ..Entry::checked(id, dialect, checked) };
@@ -102,6 +105,9 @@ pub(super) fn check_response(
     }
     if detail.streams || (detail.transcripts && entry.verdict != Verdict::Pass) {
         entry.show_stream(&start);
+    }
+    if is_abridged {
+        entry.more_mut().abridged = Some(true);
     }
     // Text says of a transcript only that the turn failed.
     entry.transcript.take_if(|turn| !detail.transcripts && turn.outcome != crate::model::Outcome::Error);

@@ -101,6 +101,7 @@ fn judge(run: &ActiveRun, number: usize, copy: &Tapped, save: Option<&Path>) -> 
 
 /// What a live stream means is known only from reading it, so this fixture's transcript is the checker's.
 fn save_fixture(run: &ActiveRun, folder: &Path, copy: &Tapped, entry: &Entry) -> anyhow::Result<()> {
+    anyhow::ensure!(entry.more().abridged.is_none(), "{} is past the `content` limit, and is not saved", entry.id);
     let mut transcript = entry.transcript.as_deref().cloned().unwrap_or_default();
     let body = run.secrets.masked_stream(&copy.body, &transcript.deltas);
     run.secrets.mask_transcript(&mut transcript);

@@ -112,6 +112,16 @@ pub(crate) struct More {
     pub(crate) expected: Option<Transcript>,
     /// How the reader came out.
     pub(crate) result: Option<Reading>,
+    /// Each member of the transcript that the reader got wrong, and how.
+    pub(crate) flaws: Option<BTreeMap<String, String>>,
+    /// How many of a fuzz run's cases this one stands for.
+    pub(crate) stands_for: Option<usize>,
+    /// Of the rules that a new failure breaks, those that the baseline has for this case.
+    pub(crate) known_rules: Option<Vec<String>>,
+    /// The transcript has only the start of the content, because the rest is past the `content` limit.
+    pub(crate) abridged: Option<bool>,
+    /// What a probe is about.
+    pub(crate) topic: Option<String>,
     /// The rules that a reader's case breaks.
     pub(crate) rules: Option<Vec<String>>,
     /// Where a stream like a reader's case was seen in real traffic. A framing or a quirk without this is merely possible.
@@ -130,7 +140,7 @@ pub(crate) struct More {
     pub(crate) metrics: Option<BTreeMap<String, f64>>,
     /// Each call that the model behind a gateway got.
     pub(crate) upstream: Option<Vec<UpstreamCall>>,
-    /// For a gateway's findings, what was expected and what came.
+    /// For a gateway's findings and a reader's flaws, what was expected and what came.
     pub(crate) differences: Option<Vec<Difference>>,
     /// How to fix what this case lost or changed, where that is more exact than the rule's own fix.
     pub(crate) fix: Option<String>,
@@ -156,13 +166,14 @@ impl Report {
 
     /// Brings the summary up to date.
     pub(crate) fn count(&mut self) {
-        let with = |verdict| self.cases.iter().filter(|case| case.verdict == verdict).count();
+        let having = |verdict| self.cases.iter().filter(move |case| case.verdict == verdict);
+        let with = |verdict| count(having(verdict));
         self.summary = Summary {
             pass: with(Verdict::Pass),
             warn: with(Verdict::Warn),
             fail: with(Verdict::Fail),
             skip: with(Verdict::Skip),
-            known: self.cases.iter().filter(|case| case.known && case.verdict == Verdict::Fail).count(),
+            known: count(having(Verdict::Fail).filter(|case| case.known)),
         };
     }
 
@@ -174,13 +185,24 @@ impl Report {
         if let Some(stopped) = self.cases.iter().find(|case| case.could_not_run) {
             return Some(format!("{}: {}", stopped.id, stopped.reason.as_deref().unwrap_or_default()));
         }
-        (self.summary.skip == self.cases.len()).then(|| "nothing was tested".to_owned())
+        self.cases.iter().all(|case| case.verdict == Verdict::Skip).then(|| "nothing was tested".to_owned())
     }
 
     /// 0 if it conforms, 1 if it does not, and 2 if it could not be run.
     pub(crate) fn exit_status(&self) -> u8 {
         if self.inconclusive().is_some() { 2 } else { u8::from(self.summary.fail > self.summary.known) }
     }
+}
+
+/// How many cases `entries` stand for.
+pub(super) fn count<'a>(entries: impl Iterator<Item = &'a Entry>) -> usize {
+    entries.map(|entry| entry.more().stands_for.unwrap_or(1)).fold(0, usize::saturating_add)
+}
+
+/// An id in which `./caps//a` is `caps/a`.
+pub(super) fn plain_id(id: &str) -> String {
+    let segments: Vec<_> = id.split('/').filter(|segment| !matches!(*segment, "" | ".")).collect();
+    format!("{}{}", if id.starts_with('/') { "/" } else { "" }, segments.join("/"))
 }
 
 impl fmt::Display for Summary {
@@ -281,9 +303,23 @@ impl Entry {
         }
     }
 
+    pub(crate) fn is_new_failure(&self) -> bool {
+        self.verdict == Verdict::Fail && !self.known
+    }
+
+    /// Whether the baseline has this finding of this case.
+    pub(crate) fn knows(&self, finding: &Finding) -> bool {
+        self.known || self.more().known_rules.as_ref().is_some_and(|rules| rules.contains(&finding.rule))
+    }
+
     /// Why it has its verdict, in a line.
     pub(crate) fn gist(&self) -> String {
-        let rules = self.findings.iter().map(|finding| finding.rule.clone());
+        self.gist_without(&[])
+    }
+
+    /// The same without the rules in `said`, which the report has given once for all cases.
+    pub(crate) fn gist_without(&self, said: &[&str]) -> String {
+        let rules = self.findings.iter().map(|finding| finding.rule.clone()).filter(|rule| !said.contains(&&**rule));
         let metrics = self.more().metrics.iter().flatten().map(|(name, value)| format!("{name} {value}"));
         self.reason.iter().cloned().chain(rules).chain(metrics).collect::<Vec<_>>().join(", ")
     }

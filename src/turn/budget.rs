@@ -8,7 +8,21 @@ use crate::model::{Limit, LimitExceeded, Limits};
 /// What one kept string or record costs beyond its bytes.
 pub(super) const OVERHEAD: usize = 64;
 
+/// What the transcript gets of text, reasoning and events, which no rule needs.
+pub(super) enum Keeping {
+    /// All, so that too much of it is past the content limit.
+    All,
+    /// As much as fits in `room` more bytes.
+    Start {
+        room: u64,
+    },
+    /// The start has been kept.
+    NoMore,
+    Nothing,
+}
+
 pub(super) struct Budget {
+    pub(super) keeping: Keeping,
     pub(super) limits: Limits,
     spent: u64,
     pub(super) exceeded: Option<LimitExceeded>,
@@ -16,7 +30,7 @@ pub(super) struct Budget {
 
 impl Budget {
     pub(super) fn new(limits: Limits) -> Self {
-        Self { limits, spent: 0, exceeded: None }
+        Self { keeping: Keeping::All, limits, spent: 0, exceeded: None }
     }
 
     /// Counts `bytes` against the content limit, and says whether they fit.
@@ -24,6 +38,20 @@ impl Budget {
     pub(super) fn charge(&mut self, bytes: usize) -> bool {
         self.spent += bytes as u64;
         self.allows(Limit::Content, self.spent, self.limits.content)
+    }
+
+    /// Says whether `bytes` of text, reasoning or events are to go into the transcript.
+    #[inline]
+    pub(super) fn keeps(&mut self, bytes: usize) -> bool {
+        match self.keeping {
+            Keeping::All => self.charge(bytes),
+            Keeping::Start { room } => {
+                let left = room.checked_sub(bytes as u64);
+                self.keeping = left.map_or(Keeping::NoMore, |room| Keeping::Start { room });
+                left.is_some()
+            }
+            Keeping::NoMore | Keeping::Nothing => false,
+        }
     }
 
     /// Says whether one more block, call or choice may open beside `open` others.

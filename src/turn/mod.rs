@@ -29,7 +29,7 @@ use crate::json::shape::Departure;
 use crate::model::{Failure, Finding, LimitExceeded, Limits, NamedEvent, Outcome, RuleDef, Transcript};
 use crate::wire::Place;
 use blocks::Blocks;
-use budget::{Budget, OVERHEAD};
+use budget::{Budget, Keeping, OVERHEAD};
 use choices::Choices;
 use course::Course;
 pub(crate) use findings::Debt;
@@ -46,8 +46,6 @@ pub(crate) use rulebook::Rulebook;
 pub(crate) struct Turn {
     grammar: Grammar,
     transcript: Transcript,
-    /// Text, reasoning and events go into the transcript.
-    keeps_content: bool,
     /// The body may be the rest of a response that began in another.
     may_be_resumed: bool,
     findings: Findings,
@@ -84,7 +82,6 @@ impl Turn {
         Self {
             grammar,
             transcript: Transcript::default(),
-            keeps_content: true,
             may_be_resumed: false,
             findings: Findings::new(rulebook),
             budget: Budget::new(limits),
@@ -260,7 +257,17 @@ impl Turn {
 impl Turn {
     /// Leaves text, reasoning and events out of the transcript, so that memory does not grow with them.
     pub(crate) fn discard_content(&mut self) {
-        self.keeps_content = false;
+        self.budget.keeping = Keeping::Nothing;
+    }
+
+    /// Keeps them while they fit. As when they are left out, they bear on no verdict.
+    pub(crate) fn abridge_content(&mut self) {
+        self.budget.keeping = Keeping::Start { room: self.budget.limits.content };
+    }
+
+    /// Whether some of them did not fit.
+    pub(crate) fn is_abridged(&self) -> bool {
+        matches!(self.budget.keeping, Keeping::NoMore)
     }
 
     pub(crate) fn allow_resumption(&mut self) {
@@ -298,7 +305,7 @@ impl Turn {
 
     /// Adds an event to the transcript. `weight` is about what it takes in memory.
     pub(crate) fn keep_event(&mut self, weight: usize, event: impl FnOnce() -> NamedEvent) {
-        if self.keeps_content && self.budget.charge(weight + size_of::<NamedEvent>() + OVERHEAD) {
+        if self.budget.keeps(weight + size_of::<NamedEvent>() + OVERHEAD) {
             self.transcript.events.push(event());
         }
     }
