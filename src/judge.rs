@@ -84,6 +84,10 @@ impl Judgement {
     }
 }
 
+/// How a reader's transcript is wrong, by member. As in a reason, there is no content.
+#[cfg(feature = "cli")]
+pub(crate) type Flaws = std::collections::BTreeMap<String, String>;
+
 /// The member that `case` tests, if a reader that `reports` only these cannot be judged on it.
 pub fn unreported<'a>(case: &'a Case, reports: &[impl AsRef<str>]) -> Option<&'a str> {
     let about = case.extras.about.as_deref().unwrap_or("text");
@@ -119,10 +123,55 @@ pub fn judge(case: &Case, reports: &[impl AsRef<str>], actual: &Transcript) -> J
     }
 }
 
+/// Each member that is wrong in a transcript that fails `case`, and how. A judgement names only the first.
+#[cfg(feature = "cli")]
+pub(crate) fn flaws(case: &Case, reports: &[String], actual: &Transcript) -> Flaws {
+    let reports: Vec<&str> = reports.iter().map(String::as_str).collect();
+    let mut flaws = Flaws::new();
+    let mut note = |member: &str, how: Option<String>| flaws.extend(how.map(|how| (member.to_owned(), how)));
+    if (case.group == Group::Failing) == (actual.outcome == Outcome::Complete) {
+        note("outcome", judge(case, &reports, actual).reason);
+    }
+    if case.group == Group::Failing {
+        note("text", judge_partial_text(case, &reports, actual).reason);
+        if actual.outcome != Outcome::Complete {
+            note("error", judge_error(case, &reports, actual).reason);
+        }
+    } else if actual.outcome == Outcome::Complete {
+        for member in reports {
+            let how = match member {
+                "text" if is_foreign(&case.transcript.text, &actual.text) => Some("gives other text".to_owned()),
+                _ => difference(case, member, actual),
+            };
+            note(member, how);
+        }
+    }
+    flaws
+}
+
+/// Whether `actual` is neither `expected` with something left out, nor `expected` with something added.
+#[cfg(feature = "cli")]
+fn is_foreign(expected: &str, actual: &str) -> bool {
+    let is_within = |part: &str, whole: &str| {
+        let mut rest = whole.chars();
+        part.chars().filter(|c| *c != char::REPLACEMENT_CHARACTER).all(|c| rest.any(|other| other == c))
+    };
+    !is_within(actual, expected) && !is_within(expected, actual)
+}
+
 fn judge_failure(case: &Case, reports: &[&str], actual: &Transcript) -> Judgement {
+    let of_text = judge_partial_text(case, reports, actual);
+    if of_text.verdict == Verdict::Fail { of_text } else { judge_error(case, reports, actual) }
+}
+
+fn judge_partial_text(case: &Case, reports: &[&str], actual: &Transcript) -> Judgement {
     if reports.contains(&"text") && !case.transcript.text.starts_with(&actual.text) {
         return Judgement::fail(Reading::Silent, "gives text that the stream does not begin with");
     }
+    Judgement::CORRECT
+}
+
+fn judge_error(case: &Case, reports: &[&str], actual: &Transcript) -> Judgement {
     let (Some(expected), true) = (&case.transcript.error, reports.contains(&"error")) else {
         return Judgement::CORRECT;
     };

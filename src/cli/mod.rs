@@ -6,6 +6,7 @@ mod config;
 mod demo;
 mod dialect;
 mod files;
+mod fuzz;
 mod generate;
 mod infer;
 mod matrix;

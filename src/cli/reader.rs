@@ -1,26 +1,23 @@
 //! `streamcert reader`.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{bail, ensure};
 use serde_json::json;
 
 use super::dialect::require_writable;
 use super::files;
+use super::fuzz::{Fuzzing, Tally};
 use super::options::Options;
 use super::output::say;
 use super::replay::Words;
 use super::run::ActiveRun;
 use crate::dialect::Dialect;
-use crate::generate::recipe::Recipe;
 use crate::generate::{Case, corpus};
 use crate::harness::reader::{AdapterRunner, causes, reconnection};
-use crate::model::Verdict;
 use crate::net::bounds;
-use crate::report::render::printable;
 use crate::report::{Entry, Report};
 
 #[derive(Debug, clap::Args)]
@@ -52,7 +49,8 @@ pub(super) async fn run(mut args: ReaderArgs) -> anyhow::Result<u8> {
     let own = args.fixtures.as_deref().map(files::read_fixtures).transpose()?;
 
     let mut report = Report { seed, ..Report::new("reader", args.command[0].clone()) };
-    let mut options = json!({"fuzz": args.fuzz.map(|time| time.as_secs_f64()), "fixtures": args.fixtures});
+    let mut options = json!({"fuzz": args.fuzz.map(|time| time.as_secs_f64()), "fixtures": args.fixtures.as_deref().map(Path::to_string_lossy)});
+    let mut tally = Tally::default();
     let work = async {
         let mut runner = AdapterRunner::start(args.command.clone(), run.bounds, Arc::clone(&run.secrets)).await?;
         let hello = &runner.hello;
@@ -64,7 +62,12 @@ pub(super) async fn run(mut args: ReaderArgs) -> anyhow::Result<u8> {
             dialects.iter().copied().try_for_each(require_writable)?;
         }
         match args.fuzz {
-            Some(time) => fuzz(&run, &mut runner, &args, &dialects, time, seed).await?,
+            Some(time) => {
+                let ReaderArgs { keep_going, ref save, ref command, .. } = args;
+                Fuzzing { run: &run, time, seed, keep_going, save, command }
+                    .try_cases(&mut runner, &dialects, &mut tally)
+                    .await;
+            }
             None => {
                 let mut cases = own.unwrap_or_else(|| dialects.iter().copied().flat_map(corpus).collect());
                 cases.retain(|case| dialects.contains(&case.dialect));
@@ -85,6 +88,9 @@ pub(super) async fn run(mut args: ReaderArgs) -> anyhow::Result<u8> {
     let mut result = Ok(());
     let partial = ActiveRun::unless_interrupted(async { result = work.await }).await;
     result?;
+    if args.fuzz.is_some() {
+        tally.add_to(&run, seed);
+    }
     let mut report = run.report(Report { partial, ..report }, options);
     causes::assign(&mut report.cases);
     run.conclude(report)
@@ -125,7 +131,7 @@ async fn try_each(
     Ok(())
 }
 
-fn replayable(mut entry: Entry, run: &ActiveRun, fixtures: Option<&Path>, adapter: &[String]) -> Entry {
+pub(super) fn replayable(mut entry: Entry, run: &ActiveRun, fixtures: Option<&Path>, adapter: &[String]) -> Entry {
     let again = Words::of_kit("reader")
         .flag("--dialect", run.dialect.filter(|dialect| dialect.is_declared()).map(Dialect::argument))
         .flag("--case", [&entry.id])
@@ -137,55 +143,4 @@ fn replayable(mut entry: Entry, run: &ActiveRun, fixtures: Option<&Path>, adapte
         .line();
     entry.more_mut().reproduce = Some(again);
     entry
-}
-
-async fn fuzz(
-    run: &ActiveRun,
-    runner: &mut AdapterRunner,
-    args: &ReaderArgs,
-    dialects: &[Dialect],
-    time: Duration,
-    seed: u64,
-) -> anyhow::Result<()> {
-    let started = Instant::now();
-    let mut passed = 0;
-    let mut kinds = BTreeSet::new();
-    run.expect(time.as_secs() as usize);
-    // Runs with neighbouring seeds must not try the same cases.
-    let seeds = (0..).map(|number| seed.wrapping_mul(1_000_000_000).wrapping_add(number));
-    for (recipe_seed, dialect) in seeds.zip(dialects.iter().cycle()).take_while(|_| started.elapsed() < time) {
-        // Cases that are left out must not keep Ctrl-C from being seen.
-        tokio::task::yield_now().await;
-        run.advance(started.elapsed().as_secs(), &format!("{passed} cases passed"));
-        let recipe = Recipe::random(*dialect, recipe_seed);
-        let Some(case) = recipe.build().filter(|case| run.policy.selects(&case.id())) else { continue };
-        let mut entry = runner.run(&case).await;
-        run.policy.apply(&mut entry);
-        passed += u32::from(entry.verdict == Verdict::Pass);
-        if entry.verdict != Verdict::Fail {
-            continue;
-        }
-        let (case, mut entry) = runner.shrink(recipe, case, entry).await;
-        // What is left after shrinking, apart from the scenario's name, is what the failure is about.
-        let cause = format!("{dialect}/{}", case.name.split_once('.').map_or("scenario", |(_, traits)| traits));
-        run.policy.apply(&mut entry);
-        if entry.verdict == Verdict::Fail && kinds.insert(cause.clone()) {
-            let path = files::write_fixture(&args.save, &case)?;
-            say(&format!("saved {}", printable(&path.to_string_lossy())));
-            entry.more_mut().cause = Some(cause);
-            run.add(kinds.len(), replayable(entry, run, Some(&args.save), &args.command));
-            if !args.keep_going {
-                break;
-            }
-        }
-    }
-    let mut summary = if passed > 0 {
-        Entry::new("fuzz", None, Verdict::Pass)
-    } else {
-        Entry::skipped("fuzz", None, "no random case passed")
-    };
-    summary.more_mut().metrics = Some([("cases_passed".to_owned(), f64::from(passed))].into());
-    say(&format!("{passed} random cases passed, with --seed {seed}"));
-    run.add(0, summary);
-    Ok(())
 }

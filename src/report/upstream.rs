@@ -29,7 +29,7 @@ pub(crate) struct UpstreamCall {
 /// The first place at which what came is not what was expected.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Difference {
-    /// The rule of the finding that it belongs to.
+    /// The rule of the finding that it belongs to or, for a reader, the member.
     pub(crate) rule: String,
     /// What was expected there.
     pub(crate) expected: String,

@@ -14,10 +14,11 @@ use base64::Engine;
 use crate::adapter::{Hello, Input, Request};
 use crate::generate::recipe::Recipe;
 use crate::generate::{Case, Ending};
-use crate::judge::{Judgement, Reading, judge, unreported};
+use crate::judge::{Flaws, Judgement, Reading, flaws, judge, unreported};
 use crate::model::{Transcript, Verdict};
 use crate::net::bounds::Bounds;
 use crate::net::secrets::Secrets;
+use crate::report::upstream::Difference;
 use crate::report::{Entry, seen};
 use crate::serve::play::HoldEnd;
 use case_server::CaseServer;
@@ -126,7 +127,13 @@ impl AdapterRunner {
                 } else {
                     judge(case, &self.hello.reports, &actual)
                 };
+                let flaws = (judgement.verdict == Verdict::Fail).then(|| flaws(case, &self.hello.reports, &actual));
                 self.secrets.mask_transcript(&mut actual);
+                if let Some(flaws) = flaws {
+                    let reason = judgement.reason.as_deref().unwrap_or_default();
+                    entry.more_mut().differences = differences(&flaws, reason, &case.transcript, &actual);
+                    entry.more_mut().flaws = Some(flaws);
+                }
                 entry.transcript = Some(Box::new(abridged(actual)));
                 judgement
             }
@@ -154,6 +161,7 @@ impl AdapterRunner {
     /// The simplest recipe on which the reader still fails as it did in `entry`, with its case and entry.
     pub(crate) async fn shrink(&mut self, mut recipe: Recipe, mut case: Case, mut entry: Entry) -> (Case, Entry) {
         let reading = entry.more().result;
+        let symptom = causes::gravest_flaw(&entry).map(str::to_owned);
         // Each try that hangs costs the whole time limit.
         let mut steps = if reading == Some(Reading::Timeout) { MOST_TIMEOUTS - 1 } else { SHRINK_STEPS };
         let mut untried = recipe.simpler().into_iter();
@@ -163,7 +171,10 @@ impl AdapterRunner {
             let Some(smaller) = simpler.build() else { continue };
             steps -= 1;
             let tried = self.run(&smaller).await;
-            if tried.verdict == Verdict::Fail && tried.more().result == reading {
+            if tried.verdict == Verdict::Fail
+                && tried.more().result == reading
+                && causes::gravest_flaw(&tried) == symptom.as_deref()
+            {
                 recipe = simpler;
                 case = smaller;
                 entry = tried;
@@ -180,6 +191,19 @@ impl AdapterRunner {
             process.stop().await;
         }
     }
+}
+
+/// What was expected and what came in each member with a flaw. The one that `reason` is about comes first.
+fn differences(flaws: &Flaws, reason: &str, expected: &Transcript, actual: &Transcript) -> Option<Vec<Difference>> {
+    let mut members: Vec<_> = flaws.keys().collect();
+    members.sort_by_key(|member| (flaws[*member] != reason, *member != "text"));
+    let [expected, actual] = [expected, actual].map(|turn| serde_json::json!(turn));
+    let difference = |member: &String| {
+        // A reader may give only the dialect's own word.
+        let shown = if member == "finish" && actual[member].is_null() { "finish_raw" } else { member };
+        Difference::new(member, &expected[shown].to_string(), &actual[shown].to_string())
+    };
+    (!members.is_empty()).then(|| members.into_iter().map(difference).collect())
 }
 
 /// Cuts the megabytes of a large case down for the report.

@@ -125,6 +125,7 @@ impl AdapterRunner {
         let judgement = match answer {
             Ok(mut actual) => {
                 let judgement = case.judge(&visits, &actual);
+                entry.more_mut().flaws = judgement.reason.clone().map(|how| [("events".to_owned(), how)].into());
                 self.secrets.mask_transcript(&mut actual);
                 entry.transcript = Some(Box::new(abridged(actual)));
                 judgement
