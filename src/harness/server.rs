@@ -36,6 +36,22 @@ pub(crate) fn probes(rig: &Rig) -> Vec<ProbeDef> {
     all
 }
 
+/// What the probe with this id is about, for the headings of a report.
+fn topic(rig: &Rig, id: &str) -> &'static str {
+    let is_among = |probes: &[ProbeDef]| probes.iter().any(|def| def.id == id);
+    if id == load::PROBE.id {
+        "load"
+    } else if id == live::BAD_REQUEST.id || (rig.upstream.is_some() && is_among(gateway::FAILURE_PROBES)) {
+        "failures"
+    } else if rig.upstream.is_some() && is_among(promises::of(rig.client.dialect)) {
+        "promises"
+    } else if is_among(&gateway::conversation_probes()) {
+        "conversations"
+    } else {
+        "streams"
+    }
+}
+
 /// Probes that run before the next batch starts.
 struct Batch {
     places: Vec<usize>,
@@ -100,7 +116,9 @@ fn is_dead(plain: &Entry) -> bool {
 async fn run_one(rig: &Arc<Rig>, def: &ProbeDef) -> EndedProbe {
     let mut probe = Probe::new(Arc::clone(rig));
     let result = (def.run)(&mut probe).await;
-    probe.conclude(def, result)
+    let mut ended = probe.conclude(def, result);
+    ended.entry.more_mut().topic = Some(topic(rig, def.id).to_owned());
+    ended
 }
 
 /// Orders the probes at `places`. A server that stalled or flooded on the `first` will do so on all.

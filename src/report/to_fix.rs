@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
+use super::model::count;
 use super::{Entry, Report, seen};
 use crate::check::catalogue::gateway;
 use crate::generate::Group;
@@ -15,11 +16,16 @@ pub(super) struct ToFix<'a> {
     /// The first finding, if it is a rule.
     pub(super) finding: Option<&'a Finding>,
     pub(super) cases: Vec<&'a Entry>,
+    is_known: bool,
 }
 
 impl ToFix<'_> {
     pub(super) fn is_known(&self) -> bool {
-        self.cases.iter().all(|entry| entry.known)
+        self.is_known
+    }
+
+    pub(super) fn count(&self) -> usize {
+        count(self.cases.iter().copied())
     }
 
     pub(super) fn message(&self) -> &str {
@@ -59,7 +65,7 @@ impl Urgency {
             is_real: problem.cases.iter().any(|entry| !seen::is_merely_possible(entry)),
             goes_unseen: first.result == Some(Reading::Silent) || problem.title == gateway::FAILURE_HIDDEN.name,
             is_more_than_a_quirk: first.group != Some(Group::Quirk),
-            cases: problem.cases.len(),
+            cases: problem.count(),
         }
     }
 }
@@ -69,11 +75,15 @@ pub(super) fn problems<'a>(report: &'a Report) -> Vec<ToFix<'a>> {
     let mut problems: Vec<ToFix<'a>> = Vec::new();
     let mut places = HashMap::new();
     let mut add = |title: &'a str, finding: Option<&'a Finding>, entry: &'a Entry| {
-        let place =
-            *places.entry((title, finding.and_then(|finding| entry.own_fix(finding)))).or_insert(problems.len());
+        let is_known = finding.map_or(entry.known, |finding| entry.knows(finding));
+        // A new failure must not be lost among known ones of the same kind. A warning is said once either way.
+        let stands_apart = is_known && finding.is_none_or(|finding| finding.severity == Severity::Error);
+        let key = (title, finding.and_then(|finding| entry.own_fix(finding)), stands_apart);
+        let place = *places.entry(key).or_insert(problems.len());
         if place == problems.len() {
-            problems.push(ToFix { title, finding, cases: Vec::new() });
+            problems.push(ToFix { title, finding, cases: Vec::new(), is_known });
         }
+        problems[place].is_known &= is_known;
         problems[place].cases.push(entry);
     };
     for entry in &report.cases {
@@ -86,4 +96,17 @@ pub(super) fn problems<'a>(report: &'a Report) -> Vec<ToFix<'a>> {
     }
     problems.sort_by_key(|problem| Reverse(Urgency::of(problem)));
     problems
+}
+
+/// The warnings that most cases have. They are said once, and left out of each case's row.
+pub(super) fn widespread_warnings(report: &Report) -> Vec<&str> {
+    const FEWEST: usize = 3;
+    let judged = report.cases.iter().filter(|entry| entry.verdict != Verdict::Skip).count();
+    let is_widespread = |problem: &ToFix<'_>| problem.cases.len() >= FEWEST && 2 * problem.cases.len() > judged;
+    let has_no_error = |rule: &&str| {
+        let mut findings = report.cases.iter().flat_map(|entry| &entry.findings);
+        !findings.any(|finding| finding.rule == *rule && finding.severity == Severity::Error)
+    };
+    let widespread = problems(report).into_iter().filter(|problem| !problem.is_error() && is_widespread(problem));
+    widespread.map(|problem| problem.title).filter(has_no_error).collect()
 }

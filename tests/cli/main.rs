@@ -13,6 +13,7 @@ mod probes;
 #[cfg(unix)]
 mod processes;
 mod released;
+mod reports;
 mod resumed;
 mod serving;
 mod snapshots;

@@ -1,7 +1,10 @@
 //! Reports as the annotations of GitHub Actions.
 
+use std::collections::HashSet;
+
 use super::printable;
 use crate::model::{Severity, Verdict};
+use crate::report::to_fix::widespread_warnings;
 use crate::report::{Entry, Report};
 
 struct GithubAnnotation<'a> {
@@ -14,8 +17,12 @@ struct GithubAnnotation<'a> {
 pub(super) fn render(reports: &[Report]) -> String {
     let mut commands = String::new();
     for report in reports {
+        let widespread = widespread_warnings(report);
+        let mut said = HashSet::new();
         for entry in &report.cases {
-            commands.extend(annotations(entry).iter().map(|annotation| command(report, entry, annotation)));
+            let mut annotations = annotations(entry);
+            annotations.retain(|annotation| !widespread.contains(&annotation.title) || said.insert(annotation.title));
+            commands.extend(annotations.iter().map(|annotation| command(report, entry, annotation)));
         }
         if let Some(why) = report.inconclusive() {
             commands += &format!("::error title=No verdict::{}\n", data(&why));

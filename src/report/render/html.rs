@@ -1,5 +1,7 @@
 //! A report as one self-contained page.
 
+use std::collections::HashMap;
+
 use minijinja::{Environment, context};
 use serde::Serialize;
 
@@ -8,11 +10,17 @@ use crate::model::{Finding, Rule, Transcript, Verdict};
 use crate::report::upstream::Difference;
 use crate::report::{Entry, Report, grid, matrix, to_fix};
 
+/// The cases that a problem links to. The grid has the rest.
+const MOST_LINKS: usize = 5;
+
 #[derive(Serialize)]
 struct Cell<'a> {
     entry: &'a Entry,
     word: &'static str,
     gist: String,
+    /// The gist without the warnings that most cases have.
+    own_gist: String,
+    anchor: usize,
     findings: Vec<Explained<'a>>,
     lines: Vec<StreamLine<'a>>,
     expected: Option<String>,
@@ -44,7 +52,7 @@ struct StreamLine<'a> {
 }
 
 impl<'a> Cell<'a> {
-    fn new(entry: &'a Entry) -> Self {
+    fn new(entry: &'a Entry, anchor: usize, widespread: &[&str]) -> Self {
         let more = entry.more();
         let stream = more.stream.as_deref().unwrap_or_default().replace("\r\n", "\n");
         let line = |(text, number): (&str, u64)| StreamLine {
@@ -61,6 +69,8 @@ impl<'a> Cell<'a> {
             entry,
             word: entry.word(),
             gist: entry.gist(),
+            own_gist: entry.gist_without(widespread),
+            anchor,
             findings: entry
                 .findings
                 .iter()
@@ -82,21 +92,56 @@ impl<'a> Cell<'a> {
     }
 }
 
+/// A number for each case of the page, by which a problem links to its cases.
+struct Anchors(HashMap<*const Entry, usize>);
+
+impl Anchors {
+    fn new(reports: &[Report]) -> Self {
+        Self(reports.iter().flat_map(|report| &report.cases).map(std::ptr::from_ref).zip(1..).collect())
+    }
+
+    fn of(&self, entry: &Entry) -> usize {
+        self.0[&std::ptr::from_ref(entry)]
+    }
+}
+
+/// `widespread` has each column's widespread warnings.
+fn row(row: &grid::Row<'_>, anchors: &Anchors, widespread: &[Vec<&str>]) -> minijinja::Value {
+    let mut verdicts = vec![Verdict::Fail, Verdict::Warn, Verdict::Pass, Verdict::Skip];
+    verdicts.retain(|verdict| row.has(*verdict));
+    let columns = row.cells.iter().zip(widespread);
+    let cells: Vec<_> =
+        columns.map(|(cell, widespread)| cell.map(|entry| Cell::new(entry, anchors.of(entry), widespread))).collect();
+    context! { label => row.label, verdicts, cells }
+}
+
+fn problem(problem: &to_fix::ToFix<'_>, anchors: &Anchors) -> minijinja::Value {
+    let linked = problem.cases.iter().take(MOST_LINKS);
+    context! {
+        title => problem.title,
+        kind => if problem.is_known() { "known" } else if problem.is_error() { "error" } else { "warning" },
+        message => problem.message(),
+        fix => problem.fix(),
+        count => problem.count(),
+        cases => linked.map(|entry| context! { id => entry.id, anchor => anchors.of(entry) }).collect::<Vec<_>>(),
+    }
+}
+
 pub(super) fn render(reports: &[Report]) -> anyhow::Result<String> {
     let mut environment = Environment::new();
     environment.add_filter("printable", printable);
     environment.add_filter("pretty", |json: minijinja::Value| serde_json::to_string_pretty(&json).unwrap_or_default());
     // The name's extension turns escaping on for every value.
     environment.add_template("report.html", include_str!("report.html"))?;
-    let rows = grid::rows(reports).into_iter().map(|row| {
-        let verdicts = [Verdict::Fail, Verdict::Warn, Verdict::Pass, Verdict::Skip]
-            .into_iter()
-            .filter(|verdict| row.has(*verdict));
-        let cells: Vec<_> = row.cells.iter().map(|cell| cell.map(Cell::new)).collect();
-        context! { label => row.label, verdicts => verdicts.collect::<Vec<_>>(), cells }
+    let anchors = Anchors::new(reports);
+    let widespread: Vec<_> = reports.iter().map(to_fix::widespread_warnings).collect();
+    let topics = grid::topics(reports).into_iter().map(|topic| {
+        let rows: Vec<_> = topic.rows.iter().map(|each| row(each, &anchors, &widespread)).collect();
+        context! { title => topic.title, rows }
     });
     let subjects = reports.iter().map(|report| {
-        let first = to_fix::problems(report).into_iter().find(|problem| !problem.is_known());
+        let problems = to_fix::problems(report);
+        let first = problems.iter().find(|problem| !problem.is_known());
         context! {
             name => report.subject,
             kind => report.kind,
@@ -104,6 +149,7 @@ pub(super) fn render(reports: &[Report]) -> anyhow::Result<String> {
             summary => report.summary.to_string(),
             inconclusive => report.inconclusive(),
             first => first.map(|problem| problem.title),
+            problems => problems.iter().map(|each| problem(each, &anchors)).collect::<Vec<_>>(),
             fixed => report.fixed,
             run => format!(
                 "streamcert {}, seed {}, options {}", report.kit_version, report.seed, serde_json::json!(report.options)
@@ -111,6 +157,6 @@ pub(super) fn render(reports: &[Report]) -> anyhow::Result<String> {
         }
     });
     let changes: Vec<_> = matrix::changes(reports).iter().map(ToString::to_string).collect();
-    let page = context! { rows => rows.collect::<Vec<_>>(), subjects => subjects.collect::<Vec<_>>(), changes };
+    let page = context! { topics => topics.collect::<Vec<_>>(), subjects => subjects.collect::<Vec<_>>(), changes };
     Ok(environment.get_template("report.html")?.render(page)?)
 }

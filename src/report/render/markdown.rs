@@ -3,7 +3,7 @@
 use super::{printable, tally};
 use crate::model::Verdict;
 use crate::report::grid::{self, LISTED};
-use crate::report::to_fix::{ToFix, problems};
+use crate::report::to_fix::{ToFix, problems, widespread_warnings};
 use crate::report::{Entry, Report, clients, matrix};
 
 /// Keeps a table within what a job summary may hold.
@@ -82,14 +82,23 @@ fn side_by_side(reports: &[Report]) -> String {
 }
 
 fn cases(report: &Report) -> String {
-    let shown = report.cases.iter().filter(|entry| report.cases.len() <= LISTED || entry.verdict != Verdict::Pass);
-    let row = |entry: &Entry| vec![plain(&entry.id), plain(&entry.dialect), verdict(entry), plain(&entry.gist())];
-    table(&["case", "dialect", "verdict", "why"], shown.take(MOST_ROWS).map(row))
+    let is_shown = |entry: &&Entry| report.cases.len() <= LISTED || entry.verdict != Verdict::Pass;
+    let mut shown: Vec<_> = report.cases.iter().filter(is_shown).collect();
+    if report.summary.known > 0 {
+        shown.sort_by_key(|entry| !entry.is_new_failure());
+    }
+    let widespread = widespread_warnings(report);
+    let row = |entry: &Entry| {
+        vec![plain(&entry.id), plain(&entry.dialect), verdict(entry), plain(&entry.gist_without(&widespread))]
+    };
+    table(&["case", "dialect", "verdict", "why"], shown.into_iter().take(MOST_ROWS).map(row))
 }
 
 fn problem_row(problem: &ToFix<'_>) -> Vec<String> {
     let first = problem.cases[0];
-    let kind = if problem.finding.is_none() || problem.is_known() {
+    let kind = if problem.is_known() {
+        "known".to_owned()
+    } else if problem.finding.is_none() {
         verdict(first)
     } else if problem.is_error() {
         "**error**".to_owned()
@@ -100,5 +109,5 @@ fn problem_row(problem: &ToFix<'_>) -> Vec<String> {
         Some(fix) => fix.to_owned(),
         None => plain(first.more().reproduce.as_deref().unwrap_or_default()),
     };
-    vec![plain(problem.title), kind, problem.cases.len().to_string(), plain(problem.message()), next]
+    vec![plain(problem.title), kind, problem.count().to_string(), plain(problem.message()), next]
 }

@@ -39,8 +39,11 @@ impl Counts {
     }
 }
 
-/// The rows under [`HEADER`]. A report that is not a reader's has none.
+/// The rows under [`HEADER`]. Only a reader's run of listed cases has them: a fuzz run does not keep what passes.
 pub(super) fn rows(report: &Report) -> Vec<Vec<String>> {
+    if report.options.contains_key("fuzz") {
+        return Vec::new();
+    }
     let mut counted: BTreeMap<Heading<'_>, Counts> = BTreeMap::new();
     for entry in &report.cases {
         if let Some(group) = entry.more().group {

@@ -8,7 +8,7 @@ use anstyle::{AnsiColor, Style};
 use super::{diagnostic, printable, tally};
 use crate::model::Verdict;
 use crate::report::grid::{self, LISTED};
-use crate::report::to_fix::{ToFix, problems};
+use crate::report::to_fix::{ToFix, problems, widespread_warnings};
 use crate::report::{Entry, Report, clients, matrix, seen};
 
 const BOLD: Style = Style::new().bold();
@@ -30,7 +30,11 @@ fn alone(report: &Report) -> Vec<String> {
     let tally = tally::rows(report);
     blocks.push(if tally.is_empty() { cases(report) } else { counts(report, tally) });
     let problems = problems(report);
-    for problem in &problems {
+    let first_known = problems.iter().position(ToFix::is_known).filter(|place| *place > 0);
+    for (place, problem) in problems.iter().enumerate() {
+        if first_known == Some(place) {
+            blocks.push(format!("{BOLD}The rest is known from the baseline.{BOLD:#}"));
+        }
         blocks.push(match problem.finding {
             Some(finding) => diagnostic::render(report, problem, finding),
             None => cause(problem),
@@ -103,24 +107,31 @@ fn cases(report: &Report) -> String {
     let many = report.cases.len() > LISTED;
     let mixed = report.cases.windows(2).any(|pair| pair[0].dialect != pair[1].dialect);
     let needs_attention = |entry: &Entry| matches!(entry.verdict, Verdict::Fail | Verdict::Skip);
-    let shown: Vec<_> = report.cases.iter().filter(|entry| !many || needs_attention(entry)).collect();
+    let mut shown: Vec<_> = report.cases.iter().filter(|entry| !many || needs_attention(entry)).collect();
+    if report.summary.known > 0 {
+        shown.sort_by_key(|entry| !entry.is_new_failure());
+    }
+    let widespread = widespread_warnings(report);
     let mut rows = Vec::new();
     for entry in shown.iter().take(MOST_ROWS) {
         let mut row = vec![verdict(entry), printable(&entry.id)];
         if mixed {
             row.push(printable(&entry.dialect));
         }
-        row.push(printable(&why(report, entry)));
+        row.push(printable(&why(report, entry, &widespread)));
         rows.push(row);
     }
     let mut listed = table(rows);
     if shown.len() > MOST_ROWS {
         listed += &format!("\n| and {} more; --format json lists them all", shown.len() - MOST_ROWS);
     }
+    if !widespread.is_empty() {
+        listed += &format!("\n| and on most cases: {}", printable(&widespread.join(", ")));
+    }
     listed
 }
 
-fn why(report: &Report, entry: &Entry) -> String {
+fn why(report: &Report, entry: &Entry, widespread: &[&str]) -> String {
     let mut why = String::new();
     // A capture of a failed turn may conform, and its owner would still want to know.
     if report.kind == "check"
@@ -129,7 +140,7 @@ fn why(report: &Report, entry: &Entry) -> String {
     {
         why += &format!("a failed turn, with code {}. ", error.code.as_deref().unwrap_or("null"));
     }
-    why += &entry.gist();
+    why += &entry.gist_without(widespread);
     if let Some(detail) = &entry.more().detail {
         why += &format!(" ({detail})");
     }
@@ -155,11 +166,16 @@ fn cause(problem: &ToFix<'_>) -> String {
     let first = problem.cases[0];
     let title = printable(problem.title);
     let message = printable(problem.message());
-    let mut block = format!("{} {BOLD}{title}{BOLD:#}: {message} ({} case(s))", verdict(first), problem.cases.len());
+    let mut block = format!("{} {BOLD}{title}{BOLD:#}: {message} ({} case(s))", verdict(first), problem.count());
     let more = first.more();
     let (seen, known) = (seen::in_words(first), seen::known_bug(first));
+    let difference = more.differences.iter().flatten().next();
+    let others: Vec<_> = more.flaws.iter().flatten().map(|(_, how)| &**how).filter(|how| *how != message).collect();
     let notes = [
         ("case", &more.description),
+        ("expected", &difference.map(|difference| difference.expected.clone())),
+        ("got", &difference.map(|difference| difference.actual.clone())),
+        ("also", &(!others.is_empty()).then(|| others.join("; "))),
         ("seen", &seen),
         ("known", &known),
         ("said", &more.detail),
