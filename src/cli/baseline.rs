@@ -23,6 +23,7 @@ impl BaselineFile {
     }
 
     pub(super) fn to_update(path: &Path) -> anyhow::Result<Self> {
+        files::make_room(path)?;
         let known = if path.exists() { files::read_stored(path, "baseline")? } else { Baseline::default() };
         Ok(Self { known, update_at: Some(path.to_owned()) })
     }
@@ -30,15 +31,16 @@ impl BaselineFile {
     /// Marks the known failures in `report`. A run without a verdict updates nothing.
     pub(super) fn apply(&self, report: &mut Report) -> anyhow::Result<()> {
         let mut known = self.known.clone();
+        let mut written = Ok(());
         if let Some(path) = &self.update_at
             && report.inconclusive().is_none()
         {
             known.update(report);
-            files::write(path, serde_json::to_string_pretty(&known)? + "\n")?;
-            say(&format!("wrote the baseline {}", printable(&path.to_string_lossy())));
+            written = files::write(path, serde_json::to_string_pretty(&known)? + "\n")
+                .inspect(|()| say(&format!("wrote the baseline {}", printable(&path.to_string_lossy()))));
         }
         known.apply(report);
         report.count();
-        Ok(())
+        written
     }
 }

@@ -5,9 +5,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{anyhow, ensure};
+use anyhow::anyhow;
 use rayon::prelude::*;
 
+use super::interrupt::Interrupt;
 use super::options::Options;
 use super::replay::Words;
 use super::response::{Detail, check_response};
@@ -42,26 +43,21 @@ pub(super) struct CheckArgs {
 
 pub(super) async fn run(args: CheckArgs) -> anyhow::Result<u8> {
     let run = Arc::new(ActiveRun::new(args.options)?);
-    ensure!(
-        !run.output.output.iter().any(|out| args.paths.iter().any(|path| is_same_file(path, out))),
-        "--output would overwrite a capture"
-    );
     let subject = match &args.paths[..] {
         [only] => only.display().to_string(),
         several => format!("{} and {} more", several[0].display(), several.len() - 1),
     };
     let stdin = if args.paste { Source::Paste } else { Source::Pipe };
+    let interrupt = Interrupt::listen();
+    let found: Vec<_> = args.paths.iter().flat_map(|path| find(path)).collect();
+    run.output.spare("a capture", found.iter().map(FoundFile::on_disk))?;
     let checking = Arc::clone(&run);
     let work = async {
-        let done = tokio::task::spawn_blocking(move || check_all(&checking, &args.paths, stdin)).await;
+        let done = tokio::task::spawn_blocking(move || check_all(&checking, found, stdin)).await;
         done.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
     };
-    let partial = ActiveRun::unless_interrupted(work).await;
+    let partial = interrupt.unless(work).await.is_none();
     run.conclude(run.report(Report { partial, ..Report::new("check", subject) }, ().into()))
-}
-
-fn is_same_file(one: &Path, other: &Path) -> bool {
-    matches!((one.canonicalize(), other.canonicalize()), (Ok(one), Ok(other)) if one == other)
 }
 
 fn has_extension(path: &Path, known: &[&str]) -> bool {
@@ -78,6 +74,11 @@ struct FoundFile {
 }
 
 impl FoundFile {
+    /// Stdin may be a file too.
+    fn on_disk(&self) -> &Path {
+        if self.path == Path::new("-") { Path::new("/dev/stdin") } else { &self.path }
+    }
+
     fn id(&self) -> String {
         self.path.display().to_string()
     }
@@ -96,6 +97,8 @@ fn find(path: &Path) -> Vec<FoundFile> {
                 found.push(FoundFile { path, is_named: false, trouble: None })
             }
             Ok(_) => {}
+            // A link to nowhere matters if it is named as a capture or a folder would be.
+            Err(error) if error.path().is_some_and(|path| !path.exists() && !has_extension(path, &extensions)) => {}
             Err(error) => {
                 found.push(FoundFile {
                     path: error.path().unwrap_or(path).to_owned(),
@@ -121,8 +124,8 @@ pub(super) fn captures_in(path: &Path) -> anyhow::Result<Vec<PathBuf>> {
     find(path).into_iter().map(checked).collect()
 }
 
-fn check_all(run: &ActiveRun, named: &[PathBuf], stdin: Source) {
-    let selected = run.policy.select(named.iter().flat_map(|path| find(path)), FoundFile::id);
+fn check_all(run: &ActiveRun, found: Vec<FoundFile>, stdin: Source) {
+    let selected = run.policy.select(found, FoundFile::id);
     run.expect(selected.len());
     let detail = Detail {
         transcripts: run.output.wants(Format::Json) || run.output.wants(Format::Html),

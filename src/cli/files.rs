@@ -1,12 +1,14 @@
 //! The files that users give, and those that the kit writes for them.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
-use std::io::{Read, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
 use serde::de::DeserializeOwned;
 use strum::VariantArray;
+use tempfile::NamedTempFile;
 
 use crate::generate::Case;
 use crate::json::extent::Extent;
@@ -52,41 +54,85 @@ pub(super) fn read_stored<T: DeserializeOwned>(path: &Path, what: &str) -> anyho
     T::deserialize(&mut json).with_context(not_one)
 }
 
-/// Makes the folder that `path` is to be in.
-pub(super) fn make_room(path: &Path) -> anyhow::Result<&Path> {
-    ensure!(!path.is_dir(), "cannot write {}: it is a folder", path.display());
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    fs::create_dir_all(folder).with_context(|| format!("cannot write {}", path.display()))?;
-    Ok(folder)
+/// The file that writing to `path` replaces or makes, however the path is spelled and wherever it links to.
+pub(super) fn resolve(path: &Path) -> PathBuf {
+    /// Links may form a loop.
+    const MOST_LINKS: usize = 40;
+    if path.exists() {
+        return fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    }
+    let links = std::iter::successors(Some(path.to_owned()), |link| Some(folder_of(link).join(link.read_link().ok()?)));
+    let end = links.take(MOST_LINKS).last().unwrap_or_default();
+    match (fs::canonicalize(folder_of(&end)), end.file_name()) {
+        (Ok(folder), Some(name)) => folder.join(name),
+        _ => end,
+    }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// The file that is to take the place of `target`, with its mode. `None` for a device or a pipe, which keeps its place.
+fn replacement(target: &Path) -> io::Result<Option<NamedTempFile>> {
+    let mode = match target.metadata() {
+        Ok(found) if found.is_dir() => return Err(io::Error::other("it is a folder")),
+        Ok(found) if !found.is_file() => return Ok(None),
+        Ok(found) => Some(found.permissions()),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+        Err(error) => return Err(error),
+    };
+    fs::create_dir_all(folder_of(target))?;
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(if mode.is_some() { 0o600 } else { 0o666 }));
+    let file = builder.tempfile_in(folder_of(target))?;
+    if let Some(mode) = mode {
+        // Some file systems have no modes.
+        let _ = file.as_file().set_permissions(mode);
+    }
+    Ok(Some(file))
+}
+
+/// Makes the folder that `path` is to be in, and finds out whether a file can be written there.
+pub(super) fn make_room(path: &Path) -> anyhow::Result<()> {
+    let cannot = || format!("cannot write {}", path.display());
+    ensure!(!path.to_string_lossy().ends_with(std::path::is_separator), "{}: it is a folder", cannot());
+    replacement(&resolve(path)).map(drop).with_context(cannot)
 }
 
 /// Writes a file whole or not at all.
 pub(super) fn write(path: &Path, bytes: impl AsRef<[u8]>) -> anyhow::Result<()> {
-    let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let folder = make_room(&target)?;
+    let target = resolve(path);
     let replace = || {
-        // A device or a pipe cannot be replaced by a file.
-        if target.metadata().is_ok_and(|found| !found.is_file()) {
-            return fs::write(&target, &bytes);
-        }
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        let mut file = builder.tempfile_in(folder)?;
+        let Some(mut file) = replacement(&target)? else { return fs::write(&target, &bytes) };
         file.write_all(bytes.as_ref())?;
         file.persist(&target).map(drop).map_err(|error| error.error)
     };
     replace().with_context(|| format!("cannot write {}", path.display()))
 }
 
-/// The files under `folder`, in order, without hidden ones.
+/// The files under `folder`, in order, without hidden ones. Links are followed, and one that leads nowhere is an error.
 pub(super) fn walk(folder: &Path) -> impl Iterator<Item = walkdir::Result<PathBuf>> {
-    let visible =
-        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
-    let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(visible);
-    entries
-        .filter(|entry| entry.as_ref().map_or(true, |entry| entry.path().is_file()))
-        .map(|entry| entry.map(walkdir::DirEntry::into_path))
+    let is_hidden = |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    let root = resolve(folder);
+    let mut linked = HashSet::new();
+    let mut is_searched_anyway = move |link: &Path| {
+        let target = resolve(link);
+        let is_in_sight = target.strip_prefix(&root).is_ok_and(|inside| !inside.ancestors().any(is_hidden));
+        is_in_sight || !linked.insert(target)
+    };
+    let is_wanted = move |entry: &walkdir::DirEntry| {
+        let is_linked_folder = entry.path_is_symlink() && entry.file_type().is_dir();
+        entry.depth() == 0 || !(is_hidden(entry.path()) || (is_linked_folder && is_searched_anyway(entry.path())))
+    };
+    let entries = walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
+    entries.filter_entry(is_wanted).filter_map(move |entry| match entry {
+        Ok(entry) => entry.file_type().is_file().then(|| Ok(entry.into_path())),
+        Err(error) if error.loop_ancestor().is_some() => None,
+        Err(error) if error.depth() > 0 && error.path().is_some_and(is_hidden) => None,
+        Err(error) => Some(Err(error)),
+    })
 }
 
 /// The extensions that a fixture's body may have.
@@ -107,12 +153,21 @@ pub(super) fn write_fixture(folder: &Path, case: &Case) -> anyhow::Result<PathBu
     Ok(body)
 }
 
+fn is_body(path: &Path) -> bool {
+    path.extension().is_some_and(|own| extensions().any(|extension| own == extension))
+}
+
+/// The files that [`read_fixtures`] reads.
+pub(super) fn fixture_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    walk(folder).flatten().filter(|path| is_body(path)).flat_map(|body| [body.with_extension("json"), body])
+}
+
 /// The fixtures under `folder`: each body, with the `.json` beside it.
 pub(super) fn read_fixtures(folder: &Path) -> anyhow::Result<Vec<Case>> {
     let mut cases = Vec::new();
     for path in walk(folder) {
         let path = path?;
-        if path.extension().is_some_and(|own| extensions().any(|extension| own == extension)) {
+        if is_body(&path) {
             let name = path.file_stem().unwrap_or_default().to_string_lossy();
             let json = path.with_extension("json");
             let body = fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;

@@ -1,8 +1,9 @@
 //! `streamcert generate`.
 
-use std::path::PathBuf;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
-use anyhow::ensure;
+use anyhow::{Context, ensure};
 
 use super::dialect::{DialectParser, require_writable};
 use super::output::say;
@@ -12,7 +13,8 @@ use crate::generate::Case;
 use crate::generate::corpus;
 use crate::generate::recipe::Recipe;
 use crate::report::render::printable;
-use crate::serve::fixtures::index;
+use crate::serve::fixtures::{Index, Indexed};
+use crate::serve::script::Script;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct GenerateArgs {
@@ -39,32 +41,48 @@ pub(super) struct GenerateArgs {
 pub(super) fn run(args: &GenerateArgs) -> anyhow::Result<()> {
     args.dialect.map(require_writable).transpose()?;
     let script = args.scenario.as_deref().map(serve::read_script).transpose()?;
-    let mut cases = Vec::new();
+    let index_path = args.out.join("index.json");
+    let earlier = earlier_cases(&index_path)?;
+    let mut listed = Vec::new();
     for dialect in Dialect::all().filter(|dialect| args.dialect.is_none_or(|wanted| wanted == *dialect)) {
-        if let (Some(script), Some(path)) = (&script, &args.scenario) {
-            let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-            cases.extend(
-                script
-                    .recipes(dialect)
-                    .filter_map(|(number, recipe)| Recipe { name: format!("{stem}-{number}"), ..recipe }.build()),
-            );
-        } else if args.seed.is_some() || args.count.is_some() {
-            let first = args.seed.unwrap_or(0).wrapping_mul(1_000_000_000);
-            cases
-                .extend((0..args.count.unwrap_or(100)).map(|number| Case::random(dialect, first.wrapping_add(number))));
-        } else {
-            cases.extend(
-                corpus::listed(dialect)
-                    .into_iter()
-                    .filter(|listed| listed.committed || args.all)
-                    .map(|listed| listed.case),
-            );
+        for case in cases(args, script.as_ref(), dialect) {
+            files::write_fixture(&args.out, &case)?;
+            listed.push(Indexed::from(&case));
         }
     }
-    ensure!(!cases.is_empty(), "the dialect cannot express any scenario in the file");
-    cases.iter().try_for_each(|case| files::write_fixture(&args.out, case).map(drop))?;
+    ensure!(!listed.is_empty(), "the dialect cannot express any scenario in the file");
+    let written: HashSet<_> = listed.iter().map(|case| case.id.clone()).collect();
+    let is_left = |case: &Indexed| !written.contains(&case.id) && args.out.join(format!("{}.json", case.id)).exists();
+    listed.extend(earlier.into_iter().filter(is_left));
+    listed.sort_by_cached_key(|case| Dialect::all().take_while(|dialect| dialect.id() != case.dialect).count());
     // One case to a line, so that a change to the corpus reads well in a diff.
-    files::write(&args.out.join("index.json"), index(&cases).to_string().replace("{\"id\"", "\n{\"id\"") + "\n")?;
-    say(&format!("wrote {} fixtures to {}", cases.len(), printable(&args.out.to_string_lossy())));
+    files::write(&index_path, serde_json::to_string(&Index::new(listed))?.replace("{\"id\"", "\n{\"id\"") + "\n")?;
+    say(&format!("wrote {} fixtures to {}", written.len(), printable(&args.out.to_string_lossy())));
     Ok(())
+}
+
+fn earlier_cases(index: &Path) -> anyhow::Result<Vec<Indexed>> {
+    if !index.exists() {
+        return Ok(Vec::new());
+    }
+    let earlier: Index = files::read_stored(index, "list of fixtures").context("the index would be overwritten")?;
+    Ok(earlier.cases)
+}
+
+fn cases<'a>(
+    args: &'a GenerateArgs,
+    script: Option<&'a Script>,
+    dialect: Dialect,
+) -> Box<dyn Iterator<Item = Case> + 'a> {
+    if let (Some(script), Some(path)) = (script, &args.scenario) {
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        let named = move |(number, recipe)| Recipe { name: format!("{stem}-{number}"), ..recipe };
+        Box::new(script.recipes(dialect).map(named).filter_map(|recipe| recipe.build()))
+    } else if args.seed.is_some() || args.count.is_some() {
+        let first = args.seed.unwrap_or(0).wrapping_mul(1_000_000_000);
+        Box::new((0..args.count.unwrap_or(100)).map(move |number| Case::random(dialect, first.wrapping_add(number))))
+    } else {
+        let wanted = corpus::listed(dialect).into_iter().filter(|listed| listed.committed || args.all);
+        Box::new(wanted.map(|listed| listed.case))
+    }
 }

@@ -21,6 +21,7 @@ pub(super) fn run(args: &MatrixArgs) -> anyhow::Result<u8> {
         reports: Option<Vec<Report>>,
     }
     args.output.prepare()?;
+    args.output.spare("a report", &args.reports)?;
     let mut reports = Vec::new();
     for path in &args.reports {
         let Several { reports: several } = files::read_stored(path, "report")?;

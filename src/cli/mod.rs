@@ -9,6 +9,7 @@ mod files;
 mod fuzz;
 mod generate;
 mod infer;
+mod interrupt;
 mod matrix;
 mod options;
 mod output;
@@ -133,24 +134,4 @@ async fn dispatch(command: Command) -> anyhow::Result<u8> {
             output::print(&String::from_utf8_lossy(&script)).map(|()| 0)
         }
     }
-}
-
-/// Completes on Ctrl-C or, on Unix, on a request to terminate. It listens from the moment that it is made.
-fn interrupted() -> impl Future<Output = ()> {
-    #[cfg(unix)]
-    let signals = {
-        use tokio::signal::unix::{SignalKind, signal};
-        [SignalKind::interrupt(), SignalKind::terminate()].map(signal)
-    };
-    #[cfg(not(unix))]
-    let signals = [tokio::signal::windows::ctrl_c()];
-    let waits = signals.into_iter().map(|signal| {
-        Box::pin(async move {
-            match signal {
-                Ok(mut signal) => drop(signal.recv().await),
-                Err(_) => std::future::pending().await,
-            }
-        })
-    });
-    futures_util::FutureExt::map(futures_util::future::select_all(waits), drop)
 }

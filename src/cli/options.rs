@@ -122,6 +122,13 @@ impl Options {
         Ok(())
     }
 
+    pub(super) fn spare_inputs(&self) -> anyhow::Result<()> {
+        self.output.spare("the config", &self.config)?;
+        let declared = self.dialect.filter(|dialect| dialect.is_declared());
+        self.output.spare("the dialect's file", declared.map(Dialect::argument))?;
+        self.output.spare("the baseline", &self.baseline)
+    }
+
     pub(super) fn bounds(&self) -> anyhow::Result<Bounds> {
         let mut bounds = Bounds::default();
         for limit in &self.limit {

@@ -18,7 +18,7 @@ pub(super) struct Output {
     format: Vec<Format>,
     /// Write the report to this file. Without a --format of its own, the extension chooses one
     #[arg(long, short, value_name = "FILE")]
-    pub(super) output: Vec<PathBuf>,
+    output: Vec<PathBuf>,
     /// Leave all content out of snippets and transcripts
     #[arg(long)]
     pub(super) redact: bool,
@@ -68,10 +68,26 @@ impl Output {
             printed.len() == 1 || printed.iter().all(can_share),
             "only one --format can go to stdout; give each of the others an --output"
         );
-        let distinct: HashSet<_> = self.output.iter().collect();
-        ensure!(distinct.len() == self.output.len(), "two --output options name the same file");
-        for path in targets.iter().filter_map(|target| target.path) {
+        let mut distinct = HashSet::new();
+        for path in self.files() {
             files::make_room(path)?;
+            ensure!(distinct.insert(files::resolve(path)), "two --output options name the same file");
+        }
+        Ok(())
+    }
+
+    fn files(&self) -> impl Iterator<Item = &Path> {
+        self.targets().into_iter().filter_map(|target| target.path)
+    }
+
+    /// Refuses to write over any of the run's `inputs`. `what` says what each is, such as "the config".
+    pub(super) fn spare(&self, what: &str, inputs: impl IntoIterator<Item: AsRef<Path>>) -> anyhow::Result<()> {
+        // Writing to a device or a pipe replaces nothing.
+        let replaced: Vec<_> =
+            self.files().filter(|path| path.is_file() || !path.exists()).map(files::resolve).collect();
+        for input in inputs.into_iter().take_while(|_| !replaced.is_empty()) {
+            let input = input.as_ref();
+            ensure!(!replaced.contains(&files::resolve(input)), "--output would overwrite {what}, {}", input.display());
         }
         Ok(())
     }

@@ -10,6 +10,7 @@ use serde_json::json;
 use super::dialect::require_writable;
 use super::files;
 use super::fuzz::{Fuzzing, Tally};
+use super::interrupt::Interrupt;
 use super::options::Options;
 use super::output::say;
 use super::replay::Words;
@@ -47,9 +48,13 @@ pub(super) async fn run(mut args: ReaderArgs) -> anyhow::Result<u8> {
     let run = ActiveRun::new(std::mem::take(&mut args.options))?;
     run.secrets.add(run.secrets.recogniser.in_command(&args.command));
     let own = args.fixtures.as_deref().map(files::read_fixtures).transpose()?;
+    run.output.spare("a fixture", args.fixtures.iter().flat_map(|folder| files::fixture_files(folder)))?;
+    // An adapter is named by a word of its command. A word that is no file yet may be anything else.
+    run.output.spare("a file of the adapter", args.command.iter().filter(|word| Path::new(word).is_file()))?;
 
     let mut report = Report { seed, ..Report::new("reader", args.command[0].clone()) };
-    let mut options = json!({"fuzz": args.fuzz.map(|time| time.as_secs_f64()), "fixtures": args.fixtures.as_deref().map(Path::to_string_lossy)});
+    let fixtures = args.fixtures.as_deref().map(Path::to_string_lossy);
+    let mut options = json!({"fuzz": args.fuzz.map(|time| time.as_secs_f64()), "fixtures": fixtures});
     let mut tally = Tally::default();
     let work = async {
         let mut runner = AdapterRunner::start(args.command.clone(), run.bounds, Arc::clone(&run.secrets)).await?;
@@ -85,9 +90,7 @@ pub(super) async fn run(mut args: ReaderArgs) -> anyhow::Result<u8> {
         runner.stop().await;
         anyhow::Ok(())
     };
-    let mut result = Ok(());
-    let partial = ActiveRun::unless_interrupted(async { result = work.await }).await;
-    result?;
+    let partial = Interrupt::listen().unless(work).await.transpose()?.is_none();
     if args.fuzz.is_some() {
         tally.add_to(&run, seed);
     }

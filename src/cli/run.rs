@@ -46,6 +46,7 @@ impl ActiveRun {
         options.output.prepare()?;
         let repeated = options.repeated();
         options.add_config(&config)?;
+        options.spare_inputs()?;
         Ok(Self {
             config,
             dialect: options.dialect,
@@ -94,15 +95,6 @@ impl ActiveRun {
         entries.push((place, entry));
     }
 
-    /// Runs `work` unless the user interrupts it, and says whether they did.
-    pub(super) async fn unless_interrupted(work: impl Future<Output = ()>) -> bool {
-        tokio::select! {
-            biased;
-            () = super::interrupted() => true,
-            () = work => false,
-        }
-    }
-
     /// The report, with the entries so far.
     pub(super) fn report(&self, mut report: Report, options: Value) -> Report {
         self.progress.finish_and_clear();
@@ -122,11 +114,10 @@ impl ActiveRun {
         self.name_broken_readers(&mut report);
         self.secrets.mask_report(&mut report);
         report.count();
-        if let Some(baseline) = &self.baseline {
-            baseline.apply(&mut report)?;
-        }
+        // A baseline that cannot be written must not cost the report.
+        let recorded = self.baseline.as_ref().map_or(Ok(()), |baseline| baseline.apply(&mut report));
         let mut reports = [report];
-        self.output.write(&mut reports)?;
+        self.output.write(&mut reports).and(recorded)?;
         let status = reports[0].exit_status();
         if let Some(why) = reports[0].inconclusive() {
             say(&format!("error: {}", printable(&why)));

@@ -8,6 +8,7 @@ use anyhow::{anyhow, ensure};
 
 use super::dialect::{DialectParser, require_writable};
 use super::files;
+use super::interrupt::Interrupt;
 use super::output::print;
 use crate::dialect::Dialect;
 use crate::model::suggest::with_suggestion;
@@ -48,7 +49,7 @@ pub(super) async fn run(args: ServeArgs) -> anyhow::Result<()> {
             require_writable(dialect)?;
         }
     }
-    let interrupted = super::interrupted();
+    let interrupt = Interrupt::listen();
     let listener = if let Some(path) = &args.scenario {
         let model = Scripted::new(read_script(path)?, args.dialect, args.strict);
         Listener::start(args.listen, move |request| ready(model.answer(&request)))?
@@ -58,6 +59,6 @@ pub(super) async fn run(args: ServeArgs) -> anyhow::Result<()> {
         Listener::start(args.listen, move |request| ready(fixtures.answer(&request)))?
     };
     print(&format!("listening on {}\n", listener.url()))?;
-    interrupted.await;
+    interrupt.comes().await;
     Ok(())
 }

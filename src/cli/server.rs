@@ -9,6 +9,7 @@ use reqwest::header::HeaderName;
 use reqwest::{Method, Url};
 use serde_json::json;
 
+use super::interrupt::Interrupt;
 use super::options::Options;
 use super::output::say;
 use super::run::ActiveRun;
@@ -105,7 +106,7 @@ async fn client(args: &ServerArgs, run: &ActiveRun, url: Url) -> anyhow::Result<
         args.method.as_deref().or(config.method.as_deref()).or(api.method).unwrap_or(usual).to_ascii_uppercase();
     let model = args.model.clone().or(config.model.clone());
     let mut client = Client {
-        http: args.transport.resolve(config, &run.secrets)?.client(&url, Redirects::WithinOrigin)?,
+        http: args.transport.resolve(run)?.client(&url, Redirects::WithinOrigin)?,
         dialect,
         url,
         method: Method::from_bytes(method.as_bytes()).context("--method")?,
@@ -153,7 +154,11 @@ pub(super) async fn run(mut args: ServerArgs) -> anyhow::Result<u8> {
 
     let address = args.upstream(config.upstream.as_deref())?;
     let upstream = address.map(|address| Upstream::start(address, Arc::clone(&run.secrets), seed)).transpose()?;
-    let client = client(&args, &run, url).await?;
+    run.output.spare("the body template", args.body.as_deref().and_then(|body| body.strip_prefix('@')))?;
+    let interrupt = Interrupt::listen();
+    let Some(client) = interrupt.unless(client(&args, &run, url)).await.transpose()? else {
+        return run.conclude(run.report(Report { partial: true, seed, ..Report::new("server", subject) }, ().into()));
+    };
     ensure!(
         upstream.is_none() || client.dialect != Dialect::plain(),
         "--upstream needs a dialect that carries a model's answer, and `sse` does not"
@@ -179,7 +184,7 @@ pub(super) async fn run(mut args: ServerArgs) -> anyhow::Result<u8> {
         entry.more_mut().reproduce = Some(format!("{again} --case {}", entry.id));
         run.add(place, entry);
     };
-    let partial = ActiveRun::unless_interrupted(server::run(&rig, &probes, &done)).await;
+    let partial = interrupt.unless(server::run(&rig, &probes, &done)).await.is_none();
 
     let client = &rig.client;
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
+use super::interrupt::Interrupt;
 use super::options::Options;
 use super::output::say;
 use super::response::{Detail, check_response};
@@ -46,7 +47,10 @@ pub(super) struct TapArgs {
 pub(super) async fn run(args: TapArgs) -> anyhow::Result<u8> {
     let run = Arc::new(ActiveRun::new(args.options)?);
     let target = parse_url(&args.url)?;
-    let interrupted = super::interrupted();
+    if let Some(folder) = &args.save {
+        files::make_room(&folder.join("tap-0001.json"))?;
+    }
+    let interrupt = Interrupt::listen();
     let subject = request::public_url(&target, &run.secrets);
     let checking = Arc::clone(&run);
     let count = AtomicUsize::new(0);
@@ -58,7 +62,7 @@ pub(super) async fn run(args: TapArgs) -> anyhow::Result<u8> {
         checking.add(number, entry);
     };
     let tap = Arc::new(Tap {
-        http: args.transport.resolve(&run.config, &run.secrets)?.client(&target, Redirects::Never)?,
+        http: args.transport.resolve(&run)?.client(&target, Redirects::Never)?,
         target,
         most: usize::try_from(run.bounds.body).unwrap_or(usize::MAX),
         secrets: Arc::clone(&run.secrets),
@@ -66,7 +70,7 @@ pub(super) async fn run(args: TapArgs) -> anyhow::Result<u8> {
     });
     let listener = Listener::start(args.listen, move |request| Arc::clone(&tap).forward(request))?;
     say(&format!("listening on {}; Ctrl-C writes the report", listener.url()));
-    interrupted.await;
+    interrupt.comes().await;
     // A stream that has just ended may still be in its check.
     tokio::time::sleep(Duration::from_millis(100)).await;
     run.conclude(run.report(Report::new("tap", subject), ().into()))

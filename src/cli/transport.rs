@@ -5,9 +5,8 @@ use std::path::PathBuf;
 use anyhow::Context;
 use reqwest::Url;
 
-use super::config::Config;
 use super::files;
-use crate::net::secrets::Secrets;
+use super::run::ActiveRun;
 use crate::net::transport::Transport;
 
 #[derive(Debug, clap::Args)]
@@ -24,7 +23,8 @@ pub(super) struct TransportArgs {
 }
 
 impl TransportArgs {
-    pub(super) fn resolve(&self, config: &Config, secrets: &Secrets) -> anyhow::Result<Transport> {
+    pub(super) fn resolve(&self, run: &ActiveRun) -> anyhow::Result<Transport> {
+        let config = &run.config;
         let proxy = self
             .proxy
             .as_ref()
@@ -32,10 +32,11 @@ impl TransportArgs {
             .map(|proxy| parse_url(proxy).context("--proxy"))
             .transpose()?;
         if let Some(proxy) = &proxy {
-            secrets.add_url(proxy);
+            run.secrets.add_url(proxy);
         }
-        let authorities =
-            self.ca_cert.as_ref().or(config.ca_cert.as_ref()).map(|path| files::read_text(path)).transpose()?;
+        let ca_cert = self.ca_cert.as_ref().or(config.ca_cert.as_ref());
+        run.output.spare("the CA file", ca_cert)?;
+        let authorities = ca_cert.map(|path| files::read_text(path)).transpose()?;
         Ok(Transport { proxy, authorities: authorities.map(String::into_bytes), http2: self.http2 || config.http2 })
     }
 }

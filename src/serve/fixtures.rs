@@ -3,22 +3,49 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use strum::VariantArray;
 
 use super::play::{HOLD, play};
 use crate::dialect::Dialect;
-use crate::generate::{Case, corpus};
+use crate::generate::{Case, Group, corpus};
 use crate::net::http::{self, HttpRequest, HttpResponse};
 use crate::wire::Wire;
 
 /// `index.json`, and the answer to `GET /`.
-pub(crate) fn index<'a>(cases: impl IntoIterator<Item = &'a Case>) -> Value {
-    let entry = |case: &Case| {
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Index {
+    format_version: u32,
+    pub(crate) cases: Vec<Indexed>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Indexed {
+    pub(crate) id: String,
+    pub(crate) dialect: String,
+    name: String,
+    group: Group,
+    rules: Vec<String>,
+}
+
+impl Index {
+    pub(crate) fn new(cases: impl IntoIterator<Item = Indexed>) -> Self {
+        Self { format_version: 1, cases: cases.into_iter().collect() }
+    }
+}
+
+impl From<&Case> for Indexed {
+    fn from(case: &Case) -> Self {
         let Case { dialect, name, group, rules, .. } = case;
-        json!({"id": case.id(), "dialect": dialect.id(), "name": name, "group": group, "rules": rules})
-    };
-    json!({"format_version": 1, "cases": cases.into_iter().map(entry).collect::<Vec<_>>()})
+        Self {
+            id: case.id(),
+            dialect: dialect.id().to_owned(),
+            name: name.clone(),
+            group: *group,
+            rules: rules.clone(),
+        }
+    }
 }
 
 pub(crate) struct Fixtures {
@@ -56,9 +83,9 @@ impl Fixtures {
 
     fn list(&self) -> Value {
         if self.own.is_empty() {
-            index(&Dialect::all().flat_map(corpus).collect::<Vec<_>>())
+            json!(Index::new(Dialect::all().flat_map(corpus).map(|case| Indexed::from(&case))))
         } else {
-            index(self.own.values().map(AsRef::as_ref))
+            json!(Index::new(self.own.values().map(|case| Indexed::from(&**case))))
         }
     }
 }

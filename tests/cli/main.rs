@@ -4,6 +4,8 @@ mod adoption;
 mod captures;
 mod clients;
 mod declared;
+#[cfg(unix)]
+mod files;
 mod formats;
 mod generated;
 mod keys;

@@ -1,10 +1,12 @@
 //! Adapters that misbehave, Ctrl-C and closed pipes.
 
 use std::io::{BufRead, BufReader};
+use std::process::Stdio;
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
+use crate::mocks::http::free_address;
 use crate::{Folder, KIT, Ran};
 
 const HELLO: &str = r#"echo '{"protocol":1,"name":"a","dialects":["sse"],"input":"chunks","reports":["events"]}'"#;
@@ -71,4 +73,38 @@ fn a_closed_pipe_is_no_panic() {
         drop(reader);
         Ran::from(folder.command(words).stdout(writer).output().unwrap()).says(0, &[]);
     }
+}
+
+#[test]
+fn any_signal_during_model_discovery_writes_a_report_and_leaves_no_child() {
+    for signal in [Signal::INT, Signal::TERM, Signal::HUP] {
+        let folder = Folder::new();
+        let pipe = folder.0.path().join("pipe");
+        assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+        let mut kit = std::process::Command::new("env");
+        // Whoever runs the tests may do so under `nohup`.
+        kit.args(cfg!(target_os = "linux").then_some("--default-signal=HUP")).current_dir(folder.0.path());
+        kit.args([KIT, "server", &format!("http://{}", free_address()), "-o", "r.json", "--header-command"]);
+        let kit = kit
+            .arg("x-key: (echo started; sleep 60) > pipe")
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let mut lines = BufReader::new(std::fs::File::open(pipe).unwrap()).lines();
+        assert_eq!(lines.next().unwrap().unwrap(), "started");
+        kill_process(Pid::from_child(&kit), signal).unwrap();
+        Ran::from(kit.wait_with_output().unwrap()).says(2, &["partial"]);
+        assert!(folder.read("r.json").contains(r#""partial": true"#));
+        assert!(lines.next().is_none());
+    }
+}
+
+#[test]
+fn under_nohup_a_hangup_changes_nothing() {
+    let folder = Folder::new();
+    folder.write("a.sh", format!("kill -HUP $PPID; exec '{KIT}' adapter"));
+    let mut nohup = std::process::Command::new("nohup");
+    nohup.args([KIT, "reader", "--case", "events", "--", "sh", "a.sh"]).current_dir(folder.0.path());
+    Ran::from(nohup.output().unwrap()).says(0, &["1 passed"]);
 }
