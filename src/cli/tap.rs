@@ -1,9 +1,10 @@
 //! `streamcert tap`.
 
+use std::collections::HashMap;
 use std::net::SocketAddr;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::interrupt::Interrupt;
@@ -14,11 +15,12 @@ use super::run::ActiveRun;
 use super::transport::{TransportArgs, parse_url};
 use super::{files, request, saved};
 use crate::capture::Response;
+use crate::dialect::Dialect;
 use crate::generate::case::Extras;
 use crate::generate::{Case, Ending, Group};
 use crate::model::{Outcome, Verdict};
 use crate::net::http::{self, Listener};
-use crate::net::transport::Redirects;
+use crate::net::relay::Relay;
 use crate::report::render::printable;
 use crate::report::{Entry, Report};
 use crate::serve::tap::{Tap, Tapped};
@@ -54,29 +56,37 @@ pub(super) async fn run(args: TapArgs) -> anyhow::Result<u8> {
     let subject = request::public_url(&target, &run.secrets);
     let checking = Arc::clone(&run);
     let count = AtomicUsize::new(0);
+    let left_open = Arc::new(AtomicBool::new(false));
+    let noting_open = Arc::clone(&left_open);
+    let save = args.save.map(|path| SaveFolder { path, last_numbers: Mutex::default() });
     let passed = move |copy: Tapped| {
+        noting_open.fetch_or(copy.is_still_open, Ordering::Relaxed);
         let number = count.fetch_add(1, Ordering::Relaxed) + 1;
-        let entry = judge(&checking, number, &copy, args.save.as_deref());
+        let entry = judge(&checking, number, &copy, save.as_ref());
         let line = format!("{} {} {} {}", entry.word(), entry.id, entry.dialect, entry.gist());
         say(&printable(&checking.secrets.masked_message(&line)));
         checking.add(number, entry);
     };
     let tap = Arc::new(Tap {
-        http: args.transport.resolve(&run)?.client(&target, Redirects::Never)?,
+        relay: Relay::new(&args.transport.resolve(&run)?, target.clone())?,
         target,
         most: usize::try_from(run.bounds.body).unwrap_or(usize::MAX),
         secrets: Arc::clone(&run.secrets),
         passed: Box::new(passed),
+        stopping: Default::default(),
     });
-    let listener = Listener::start(args.listen, move |request| Arc::clone(&tap).forward(request))?;
+    let forwarding = Arc::clone(&tap);
+    let listener = Listener::start_streaming(args.listen, move |request| Arc::clone(&forwarding).forward(request))?;
     say(&format!("listening on {}; Ctrl-C writes the report", listener.url()));
     interrupt.comes().await;
-    // A stream that has just ended may still be in its check.
+    // The same signal may have ended the client, whose hang-up is then on its way.
     tokio::time::sleep(Duration::from_millis(100)).await;
-    run.conclude(run.report(Report::new("tap", subject), ().into()))
+    tap.stop().await;
+    let partial = left_open.load(Ordering::Relaxed);
+    run.conclude(run.report(Report { partial, ..Report::new("tap", subject) }, ().into()))
 }
 
-fn judge(run: &ActiveRun, number: usize, copy: &Tapped, save: Option<&Path>) -> Entry {
+fn judge(run: &ActiveRun, number: usize, copy: &Tapped, save: Option<&SaveFolder>) -> Entry {
     let id = format!("{number} {}", run.secrets.masked(&copy.request));
     let response = Response {
         head: Some(copy.head.clone()),
@@ -88,8 +98,12 @@ fn judge(run: &ActiveRun, number: usize, copy: &Tapped, save: Option<&Path>) -> 
     let checked = check_response(run, id.clone(), response, copy.ending, detail);
     let mut entry = checked.unwrap_or_else(|error| Entry::skipped(&id, None, error.to_string()));
     let cut_short = entry.findings.iter().any(|finding| finding.is(&TRUNCATED) || finding.is(&DONE_MISSING));
-    let left = (copy.ending == Ending::Hold && (cut_short || copy.body.is_empty()))
-        .then(|| "the client left before the end".to_owned());
+    let left = if copy.is_still_open {
+        Some("it was still open when the tap was stopped".to_owned())
+    } else {
+        let is_unfinished = copy.ending == Ending::Hold && (cut_short || copy.body.is_empty());
+        is_unfinished.then(|| "the client left before the end".to_owned())
+    };
     if let Some(why) = copy.incomplete.clone().or(left) {
         return Entry::skipped(id, entry.dialect.parse().ok(), why);
     }
@@ -104,7 +118,7 @@ fn judge(run: &ActiveRun, number: usize, copy: &Tapped, save: Option<&Path>) -> 
 }
 
 /// What a live stream means is known only from reading it, so this fixture's transcript is the checker's.
-fn save_fixture(run: &ActiveRun, folder: &Path, copy: &Tapped, entry: &Entry) -> anyhow::Result<()> {
+fn save_fixture(run: &ActiveRun, folder: &SaveFolder, copy: &Tapped, entry: &Entry) -> anyhow::Result<()> {
     anyhow::ensure!(entry.more().abridged.is_none(), "{} is past the `content` limit, and is not saved", entry.id);
     let mut transcript = entry.transcript.as_deref().cloned().unwrap_or_default();
     let body = run.secrets.masked_stream(&copy.body, &transcript.deltas);
@@ -122,13 +136,10 @@ fn save_fixture(run: &ActiveRun, folder: &Path, copy: &Tapped, entry: &Entry) ->
         delays_ms.push((piece.at.as_millis() - before.as_millis()) as u64);
         before = piece.at;
     }
-    let dialect = entry.dialect.parse().unwrap_or(crate::dialect::Dialect::plain());
+    let dialect = entry.dialect.parse().unwrap_or(Dialect::plain());
     let kept = ["content-type", "cache-control"].into_iter().chain(dialect.spec().header.map(|header| header.name));
-    // Two streams that end together must not take the same name.
-    static SAVING: std::sync::Mutex<()> = std::sync::Mutex::new(());
-    let _one_at_a_time = SAVING.lock();
     let case = Case {
-        name: free_name(&folder.join(dialect.id()), dialect.extension()),
+        name: folder.free_name(dialect),
         dialect,
         description,
         group: group_of(entry, transcript.outcome),
@@ -141,20 +152,36 @@ fn save_fixture(run: &ActiveRun, folder: &Path, copy: &Tapped, entry: &Entry) ->
         ending: if copy.ending == Ending::Reset { Ending::Reset } else { Ending::Clean },
         extras: Extras {
             delays_ms,
-            about: (dialect == crate::dialect::Dialect::plain()).then(|| "events".to_owned()),
+            about: (dialect == Dialect::plain()).then(|| "events".to_owned()),
             ..Extras::default()
         },
     };
-    let path = files::write_fixture(folder, &case)?;
+    let path = files::write_fixture(&folder.path, &case)?;
     if is_masked {
         saved::say_masked(&path);
     }
     Ok(())
 }
 
-fn free_name(folder: &Path, extension: &str) -> String {
-    let mut names = (1..).map(|number| format!("tap-{number:04}"));
-    names.find(|name| !folder.join(format!("{name}.{extension}")).exists()).expect("there is no last number")
+/// The folder of `--save`.
+struct SaveFolder {
+    path: PathBuf,
+    /// The last number that was taken for each dialect.
+    last_numbers: Mutex<HashMap<&'static str, usize>>,
+}
+
+impl SaveFolder {
+    fn free_name(&self, dialect: Dialect) -> String {
+        let mut last_numbers = self.last_numbers.lock().expect("no holder panics");
+        let number = last_numbers.entry(dialect.id()).or_default();
+        loop {
+            *number += 1;
+            let name = format!("tap-{number:04}");
+            if !self.path.join(dialect.id()).join(format!("{name}.{}", dialect.extension())).exists() {
+                return name;
+            }
+        }
+    }
 }
 
 fn group_of(entry: &Entry, outcome: Outcome) -> Group {

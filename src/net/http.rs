@@ -8,8 +8,8 @@ use std::time::Duration;
 use anyhow::Context;
 use bytes::Bytes;
 use http_body_util::combinators::UnsyncBoxBody;
-use http_body_util::{BodyExt, Full, Limited, StreamBody};
-use hyper::body::Frame;
+use http_body_util::{BodyExt, Collected, Full, Limited, StreamBody};
+use hyper::body::{Frame, Incoming};
 use hyper::header::{HeaderName, HeaderValue};
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
@@ -17,8 +17,12 @@ use tokio::net::{TcpSocket, TcpStream};
 use tokio::sync::mpsc;
 use tokio::task::{JoinHandle, JoinSet};
 
-/// The most bytes in a request's body.
+use crate::json::extent::Extent;
+
+/// The most bytes in a request's body that is read whole.
 const MAX_REQUEST: usize = 32 << 20;
+/// The most JSON values in one. Each takes up to a few hundred bytes once it is parsed.
+const MAX_VALUES: usize = 500_000;
 /// Room for thousands of clients that connect at once.
 const BACKLOG: u32 = 8192;
 
@@ -49,9 +53,22 @@ impl Listener {
     pub(crate) const ANY_LOOPBACK_PORT: SocketAddr =
         SocketAddr::new(std::net::IpAddr::V4(std::net::Ipv4Addr::LOCALHOST), 0);
 
+    /// Hands on each request once its body has come.
     pub(crate) fn start<Answer>(
         address: SocketAddr,
         handler: impl Fn(HttpRequest) -> Answer + Send + Sync + 'static,
+    ) -> anyhow::Result<Self>
+    where
+        Answer: Future<Output = HttpResponse> + Send + 'static,
+    {
+        let handler = Arc::new(handler);
+        Self::start_streaming(address, move |request| answer_whole(request, Arc::clone(&handler)))
+    }
+
+    /// Hands on each request as soon as its head has come.
+    pub(crate) fn start_streaming<Answer>(
+        address: SocketAddr,
+        handler: impl Fn(hyper::Request<Incoming>) -> Answer + Send + Sync + 'static,
     ) -> anyhow::Result<Self>
     where
         Answer: Future<Output = HttpResponse> + Send + 'static,
@@ -84,20 +101,29 @@ impl Listener {
     }
 }
 
+async fn answer_whole<Answer: Future<Output = HttpResponse>>(
+    request: hyper::Request<Incoming>,
+    handler: Arc<impl Fn(HttpRequest) -> Answer>,
+) -> HttpResponse {
+    let (head, body) = request.into_parts();
+    let Some(body) = Limited::new(body, MAX_REQUEST).collect().await.ok().map(Collected::to_bytes) else {
+        return refusal(413, "the request's body is incomplete, or over the limit of 32 MiB");
+    };
+    if Extent::of(&body).values > MAX_VALUES {
+        return refusal(413, &format!("the request's body is over the limit of {MAX_VALUES} JSON values"));
+    }
+    handler(HttpRequest::from_parts(head, body)).await
+}
+
 async fn connection<Answer: Future<Output = HttpResponse>>(
     mut stream: TcpStream,
-    handler: Arc<impl Fn(HttpRequest) -> Answer>,
+    handler: Arc<impl Fn(hyper::Request<Incoming>) -> Answer>,
 ) {
     // Without this the kernel joins the pieces that a delivery has cut apart.
     let _ = stream.set_nodelay(true);
-    let service = service_fn(async |request: hyper::Request<hyper::body::Incoming>| {
-        let (head, body) = request.into_parts();
-        io::Result::Ok(match Limited::new(body, MAX_REQUEST).collect().await {
-            Ok(body) => handler(HttpRequest::from_parts(head, body.to_bytes())).await,
-            Err(_) => refusal(413, "the request's body is incomplete, or over the limit of 32 MiB"),
-        })
-    });
-    let served = hyper::server::conn::http1::Builder::new().serve_connection(TokioIo::new(&mut stream), service).await;
+    let service = service_fn(async |request| io::Result::Ok(handler(request).await));
+    let mut server = hyper::server::conn::http1::Builder::new();
+    let served = server.preserve_header_case(true).serve_connection(TokioIo::new(&mut stream), service).await;
     if served.is_err_and(|error| error.is_user()) {
         let _ = stream.set_zero_linger();
     }

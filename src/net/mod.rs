@@ -3,9 +3,11 @@
 pub(crate) mod bounds;
 pub(crate) mod child;
 pub(crate) mod client;
+pub(crate) mod coding;
 pub(crate) mod endpoint;
 pub(crate) mod exchange;
 pub(crate) mod gunzip;
 pub(crate) mod http;
+pub(crate) mod relay;
 pub(crate) mod secrets;
 pub(crate) mod transport;

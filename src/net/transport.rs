@@ -1,6 +1,7 @@
 //! How to reach a server: proxies, certificates and redirects.
 
 use std::error::Error;
+use std::sync::Arc;
 
 use anyhow::Context;
 use reqwest::Url;
@@ -41,18 +42,15 @@ impl Transport {
     /// A client for `url`.
     pub(crate) fn client(&self, url: &Url, redirects: Redirects) -> anyhow::Result<reqwest::Client> {
         // An error means that a provider is installed already.
-        #[allow(deprecated, reason = "it lacks post-quantum key exchange, and builds with no more than a C compiler")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
+        let _ = Arc::unwrap_or_clone(crypto_provider()).install_default();
         // Each request has a connection of its own, so that hanging up on one tells the server at once.
         let mut builder =
             reqwest::Client::builder().redirect(redirects.policy(url)).referer(false).pool_max_idle_per_host(0);
-        let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-        let is_loopback = host == "localhost" || host.parse::<std::net::IpAddr>().is_ok_and(|ip| ip.is_loopback());
         builder = match &self.proxy {
             Some(proxy) => {
                 builder.proxy(reqwest::Proxy::all(proxy.clone()).ok().context("the proxy's URL is not usable")?)
             }
-            None if is_loopback => builder.no_proxy(),
+            None if is_loopback(url) => builder.no_proxy(),
             None => builder,
         };
         if let Some(pem) = &self.authorities {
@@ -67,6 +65,16 @@ impl Transport {
         }
         builder.build().map_err(|error| anyhow::anyhow!("cannot set up the HTTP client: {}", cause(error)))
     }
+}
+
+pub(super) fn crypto_provider() -> Arc<rustls::crypto::CryptoProvider> {
+    #[allow(deprecated, reason = "it lacks post-quantum key exchange, and builds with no more than a C compiler")]
+    Arc::new(rustls::crypto::ring::default_provider())
+}
+
+pub(super) fn is_loopback(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    host == "localhost" || host.parse::<std::net::IpAddr>().is_ok_and(|ip| ip.is_loopback())
 }
 
 /// What went wrong, without the URL, which may hold a secret.

@@ -1,15 +1,22 @@
 //! A pass-through proxy that hands on a copy of each event stream.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use http_body_util::BodyExt;
+use hyper::body::Incoming;
+use hyper::header::{CONNECTION, HeaderMap};
+use hyper::{Request, Response};
 use reqwest::Url;
 use serde_json::Value;
+use tokio::sync::watch;
 
 use crate::generate::Ending;
 use crate::model::Head;
-use crate::net::gunzip::Gunzip;
-use crate::net::http::{self, HttpRequest, HttpResponse, Sink};
+use crate::net::coding::{self, Pieces};
+use crate::net::gunzip::BodyError;
+use crate::net::http::{self, HttpResponse, Sink};
+use crate::net::relay::Relay;
 use crate::net::secrets::Secrets;
 use crate::wire::Wire;
 
@@ -28,6 +35,8 @@ const HOP_BY_HOP: [&str; 9] = [
 
 /// The largest body of a request that is searched for credentials.
 const MOST_SEARCHED: usize = 1 << 20;
+/// The most pieces of one stream that are timed. The rest counts as part of the last.
+const MOST_TIMED: usize = 100_000;
 
 /// A copy of one event stream that passed.
 pub(crate) struct Tapped {
@@ -38,6 +47,8 @@ pub(crate) struct Tapped {
     pub(crate) body: Vec<u8>,
     pub(crate) arrivals: Vec<TappedPiece>,
     pub(crate) ending: Ending,
+    /// The tap was stopped before the response had ended.
+    pub(crate) is_still_open: bool,
     /// Why it cannot be judged, if it cannot.
     pub(crate) incomplete: Option<String>,
 }
@@ -49,53 +60,107 @@ pub(crate) struct TappedPiece {
 }
 
 pub(crate) struct Tap {
-    pub(crate) http: reqwest::Client,
+    pub(crate) relay: Relay,
     pub(crate) target: Url,
     /// The most bytes of one stream that are copied.
     pub(crate) most: usize,
     pub(crate) secrets: Arc<Secrets>,
     pub(crate) passed: Box<dyn Fn(Tapped) + Send + Sync>,
+    /// Each request that is under way holds a receiver.
+    pub(crate) stopping: watch::Sender<bool>,
+}
+
+/// One request that is under way.
+struct Passage {
+    /// Its method and path.
+    request: String,
+    started: Instant,
+    /// The start of its body.
+    uploaded: Arc<Mutex<Vec<u8>>>,
+    stopping: watch::Receiver<bool>,
+}
+
+/// A response's body as it came.
+#[derive(Default)]
+struct Recording {
+    is_stream: bool,
+    has_begun: bool,
+    is_too_large: bool,
+    pieces: Pieces,
+    times: Vec<Duration>,
+}
+
+impl Recording {
+    fn add(&mut self, piece: &[u8], at: Duration, most: usize) {
+        self.is_stream |= !self.has_begun && (piece.starts_with(b"data:") || piece.starts_with(b"event:"));
+        self.has_begun = true;
+        self.is_too_large |= self.pieces.bytes.len() + piece.len() > most;
+        if !self.is_stream || self.is_too_large {
+            return;
+        }
+        self.pieces.bytes.extend_from_slice(piece);
+        match self.pieces.sizes.last_mut().filter(|_| self.times.len() == MOST_TIMED) {
+            Some(last) => *last += piece.len(),
+            None => {
+                self.pieces.sizes.push(piece.len());
+                self.times.push(at);
+            }
+        }
+    }
 }
 
 impl Tap {
-    pub(crate) async fn forward(self: Arc<Self>, request: HttpRequest) -> HttpResponse {
+    /// Hands on what there is of the streams that are still open, and waits until that is done.
+    pub(crate) async fn stop(&self) {
+        self.stopping.send_replace(true);
+        self.stopping.closed().await;
+    }
+
+    pub(crate) async fn forward(self: Arc<Self>, request: Request<Incoming>) -> HttpResponse {
         let (mut parts, body) = request.into_parts();
         let mut url = self.target.clone();
-        url.set_path(&crate::net::endpoint::join(self.target.path(), parts.uri.path()));
-        let query: Vec<_> = self.target.query().into_iter().chain(parts.uri.query()).collect();
-        url.set_query(Some(query.join("&").as_str()).filter(|query| !query.is_empty()));
+        url.set_query(self.relay.address(&parts.uri).split_once('?').map(|(_, query)| query));
         self.secrets.add_url(&url);
         http::pairs(&parts.headers).for_each(|(name, value)| self.secrets.add_header(name, &value));
-        self.add_secrets_of_body(&body);
-        for name in HOP_BY_HOP {
-            parts.headers.remove(name);
-        }
-        parts.headers.remove("host");
+        parts.headers = end_to_end(&parts.headers);
 
-        let label = format!("{} {}", parts.method, parts.uri.path());
-        let started = Instant::now();
-        let response = match self.http.request(parts.method, url).headers(parts.headers).body(body).send().await {
-            Ok(response) => response,
-            Err(error) => {
-                return http::refusal(
-                    502,
-                    &format!("tap cannot reach its target: {}", crate::net::transport::cause(error)),
-                );
+        let mut passage = Passage {
+            request: format!("{} {}", parts.method, parts.uri.path()),
+            started: Instant::now(),
+            uploaded: Arc::default(),
+            stopping: self.stopping.subscribe(),
+        };
+        let uploaded = Arc::clone(&passage.uploaded);
+        let body = body.map_frame(move |frame| {
+            let mut start = uploaded.lock().expect("no holder panics");
+            if let Some(piece) = frame.data_ref().filter(|_| start.len() <= MOST_SEARCHED) {
+                start.extend_from_slice(piece);
             }
+            frame
+        });
+        let sent = tokio::select! {
+            sent = self.relay.send(Request::from_parts(parts, body.boxed())) => Some(sent),
+            _ = passage.stopping.wait_for(|stopping| *stopping) => None,
         };
-        let head = Head::new(response.status().as_u16(), http::pairs(response.headers()));
+        match sent {
+            Some(Ok(response)) => self.answer(response, passage),
+            Some(Err(error)) => http::refusal(502, &format!("tap cannot reach its target: {error}")),
+            None => {
+                self.hand_on(&passage, Head::new(200, [] as [(&str, &str); 0]), Recording::default(), None);
+                http::refusal(503, "tap was stopped")
+            }
+        }
+    }
+
+    fn answer(self: Arc<Self>, response: Response<Incoming>, passage: Passage) -> HttpResponse {
+        let (parts, body) = response.into_parts();
+        let head = Head::new(parts.status.as_u16(), http::pairs(&parts.headers));
         head.values("set-cookie").for_each(|cookie| self.secrets.add_header("set-cookie", cookie));
-        let headers = response.headers().clone();
-        let passed_on = headers.iter().filter(|(name, _)| !HOP_BY_HOP.contains(&name.as_str()));
-        let copy = Tapped {
-            request: label,
-            head,
-            body: Vec::new(),
-            arrivals: Vec::new(),
-            ending: Ending::Clean,
-            incomplete: None,
-        };
-        http::streamed(response.status().as_u16(), passed_on, move |sink| self.pass(response, sink, copy, started))
+        let headers = end_to_end(&parts.headers);
+        let mut answer = http::streamed(head.status(), &headers, move |sink| self.pass(head, body, sink, passage));
+        // They hold the reason phrase, and how the names of the headers were spelled.
+        *answer.extensions_mut() = parts.extensions;
+        answer
     }
 
     /// Some gateways take a key in the body. Deeper members are the conversation, which holds no setting.
@@ -108,44 +173,67 @@ impl Tap {
         }
     }
 
-    async fn pass(self: Arc<Self>, mut response: reqwest::Response, sink: Sink, mut copy: Tapped, started: Instant) {
-        let mut gunzip = Gunzip::new(&copy.head);
-        let mut wanted = Wire::announced_by(&copy.head).is_some();
-        loop {
-            let chunk = tokio::select! {
-                biased;
-                chunk = response.chunk() => chunk,
-                () = sink.left() => {
-                    copy.ending = Ending::Hold;
-                    break;
-                }
-            };
-            let chunk = match chunk {
-                Ok(Some(chunk)) => chunk,
-                Ok(None) => break,
-                Err(_) => {
-                    copy.ending = Ending::Reset;
-                    break;
-                }
-            };
-            let before = copy.body.len();
-            wanted |= copy.arrivals.is_empty() && (chunk.starts_with(b"data:") || chunk.starts_with(b"event:"));
-            sink.send(chunk.clone()).await;
-            if wanted && copy.incomplete.is_none() {
-                copy.incomplete = gunzip.push(&chunk, &mut copy.body, self.most).err().map(|error| error.to_string());
-                copy.arrivals.push(TappedPiece { at: started.elapsed(), bytes: copy.body.len() - before });
-            } else if copy.arrivals.is_empty() {
-                copy.arrivals.push(TappedPiece { at: started.elapsed(), bytes: 0 });
-            }
+    async fn pass(self: Arc<Self>, head: Head, body: Incoming, sink: Sink, mut passage: Passage) {
+        let mut recording = Recording { is_stream: Wire::announced_by(&head).is_some(), ..Recording::default() };
+        let record = |piece: &[u8]| recording.add(piece, passage.started.elapsed(), self.most);
+        let ending = tokio::select! {
+            biased;
+            _ = passage.stopping.wait_for(|stopping| *stopping) => None,
+            ending = pipe(body, &sink, record) => Some(ending),
+        };
+        match ending {
+            Some(Ending::Reset) | None => drop(tokio::spawn(sink.reset())),
+            Some(Ending::Clean | Ending::Hold) => drop(sink),
         }
-        drop(response);
-        if copy.ending == Ending::Reset {
-            sink.reset().await;
-        } else {
-            drop(sink);
-        }
-        if wanted {
-            (self.passed)(copy);
+        self.add_secrets_of_body(&passage.uploaded.lock().expect("no holder panics"));
+        if recording.is_stream {
+            self.hand_on(&passage, head, recording, ending);
         }
     }
+
+    /// There is no `ending` if the tap was stopped first.
+    fn hand_on(&self, passage: &Passage, head: Head, recording: Recording, ending: Option<Ending>) {
+        let decoded = if recording.is_too_large {
+            Err(BodyError::TooLarge(self.most).into())
+        } else {
+            coding::decode(&head, recording.pieces, self.most)
+        };
+        let incomplete = decoded.as_ref().err().map(ToString::to_string);
+        let Pieces { bytes, sizes } = decoded.unwrap_or_default();
+        (self.passed)(Tapped {
+            request: passage.request.clone(),
+            head,
+            body: bytes,
+            arrivals: recording.times.into_iter().zip(sizes).map(|(at, bytes)| TappedPiece { at, bytes }).collect(),
+            ending: ending.unwrap_or(Ending::Hold),
+            is_still_open: ending.is_none(),
+            incomplete,
+        });
+    }
+}
+
+/// Sends on each piece of `body` as it comes. A hold is a client that left.
+async fn pipe(mut body: Incoming, sink: &Sink, mut record: impl FnMut(&[u8])) -> Ending {
+    loop {
+        let frame = tokio::select! {
+            biased;
+            frame = body.frame() => frame,
+            () = sink.left() => return Ending::Hold,
+        };
+        let piece = match frame {
+            Some(Ok(frame)) => frame.into_data().unwrap_or_default(),
+            Some(Err(_)) => return Ending::Reset,
+            None => return Ending::Clean,
+        };
+        record(&piece);
+        sink.send(piece).await;
+    }
+}
+
+/// The headers, in their order, without those that concern one connection.
+fn end_to_end(headers: &HeaderMap) -> HeaderMap {
+    let listed = headers.get_all(CONNECTION).iter().filter_map(|value| value.to_str().ok());
+    let local: Vec<_> = listed.flat_map(|names| names.split(',')).map(str::trim).chain(HOP_BY_HOP).collect();
+    let passed_on = headers.iter().filter(|(name, _)| !local.iter().any(|own| own.eq_ignore_ascii_case(name.as_str())));
+    passed_on.map(|(name, value)| (name.clone(), value.clone())).collect()
 }

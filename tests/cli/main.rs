@@ -19,6 +19,7 @@ mod reports;
 mod resumed;
 mod serving;
 mod snapshots;
+mod tap;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -11,7 +11,7 @@ use crate::{Folder, chat};
 /// The kit while it listens. It is killed when dropped.
 pub(crate) struct Listening {
     child: Child,
-    address: String,
+    pub(crate) address: String,
     said: Box<dyn BufRead>,
 }
 
@@ -35,7 +35,7 @@ impl Listening {
     }
 
     /// Sends a request in HTTP/1.0, whose response is not chunked, and reads past its head.
-    fn open(&self, request: &str, body: &str) -> (String, BufReader<TcpStream>) {
+    pub(crate) fn open(&self, request: &str, body: &str) -> (String, BufReader<TcpStream>) {
         let mut socket = TcpStream::connect(&self.address).unwrap();
         let headers = format!("authorization: Bearer the-secret-key\r\ncontent-length: {}", body.len());
         write!(socket, "{request} HTTP/1.0\r\n{headers}\r\n\r\n{body}").unwrap();
@@ -44,6 +44,14 @@ impl Listening {
             assert!(response.read_line(&mut head).unwrap() > 0);
         }
         (head, response)
+    }
+
+    /// Sends Ctrl-C, and gives the exit status.
+    #[cfg(unix)]
+    pub(crate) fn interrupt(&mut self) -> Option<i32> {
+        use rustix::process::{Pid, Signal, kill_process};
+        kill_process(Pid::from_child(&self.child), Signal::INT).unwrap();
+        self.child.wait().unwrap().code()
     }
 
     pub(crate) fn fetch(&self, request: &str, body: &str) -> (String, String) {

@@ -1,0 +1,145 @@
+//! Sending a request on as it came. reqwest would tidy its path and add headers of its own.
+
+use std::error::Error;
+use std::sync::Arc;
+
+use anyhow::{Context, anyhow};
+use base64::Engine;
+use bytes::Bytes;
+use http_body_util::combinators::BoxBody;
+use hyper::body::Incoming;
+use hyper::client::conn::{http1, http2};
+use hyper::header::{AUTHORIZATION, HOST, HeaderValue, PROXY_AUTHORIZATION};
+use hyper::http::uri::PathAndQuery;
+use hyper::{Request, Response, Uri, Version};
+use hyper_rustls::HttpsConnector;
+use hyper_util::client::legacy::connect::proxy::Tunnel;
+use hyper_util::client::legacy::connect::{Connection, HttpConnector};
+use hyper_util::client::proxy::matcher::{Intercept, Matcher};
+use hyper_util::rt::TokioExecutor;
+use percent_encoding::percent_decode_str;
+use reqwest::Url;
+use rustls::ClientConfig;
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
+use tower_service::Service;
+
+use super::transport::{Transport, is_loopback};
+
+pub(crate) type Upload = BoxBody<Bytes, hyper::Error>;
+type Failure = Box<dyn Error + Send + Sync>;
+
+/// A client for one target. Each request has a connection of its own, so that a hang-up reaches the server at once.
+pub(crate) struct Relay {
+    target: Url,
+    /// The target's scheme, host and port.
+    origin: Uri,
+    proxy: Option<Intercept>,
+    tls: Arc<ClientConfig>,
+    http2: bool,
+}
+
+impl Relay {
+    pub(crate) fn new(transport: &Transport, target: Url) -> anyhow::Result<Self> {
+        let origin: Uri = target.origin().ascii_serialization().parse().context("the URL's host is not usable")?;
+        let proxy = match &transport.proxy {
+            Some(proxy) => Matcher::builder().all(proxy.to_string()).build().intercept(&origin),
+            None if is_loopback(&target) => None,
+            None => Matcher::from_env().intercept(&origin),
+        };
+        let has_tls = is_https(&origin) || proxy.as_ref().is_some_and(|proxy| is_https(proxy.uri()));
+        Ok(Self { tls: Arc::new(tls_config(transport, has_tls)?), http2: transport.http2, target, origin, proxy })
+    }
+
+    /// Where a request for `uri` goes: its path and query, byte for byte, after those of the target.
+    pub(crate) fn address(&self, uri: &Uri) -> String {
+        let path = super::endpoint::join(self.target.path(), uri.path());
+        let query: Vec<_> = self.target.query().into_iter().chain(uri.query()).collect();
+        if query.is_empty() { path } else { format!("{path}?{}", query.join("&")) }
+    }
+
+    /// Its error does not quote the URL, which may hold a secret.
+    pub(crate) async fn send(&self, request: Request<Upload>) -> anyhow::Result<Response<Incoming>> {
+        let sent = self.connect_and_send(request).await;
+        sent.map_err(|error| anyhow!("{}", anyhow::Error::from_boxed(error).root_cause()))
+    }
+
+    async fn connect_and_send(&self, mut request: Request<Upload>) -> Result<Response<Incoming>, Failure> {
+        let mut tcp = HttpConnector::new();
+        tcp.enforce_http(false);
+        tcp.set_nodelay(true);
+        let mut to_target = ClientConfig::clone(&self.tls);
+        to_target.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
+        let Some(proxy) = &self.proxy else {
+            return self
+                .exchange(HttpsConnector::from((tcp, to_target)).call(self.origin.clone()).await?, request)
+                .await;
+        };
+        let mut to_proxy = HttpsConnector::from((tcp, Arc::clone(&self.tls)));
+        if !is_https(&self.origin) {
+            request.headers_mut().extend(proxy.basic_auth().map(|key| (PROXY_AUTHORIZATION, key.clone())));
+            return self.exchange(to_proxy.call(proxy.uri().clone()).await?, request).await;
+        }
+        let mut tunnel = Tunnel::new(proxy.uri().clone(), to_proxy);
+        if let Some(key) = proxy.basic_auth() {
+            tunnel = tunnel.with_auth(key.clone());
+        }
+        self.exchange(HttpsConnector::from((tunnel, to_target)).call(self.origin.clone()).await?, request).await
+    }
+
+    async fn exchange(
+        &self,
+        connection: impl hyper::rt::Read + hyper::rt::Write + Connection + Unpin + Send + 'static,
+        mut request: Request<Upload>,
+    ) -> Result<Response<Incoming>, Failure> {
+        let is_http2 = self.http2 || connection.connected().is_negotiated_h2();
+        let names_origin = is_http2 || (self.proxy.is_some() && !is_https(&self.origin));
+        let mut uri = if names_origin { self.origin.clone().into_parts() } else { Default::default() };
+        uri.path_and_query = Some(PathAndQuery::try_from(self.address(request.uri()))?);
+        *request.uri_mut() = Uri::from_parts(uri)?;
+        if let Some(credentials) = self.credentials_in_url() {
+            request.headers_mut().entry(AUTHORIZATION).or_insert(credentials);
+        }
+        if is_http2 {
+            request.headers_mut().remove(HOST);
+            *request.version_mut() = Version::HTTP_2;
+            let (mut sender, driver) = http2::handshake(TokioExecutor::new(), connection).await?;
+            tokio::spawn(driver);
+            Ok(sender.send_request(request).await?)
+        } else {
+            let host = self.origin.authority().map_or("", |authority| authority.as_str());
+            request.headers_mut().insert(HOST, HeaderValue::from_str(host)?);
+            *request.version_mut() = Version::HTTP_11;
+            let (mut sender, driver) = http1::Builder::new().preserve_header_case(true).handshake(connection).await?;
+            tokio::spawn(driver);
+            Ok(sender.send_request(request).await?)
+        }
+    }
+
+    /// The `user:key@` of the target, as a header.
+    fn credentials_in_url(&self) -> Option<HeaderValue> {
+        let pair = format!("{}:{}", self.target.username(), self.target.password().unwrap_or_default());
+        let encoded = base64::engine::general_purpose::STANDARD.encode(Vec::from_iter(percent_decode_str(&pair)));
+        HeaderValue::try_from(format!("Basic {encoded}")).ok().filter(|_| pair != ":")
+    }
+}
+
+fn is_https(uri: &Uri) -> bool {
+    uri.scheme_str() == Some("https")
+}
+
+fn tls_config(transport: &Transport, has_tls: bool) -> anyhow::Result<ClientConfig> {
+    let mut authorities = Vec::new();
+    if let Some(pem) = &transport.authorities {
+        authorities = CertificateDer::pem_slice_iter(pem).collect::<Result<_, _>>().unwrap_or_default();
+        anyhow::ensure!(!authorities.is_empty(), "the CA file holds no PEM certificate");
+    }
+    let provider = super::transport::crypto_provider();
+    let builder = ClientConfig::builder_with_provider(Arc::clone(&provider)).with_safe_default_protocol_versions()?;
+    if !has_tls {
+        // Plain HTTP must work on a machine that has no certificates to load.
+        return Ok(builder.with_root_certificates(rustls::RootCertStore::empty()).with_no_client_auth());
+    }
+    let platform = rustls_platform_verifier::Verifier::new_with_extra_roots(authorities, provider)?;
+    Ok(builder.dangerous().with_custom_certificate_verifier(Arc::new(platform)).with_no_client_auth())
+}
