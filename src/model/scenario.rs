@@ -182,6 +182,20 @@ impl Scenario {
         }
     }
 
+    /// The bytes of JSON that it multiplies: repeated text, and a call's id, which some dialects give with each fragment.
+    #[cfg(feature = "cli")]
+    pub(crate) fn repeated_bytes(&self) -> usize {
+        let written = |text: &str| Value::from(text).to_string().len() - 2;
+        let of_call = |call: &Call| written(&call.id).saturating_mul(call.value().to_string().len() / FRAGMENT);
+        let of_part = |part: &Part| match part {
+            Part::RepeatedText { text, times } => vec![written(text).saturating_mul(usize::from(*times))],
+            Part::ToolRuns(runs) => runs.iter().map(|run| of_call(&run.call)).collect(),
+            _ => part.open_calls().iter().map(of_call).collect(),
+        };
+        let of_end = if let End::Pause { call, .. } = &self.end { of_call(call) } else { 0 };
+        self.parts.iter().flat_map(of_part).fold(of_end, usize::saturating_add)
+    }
+
     /// Why the turn ends, unless it is by an error.
     pub(crate) fn finish(&self) -> Option<Finish> {
         Some(match self.end {

@@ -175,7 +175,11 @@ where
 }
 
 pub(crate) fn json(status: u16, body: &serde_json::Value) -> HttpResponse {
-    let body = Full::new(Bytes::from(body.to_string())).map_err(|never| match never {});
+    json_text(status, body.to_string())
+}
+
+pub(crate) fn json_text(status: u16, body: String) -> HttpResponse {
+    let body = Full::new(Bytes::from(body)).map_err(|never| match never {});
     with_head(status, [("content-type", "application/json")], body.boxed_unsync())
 }
 

@@ -12,6 +12,9 @@ use crate::model::scenario::{End, Scenario};
 use crate::model::suggest::suggestion;
 use crate::wire::delivery::Delivery;
 
+/// The most bytes that what repeats in one scenario may come to.
+const MOST_REPEATED: usize = 4 << 20;
+
 /// A scenario file: one scenario, or a script of responses.
 #[derive(JsonSchema)]
 #[serde(untagged)]
@@ -58,6 +61,11 @@ impl Script {
         };
         ensure!(!script.responses.is_empty(), "it has no response");
         for (response, number) in script.responses.iter().zip(1..) {
+            ensure!(
+                response.scenario.as_ref().map_or(0, Scenario::repeated_bytes) <= MOST_REPEATED,
+                "response {number}: what it repeats is past the limit of {} MiB",
+                MOST_REPEATED >> 20
+            );
             if !Dialect::all().any(|dialect| response.recipe(dialect).is_ok()) {
                 response.recipe(Dialect::usual()).with_context(|| format!("response {number}"))?;
             }
@@ -108,7 +116,7 @@ impl ScriptedResponse {
             }
             Err(error) => return Err(error.into()),
         };
-        if let (None, Some(fault)) = (recipe.build(), recipe.fault) {
+        if let Some(fault) = recipe.fault.filter(|_| recipe.build().is_none()) {
             bail!("the fault `{}` finds no place in this scenario; it is made for `{}`", fault.name, fault.scenario);
         }
         Ok(recipe)

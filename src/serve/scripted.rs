@@ -3,7 +3,6 @@
 use std::sync::{Arc, Mutex};
 
 use anyhow::Context;
-use serde_json::json;
 
 use super::model::{self, ModelCall};
 use super::play::{HOLD, play};
@@ -33,9 +32,27 @@ pub(crate) struct Scripted {
 struct Log {
     count: usize,
     bytes: usize,
-    calls: Vec<ModelCall>,
+    /// Each as JSON text, which takes a small part of the memory of its value.
+    calls: Vec<Box<str>>,
     /// The answers with calls, which a strict model wants back as it gave them.
     answers: Vec<Transcript>,
+}
+
+impl Log {
+    fn keep(&mut self, call: &ModelCall) {
+        if self.calls.len() == MOST_KEPT || self.bytes > MOST_KEPT_BYTES {
+            return;
+        }
+        let text = serde_json::to_string(call).expect("a call has only strings for keys");
+        self.bytes += text.len();
+        if self.bytes <= MOST_KEPT_BYTES {
+            self.calls.push(text.into());
+        }
+    }
+
+    fn listing(&self) -> String {
+        format!("[{}]", self.calls.join(","))
+    }
 }
 
 impl Scripted {
@@ -46,7 +63,7 @@ impl Scripted {
     pub(crate) fn answer(&self, request: &HttpRequest) -> HttpResponse {
         let mut log = self.log.lock().expect("no holder panics");
         if request.uri().path() == REQUESTS {
-            let listed = http::json(200, &json!(log.calls));
+            let listed = http::json_text(200, log.listing());
             if request.method() == hyper::Method::DELETE {
                 *log = Log::default();
             }
@@ -54,10 +71,7 @@ impl Scripted {
         }
         let Some(call) = ModelCall::read(request, self.dialect) else { return model::aside(request) };
         let breach = if self.strict { call.admit(&Vec::from_iter(&log.answers)).err() } else { None };
-        log.bytes += request.body().len();
-        if log.calls.len() < MOST_KEPT && log.bytes <= MOST_KEPT_BYTES {
-            log.calls.push(call.clone());
-        }
+        log.keep(&call);
         let case = if let Some(breach) = breach {
             drop(log);
             let recipe = Recipe::new(call.dialect, "refused", call.refusal(&breach));
@@ -86,7 +100,9 @@ impl Scripted {
         let recipe = response.recipe(call.dialect)?;
         let answer = recipe.draft().and_then(|draft| call.answer(&recipe, draft));
         let mut case = answer.context("the response cannot be written")?;
-        case.extras.delays_ms = vec![response.delay_ms; case.splits.len() + 1];
+        if response.delay_ms > 0 {
+            case.extras.delays_ms = vec![response.delay_ms; case.splits.len() + 1];
+        }
         Ok(case)
     }
 }

@@ -128,3 +128,21 @@ fn tap_forwards_at_once_checks_and_saves_a_fixture() {
     let replayed = Listening::start(&folder, "serve --fixtures saved").fetch("GET /chat", "").1;
     assert_eq!(replayed, body.replace("the-secret-key", "**************"));
 }
+
+#[test]
+fn a_script_or_a_request_that_would_multiply_is_refused() {
+    let folder = Folder::new();
+    let repeated = |size: usize| json!({"repeated_text": {"text": "x".repeat(size), "times": 65_535}});
+    let call = json!({"id": "i".repeat(10_000), "name": "f", "input": {"a": "x".repeat(10_000)}});
+    for parts in [vec![repeated(20_000)], vec![repeated(1); 400], vec![json!({"tool_calls": [call]})]] {
+        folder.write("script.json", json!({"parts": parts}).to_string());
+        for words in ["serve --listen 0", "generate --out own"] {
+            folder.run(&format!("{words} --scenario script.json")).says(2, &["past the limit of 4 MiB"]);
+        }
+    }
+    folder.write("script.json", json!({"parts": [repeated(1)]}).to_string());
+    let server = Listening::start(&folder, "serve --scenario script.json");
+    let (status, refusal) = server.fetch("POST /v1/messages", &json!({"a": vec![0; 500_001]}).to_string());
+    assert!(status == "413" && refusal.contains("500000 JSON values"), "{refusal}");
+    assert_eq!(server.fetch("POST /v1/messages", "{}").0, "200");
+}
