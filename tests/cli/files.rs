@@ -117,5 +117,5 @@ fn a_folder_whose_name_is_not_utf8_is_read() {
     let name = std::ffi::OsStr::from_bytes(b"caf\xe9");
     let run = |words, after: &[&str]| crate::Ran::from(folder.command(words).arg(name).args(after).output().unwrap());
     run("generate -d sse --count 1 --out", &[]).says(0, &[]);
-    run("reader -o r.json --fixtures", &["--", crate::KIT, "adapter"]).says(0, &["1 passed"]);
+    run("reader -d sse -o r.json --fixtures", &["--", crate::KIT, "adapter"]).says(0, &["1 passed"]);
 }

@@ -37,7 +37,7 @@ fn a_reader_is_not_told_how_to_fix_the_server() {
 #[test]
 fn noise_is_named_and_ignored() {
     let script = format!("echo Starting up; exec '{KIT}' adapter");
-    Folder::new().write("a.sh", script).run("reader --case events -- sh a.sh").says(0, &["noise on stdout"]);
+    Folder::new().write("a.sh", script).run("reader -d sse --case events -- sh a.sh").says(0, &["noise on stdout"]);
 }
 
 #[test]
@@ -105,6 +105,6 @@ fn under_nohup_a_hangup_changes_nothing() {
     let folder = Folder::new();
     folder.write("a.sh", format!("kill -HUP $PPID; exec '{KIT}' adapter"));
     let mut nohup = std::process::Command::new("nohup");
-    nohup.args([KIT, "reader", "--case", "events", "--", "sh", "a.sh"]).current_dir(folder.0.path());
+    nohup.args([KIT, "reader", "-d", "sse", "--case", "events", "--", "sh", "a.sh"]).current_dir(folder.0.path());
     Ran::from(nohup.output().unwrap()).says(0, &["1 passed"]);
 }
