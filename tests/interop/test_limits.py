@@ -6,6 +6,7 @@ import resource
 import secrets
 import subprocess
 import sys
+import urllib.request
 
 import pytest
 from kit import KIT, ROOT, Run, free_port, listening
@@ -53,6 +54,16 @@ def test_a_huge_tool_index_and_an_image_of_several_megabytes():
     assert (
         Run("check", "-", input=body.replace('"model"', f'"image":"{"A" * 9_000_000}","model"'), **CAPPED).status == 0
     )
+
+
+def test_kept_requests_that_are_many_small_values(tmp_path):
+    (tmp_path / "script.json").write_text('{"parts": [{"text": ["Hi"]}]}')
+    body, port = json.dumps({"values": [0] * 400_000}).encode(), free_port()
+    fetch = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
+    with listening(port, KIT, "serve", "--listen", port, "--scenario", tmp_path / "script.json", **CAPPED) as url:
+        for _ in range(16):
+            assert b"Hi" in fetch(f"{url}/v1/chat/completions", body).read()
+        assert len(json.load(fetch(f"{url}/_streamcert/requests"))) == 16
 
 
 def test_a_har_with_a_token_in_each_entry(tmp_path):
