@@ -38,6 +38,9 @@ fn no_output_replaces_an_input() {
         assert_eq!(folder.read(file), before);
     }
     folder.run("check caps --baseline new.json --write-baseline -o ./new.json").says(2, &["overwrite the baseline"]);
+    let capture = fs::File::open(folder.0.path().join("caps/a.txt")).unwrap();
+    let piped = folder.command("check - -o caps/a.txt").stdin(capture).output().unwrap();
+    crate::Ran::from(piped).says(2, &["would overwrite a capture"]);
     folder.run("check caps -o x.json -o ./x.json").says(2, &["the same file"]);
     for _ in 0..2 {
         folder.run("check caps -o caps/report.json -o /dev/null").says(0, &[]);

@@ -82,7 +82,7 @@ fn a_request_of_any_size_reaches_the_server_as_it_was_sent() {
 }
 
 #[test]
-fn the_targets_path_query_and_credentials_go_through_a_proxy() {
+fn the_targets_path_and_query_go_through_a_proxy() {
     let proxy = Server::start(|request, responder| {
         let seen = [Some(&*request.path), request.header("host"), request.header("proxy-authorization")];
         responder.json(200, &serde_json::json!(seen))
