@@ -41,7 +41,7 @@ def copy(source, sink):
 
 def through_tap(target, *words):
     port = free_port()
-    body = json.dumps({"model": "m", "stream": True, "messages": [{"role": "user", "content": "Hello"}]})
+    body = json.dumps({"max_tokens": 9, "stream": True, "messages": [{"role": "user", "content": "Hello"}]})
     with (
         listening(port, KIT, "tap", target, "--listen", port, *words),
         closing(http.client.HTTPConnection("127.0.0.1", port, timeout=30)) as client,
