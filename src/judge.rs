@@ -21,6 +21,7 @@ use strum::VariantArray;
 use crate::generate::{Case, Group};
 use crate::json::same;
 use crate::model::{Failure, NamedEvent, Outcome, ToolCall, Transcript, Verdict, word};
+use crate::turn::grammar::CallIds;
 use crate::wire::sse::DEFAULT_NAME;
 
 /// The members of a transcript that a reader may say that it reports.
@@ -209,7 +210,10 @@ fn difference(case: &Case, member: &str, actual: &Transcript) -> Option<String> 
         "tool_calls" => {
             // A reader may tell apart two calls with one id by giving one of them another.
             let distinct = expected.tool_calls.windows(2).all(|pair| pair[0].id != pair[1].id);
-            return calls_difference(&expected.tool_calls, &actual.tool_calls, distinct);
+            // Where nothing depends on ids, a reader's type for a call need not have one.
+            let does_without = case.dialect.spec().grammar.call_ids == CallIds::Optional
+                && actual.tool_calls.iter().all(|call| call.id.is_none());
+            return calls_difference(&expected.tool_calls, &actual.tool_calls, distinct && !does_without);
         }
         "events" => return events_difference(&expected.events, &actual.events),
         "outcome" | "error" => true,
