@@ -2,10 +2,12 @@
 
 mod ag_ui;
 mod agents;
+mod bedrock;
 mod blocks;
 mod chat;
 mod damage;
 mod gemini;
+mod ollama;
 mod vercel_ui;
 
 use serde_json::{Value, json};
@@ -13,9 +15,9 @@ use streamcert::generate::Case;
 use streamcert::judge::{judge, unreported};
 use streamcert::{Checked, Checker, Dialect, ErrorClass, Finding, Finish, Head, Limit, Limits, Outcome, Verdict};
 
-fn check_within(limits: Limits, dialect: &str, body: &str) -> Checked {
+fn check_within(limits: Limits, dialect: &str, body: impl AsRef<[u8]>) -> Checked {
     let mut checker = Checker::with_limits(dialect.parse().unwrap(), limits);
-    checker.feed(body.as_bytes());
+    checker.feed(body.as_ref());
     checker.finish()
 }
 
@@ -24,9 +26,13 @@ fn check(dialect: &str, body: &str) -> Checked {
 }
 
 /// The body of a built-in case, by its id.
-fn body(id: &str) -> String {
+fn bytes(id: &str) -> Vec<u8> {
     let (dialect, name) = id.split_once('/').unwrap();
-    String::from_utf8(Case::named(dialect.parse().unwrap(), name).unwrap().body).unwrap()
+    Case::named(dialect.parse().unwrap(), name).unwrap().body
+}
+
+fn body(id: &str) -> String {
+    String::from_utf8(bytes(id)).unwrap()
 }
 
 /// Checks a built-in case after replacing text in it.
@@ -83,7 +89,7 @@ fn repeats_are_counted_and_checking_goes_on() {
     breaks(&checked, &["content-not-string", "role-repeated x3", "done-missing"]);
     let mut limits = Limits::default();
     limits.findings = 1;
-    let kept = check_within(limits, "openai-chat", &body("openai-chat/text.role-repeated").replace("\"17\"", "17"));
+    let kept = check_within(limits, "openai-chat", body("openai-chat/text.role-repeated").replace("\"17\"", "17"));
     breaks(&kept, &["content-not-string"]);
 }
 
@@ -168,7 +174,7 @@ fn a_limit_stops_the_check_without_a_verdict() {
     let passes = |set: fn(&mut Limits), id: &str| {
         let mut limits = Limits::default();
         set(&mut limits);
-        let checked = check_within(limits, id.split_once('/').unwrap().0, &body(id));
+        let checked = check_within(limits, id.split_once('/').unwrap().0, bytes(id));
         assert_eq!(checked.verdict() == Verdict::Skip, checked.exceeded.is_some());
         assert_eq!(checked.transcript.outcome == Outcome::Broken, checked.exceeded.is_some());
         checked.exceeded.map(|exceeded| exceeded.limit)

@@ -87,10 +87,17 @@ pub(super) static FAULTS: &[Fault] = &[
         draft.expected.usage = None;
         draft.remove(METADATA)
     }),
-    Fault::new("index-missing", "text", &envelope::MEMBER_MISSING, |draft| {
+    Fault::new("input-missing", "tool-call-without-arguments", &envelope::MEMBER_MISSING, |draft| {
+        draft.unset(Mark::Arguments, "/delta/toolUse/input")
+    }),
+    Fault::new("citation-string", "citation", &envelope::MEMBER_INVALID, |draft| {
+        let url = draft.expected.citations.pop()?;
+        draft.set("citation", "/delta/citation", url)
+    }),
+    Fault::new("index-missing", "text", &envelope::METADATA_MISSING, |draft| {
         draft.unset(Mark::Text, "/contentBlockIndex")
     }),
-    Fault::new("index-string", "text", &envelope::MEMBER_INVALID, |draft| {
+    Fault::new("index-string", "text", &envelope::METADATA_INVALID, |draft| {
         draft.set_all(Mark::Text, "/contentBlockIndex", "0")
     }),
     Fault::new("metrics-missing", "text", &envelope::METADATA_MISSING, |draft| draft.unset(METADATA, "/metrics")),

@@ -68,12 +68,12 @@ pub(super) const SPEC: Spec = Spec {
 
 rules! { RULES from Capture:
     UNION_NOT_ONE "union-not-one" Error {
-        "A `start`, a `delta` or its `reasoningContent` does not have exactly one member.",
-        "Each is a union, and botocore throws.",
+        "A union, such as a `start`, a `delta` or its `reasoningContent`, does not have exactly one member.",
+        "botocore throws.",
         "Send one member in each event. A block of text has no `contentBlockStart`."
     }
     NOT_BASE64 "bytes-not-base64" Error {
-        "`redactedContent` is not base64.",
+        "`redactedContent`, or an image's `bytes`, is not base64.",
         "The member is bytes, so the SDKs throw or hand on other bytes than were meant.",
         "Pass the model's value on unchanged, and encode any other in base64."
     }

@@ -138,14 +138,26 @@ fn key(turn: &Turn, payload: Json<'_>) -> Key<'static> {
     Key::Index(payload.count("contentBlockIndex").unwrap_or(turn.latest_index()))
 }
 
-/// The union at `name` in `parent`. botocore counts neither a null nor `__type` among its members.
+/// The union at `name` in `parent`.
 fn union<'a>(turn: &mut Turn, parent: Json<'a>, name: &str) -> Option<Json<'a>> {
     let union = parent.get(name).filter(|union| union.kind() == Kind::Object)?;
+    check_union(turn, union, name);
+    Some(union)
+}
+
+/// botocore counts neither a null nor `__type` among the members.
+fn check_union(turn: &mut Turn, union: Json<'_>, name: &str) {
     let count = union.members().filter(|(key, value)| value.kind() != Kind::Null && !key.is("__type")).count();
     if count != 1 {
         turn.flag_as(name, &UNION_NOT_ONE, union, format_args!("`{name}` has {count} members"));
     }
-    Some(union)
+}
+
+fn check_base64(turn: &mut Turn, parent: Json<'_>, name: &str) {
+    let Some(bytes) = parent.get(name) else { return };
+    if bytes.as_str().is_some_and(|text| BASE64_STANDARD.decode(&*text).is_err()) {
+        turn.flag_as(name, &NOT_BASE64, bytes, format_args!("`{name}` is not base64"));
+    }
 }
 
 fn start(turn: &mut Turn, payload: Json<'_>) {
@@ -166,20 +178,24 @@ fn start(turn: &mut Turn, payload: Json<'_>) {
 fn delta(turn: &mut Turn, payload: Json<'_>) {
     let Some(delta) = union(turn, payload, "delta") else { return };
     let key = key(turn, payload);
-    let [text, call, citation] = delta.pick(["text", "toolUse", "citation"]);
+    let [text, call, citation, image] = delta.pick(["text", "toolUse", "citation", "image"]);
     if let Some(reasoning) = union(turn, delta, "reasoningContent") {
         let [text, signature, redacted] = reasoning.pick(["text", "signature", "redactedContent"]);
-        if let Some(at) = redacted.filter(|at| at.as_str().is_some_and(|text| BASE64_STANDARD.decode(&*text).is_err()))
-        {
-            turn.flag(&NOT_BASE64, at, format_args!("`redactedContent` is not base64"));
-        }
+        check_base64(turn, reasoning, "redactedContent");
         say(turn, key.clone(), Prose::Reasoning, text);
         turn.apply(Op::Signature(signature));
         turn.apply(Op::Signature(redacted));
     }
     if text.is_some() || citation.is_some() {
         say(turn, key.clone(), Prose::Text, text);
-        turn.apply(Op::Citation(citation.and_then(|citation| citation.get("location")?.get("web")?.get("url"))));
+        let location = citation.and_then(|citation| union(turn, citation, "location"));
+        turn.apply(Op::Citation(location.and_then(|location| location.get("web")?.get("url"))));
+    }
+    if let Some(source) = image.and_then(|image| union(turn, image, "source")) {
+        check_base64(turn, source, "bytes");
+    }
+    for piece in delta.list("toolResult").filter(|piece| piece.kind() == Kind::Object) {
+        check_union(turn, piece, "toolResult[]");
     }
     if let Some(call) = call {
         turn.apply(Op::Delta { key, kind: Content::Arguments, piece: Piece::Member(call.get("input")) });

@@ -1,16 +1,20 @@
 //! The events of a ConverseStream.
 
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema};
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 
-use crate::dialect::schema::{expected, metadata};
+use crate::dialect::schema::metadata;
+
+/// A structure whose members no reader depends on. botocore throws if it is no object.
+type Object = Map<String, Value>;
 
 /// One frame: its payload, under its `:event-type`. Readers skip a type that was added later.
 #[skip_serializing_none]
 #[derive(Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[schemars(transform = payloads_are_objects)]
 pub(super) struct Event {
     pub(super) message_start: Option<MessageStart>,
     pub(super) content_block_start: Option<BlockStart>,
@@ -21,11 +25,17 @@ pub(super) struct Event {
     pub(super) metadata: Option<Metadata>,
     /// A frame whose `:message-type` is `exception`.
     #[serde(rename = ":exception")]
-    #[schemars(transform = metadata)]
     pub(super) exception: Option<Exception>,
     /// A frame whose `:message-type` is `error`.
     #[serde(rename = ":error")]
+    #[schemars(transform = metadata)]
     pub(super) error: Option<Error>,
+}
+
+/// An event has one of its members, and that one is never null.
+fn payloads_are_objects(event: &mut Schema) {
+    let members = event.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten();
+    members.for_each(|(_, payload)| payload["type"] = "object".into());
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -38,6 +48,7 @@ pub(super) struct MessageStart {
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct BlockStart {
+    #[schemars(transform = metadata)]
     pub(super) content_block_index: u64,
     pub(super) start: Start,
 }
@@ -50,7 +61,7 @@ pub(super) struct Start {
     pub(super) tool_use: Option<ToolUse>,
     #[schemars(transform = metadata)]
     pub(super) tool_result: Option<ToolResult>,
-    pub(super) image: Option<Value>,
+    pub(super) image: Option<Object>,
 }
 
 #[skip_serializing_none]
@@ -75,6 +86,7 @@ pub(super) struct ToolResult {
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct BlockDelta {
+    #[schemars(transform = metadata)]
     pub(super) content_block_index: u64,
     pub(super) delta: Delta,
 }
@@ -88,7 +100,34 @@ pub(super) struct Delta {
     pub(super) tool_use: Option<Fragment>,
     pub(super) reasoning_content: Option<Reasoning>,
     pub(super) citation: Option<Citation>,
-    pub(super) tool_result: Option<Vec<Value>>,
+    pub(super) tool_result: Option<Vec<ResultPiece>>,
+    pub(super) image: Option<Image>,
+}
+
+/// It has one member.
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+pub(super) struct ResultPiece {
+    #[schemars(transform = metadata)]
+    pub(super) text: Option<String>,
+    pub(super) json: Option<Value>,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Image {
+    source: Option<ImageSource>,
+    error: Option<Object>,
+}
+
+/// It has one member.
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct ImageSource {
+    /// Base64.
+    bytes: Option<String>,
+    s3_location: Option<Object>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -110,14 +149,22 @@ pub(super) struct Reasoning {
 
 #[skip_serializing_none]
 #[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub(super) struct Citation {
     pub(super) location: Option<Location>,
+    pub(super) source_content: Option<Vec<Object>>,
 }
 
+/// It has one member.
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Default, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub(super) struct Location {
     pub(super) web: Option<Web>,
+    pub(super) document_char: Option<Object>,
+    pub(super) document_page: Option<Object>,
+    pub(super) document_chunk: Option<Object>,
+    pub(super) search_result_location: Option<Object>,
 }
 
 #[skip_serializing_none]
@@ -130,7 +177,7 @@ pub(super) struct Web {
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct BlockStop {
-    #[schemars(transform = expected)]
+    #[schemars(transform = metadata)]
     pub(super) content_block_index: u64,
 }
 
@@ -142,13 +189,34 @@ pub(super) struct MessageStop {
     pub(super) stop_reason: Option<String>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[skip_serializing_none]
+#[derive(Default, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub(super) struct Metadata {
     pub(super) metrics: Metrics,
     pub(super) usage: Usage,
+    pub(super) trace: Option<Trace>,
+    pub(super) performance_config: Option<Object>,
+    pub(super) service_tier: Option<Object>,
 }
 
+#[skip_serializing_none]
 #[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Trace {
+    guardrail: Option<Guardrail>,
+    prompt_router: Option<Object>,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Guardrail {
+    input_assessment: Option<Object>,
+    output_assessments: Option<Object>,
+}
+
+#[derive(Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Metrics {
     pub(super) latency_ms: u64,
@@ -159,6 +227,7 @@ pub(super) struct Metrics {
 #[derive(Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Usage {
+    pub(super) cache_details: Option<Vec<Object>>,
     pub(super) cache_read_input_tokens: Option<u64>,
     pub(super) cache_write_input_tokens: Option<u64>,
     pub(super) input_tokens: u64,
@@ -169,6 +238,7 @@ pub(super) struct Usage {
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Exception {
     /// The frame's `:exception-type`.
+    #[schemars(transform = metadata)]
     pub(super) code: String,
     pub(super) payload: Problem,
 }
@@ -177,13 +247,14 @@ pub(super) struct Exception {
 #[skip_serializing_none]
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Problem {
+    #[schemars(transform = metadata)]
     pub(super) message: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Error {
     /// The frame's `:error-code`.
-    pub(super) code: Option<String>,
+    pub(super) code: String,
     /// The frame's `:error-message`.
-    pub(super) message: Option<String>,
+    pub(super) message: String,
 }

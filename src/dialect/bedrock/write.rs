@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::wire::{
     self, BlockDelta, BlockStart, BlockStop, Citation, Delta, Event, Fragment, Location, MessageStart, MessageStop,
-    Metadata, Metrics, Problem, Reasoning, Start, ToolResult, ToolUse, Web,
+    Metadata, Metrics, Problem, Reasoning, ResultPiece, Start, ToolResult, ToolUse, Web,
 };
 use crate::draft::errors::Reported;
 use crate::draft::{Draft, Frame, Mark};
@@ -101,13 +101,13 @@ fn blocks(part: &Part) -> Vec<Block> {
             of(thoughts(deltas).into_iter().chain([signed]).collect())
         }
         Part::RedactedReasoning(data) => {
-            let is_base64 = BASE64_STANDARD.decode(data).is_ok();
-            let redacted_content = Some(if is_base64 { data.clone() } else { BASE64_STANDARD.encode(data) });
+            // The member is bytes, so Bedrock encodes Claude's value even though that is base64 already.
+            let redacted_content = Some(BASE64_STANDARD.encode(data));
             of(vec![thought(Reasoning { redacted_content, ..Reasoning::default() })])
         }
         Part::Citation(url) => {
-            let location = Some(Location { web: Some(Web { url: Some(url.clone()) }) });
-            of(vec![Delta { citation: Some(Citation { location }), ..Delta::default() }])
+            let location = Some(Location { web: Some(Web { url: Some(url.clone()) }), ..Location::default() });
+            of(vec![Delta { citation: Some(Citation { location, source_content: None }), ..Delta::default() }])
         }
         Part::ServerSearch { id, query } => search(id, query),
         Part::ToolCalls(calls) | Part::InterleavedToolCalls(calls) => calls.iter().map(call).collect(),
@@ -134,7 +134,8 @@ fn search(id: &str, query: &str) -> Vec<Block> {
     let tool_use = Some(ToolUse { name: "web_search".to_owned(), tool_use_id: id.to_owned(), r#type });
     let tool_result = Some(ToolResult { status: Some("success".to_owned()), tool_use_id: id.to_owned() });
     let input = fragment(json!({"query": query}).to_string());
-    let found = Delta { tool_result: Some(vec![json!({"text": "One page."})]), ..Delta::default() };
+    let page = ResultPiece { text: Some("One page.".to_owned()), json: None };
+    let found = Delta { tool_result: Some(vec![page]), ..Delta::default() };
     vec![
         Block { start: Some(Start { tool_use, ..Start::default() }), deltas: vec![input] },
         Block { start: Some(Start { tool_result, ..Start::default() }), deltas: vec![found] },
@@ -148,7 +149,7 @@ pub(super) fn metadata(total: Usage) -> Metadata {
         total_tokens: total.input_tokens.saturating_add(total.output_tokens),
         ..wire::Usage::default()
     };
-    Metadata { metrics: Metrics { latency_ms: 500 }, usage }
+    Metadata { metrics: Metrics { latency_ms: 500 }, usage, ..Metadata::default() }
 }
 
 pub(super) fn reason(finish: Option<Finish>) -> &'static str {

@@ -23,18 +23,25 @@ pub(super) enum Line {
 #[skip_serializing_none]
 #[derive(Default, Serialize, JsonSchema)]
 pub(super) struct Chunk {
+    #[serialize_always]
     #[schemars(transform = expected)]
-    pub(super) model: String,
+    pub(super) model: Option<String>,
+    #[serialize_always]
     #[schemars(transform = expected)]
-    pub(super) created_at: String,
+    pub(super) created_at: Option<String>,
     pub(super) message: Message,
+    pub(super) logprobs: Option<Vec<Logprob>>,
+    #[serialize_always]
     #[schemars(transform = expected)]
-    pub(super) done: bool,
+    pub(super) done: Option<bool>,
     pub(super) done_reason: Option<String>,
     /// In nanoseconds, as all durations are.
     pub(super) total_duration: Option<i64>,
     pub(super) load_duration: Option<i64>,
     pub(super) prompt_eval_count: Option<i64>,
+    /// A part of `prompt_eval_count`.
+    #[schemars(transform = metadata)]
+    pub(super) prompt_eval_cached_count: Option<i64>,
     pub(super) prompt_eval_duration: Option<i64>,
     pub(super) eval_count: Option<i64>,
     pub(super) eval_duration: Option<i64>,
@@ -49,6 +56,21 @@ pub(super) struct Message {
     pub(super) content: Option<String>,
     pub(super) thinking: Option<String>,
     pub(super) tool_calls: Option<Vec<ToolCall>>,
+    pub(super) tool_name: Option<String>,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Logprob {
+    #[serde(flatten)]
+    chosen: Token,
+    top_logprobs: Option<Vec<Token>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Token {
+    token: String,
+    logprob: f64,
 }
 
 /// A call comes whole.

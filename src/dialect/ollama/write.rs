@@ -41,13 +41,13 @@ pub(super) fn call(call: &ToolCall, index: u64) -> wire::ToolCall {
 }
 
 fn chunk(message: Message) -> Chunk {
-    let created_at = "2023-11-14T22:13:20.123456789Z".to_owned();
-    Chunk { model: MODEL.to_owned(), created_at, message, ..Chunk::default() }
+    let created_at = Some("2023-11-14T22:13:20.123456789Z".to_owned());
+    Chunk { model: Some(MODEL.to_owned()), created_at, message, done: Some(false), ..Chunk::default() }
 }
 
 pub(super) fn last(message: Message, reason: String, usage: Usage) -> Chunk {
     Chunk {
-        done: true,
+        done: Some(true),
         done_reason: Some(reason),
         total_duration: Some(5_200_000_000),
         load_duration: Some(4_400_000_000),
