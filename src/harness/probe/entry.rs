@@ -5,6 +5,7 @@ use crate::harness::gateway::Answered;
 use crate::model::{Finding, Verdict};
 use crate::report::Entry;
 use crate::report::upstream::UpstreamCall;
+use crate::wire::Wire;
 
 /// A probe that has ended.
 pub(crate) struct EndedProbe {
@@ -55,7 +56,9 @@ impl Probe {
             more.metrics = Some(self.metrics);
         }
         let upstream: Vec<_> = self.scripts.iter().flat_map(|script| script.answered()).collect();
-        let shown = |it: &Answered| UpstreamCall::new(it.call.dialect.id(), it.call.body.clone(), &it.response);
+        let shown = |it: &Answered| {
+            UpstreamCall::new(it.call.dialect.id(), it.call.body.clone(), Wire::readable(&it.response).as_bytes())
+        };
         more.upstream = (!upstream.is_empty()).then(|| upstream.iter().map(shown).collect());
         more.fix = self.fix.filter(|_| !self.findings.is_empty()).map(str::to_owned);
         more.differences = (!self.differences.is_empty()).then_some(self.differences);

@@ -85,12 +85,14 @@ fn data(draft: &mut Draft, index: usize) -> Option<&mut Value> {
     if let Data::Json(json) = &mut draft.frames.get_mut(index)?.data { Some(json) } else { None }
 }
 
-/// Moves the content of the chunk at `from` into the later one at `into`, in chat or Gemini.
+/// Moves the content of the chunk at `from` into the later one at `into`, in chat, Ollama or Gemini.
 fn fold(draft: &mut Draft, from: usize, into: usize) -> Option<()> {
     let first = data(draft, from)?.clone();
     let second = data(draft, into)?;
     if let Some(text) = first.pointer("/choices/0/delta/content") {
         second.pointer_mut("/choices/0/delta")?["content"] = text.clone();
+    } else if let Some(text) = first.pointer("/message/content") {
+        second.get_mut("message")?["content"] = text.clone();
     } else {
         let text = first.pointer("/candidates/0/content/parts/0")?.clone();
         second.pointer_mut("/candidates/0/content/parts")?.as_array_mut()?.insert(0, text);
