@@ -20,8 +20,13 @@ use streamcert::sse::{Decoder, Item};
 use streamcert::{Checked, Checker, Dialect, Outcome, Verdict};
 
 /// The hosts of each dialect's own vendor.
-const OWNERS: [&str; 4] =
-    ["api.openai.com", "api.anthropic.com", "generativelanguage.googleapis.com", "aiplatform.googleapis.com"];
+const OWNERS: [&str; 5] = [
+    "bedrock-runtime.amazonaws.com",
+    "api.openai.com",
+    "api.anthropic.com",
+    "generativelanguage.googleapis.com",
+    "aiplatform.googleapis.com",
+];
 
 fn check(dialect: Dialect, path: &Path) -> Checked {
     let mut checker = Checker::new(dialect);
@@ -83,7 +88,7 @@ fn main() -> ExitCode {
         }));
     }
     trials.push(trial("the disagreements have the transcripts of the official readers", disagreement_transcripts));
-    for dialect in ["openai-chat", "openai-responses", "anthropic", "gemini"] {
+    for dialect in ["openai-chat", "openai-responses", "anthropic", "gemini", "bedrock"] {
         trials.push(trial(format!("{dialect} is written with the members that its vendor sends"), move || {
             members::are_written(dialect.parse().unwrap(), &OWNERS)
         }));

@@ -12,13 +12,16 @@ pub(crate) fn shared(path: &str) -> PathBuf {
 
 /// Each recording's dialect, host and path.
 pub(crate) fn recordings() -> Vec<(Dialect, String, PathBuf)> {
-    let manifest = fs::read_to_string(shared("recordings/manifest.jsonl")).unwrap_or_default();
-    let entry = |line| {
-        let entry: Value = serde_json::from_str(line).unwrap();
-        let [dialect, host, file] = ["dialect", "host", "file"].map(|key| entry[key].as_str().unwrap().to_owned());
-        (dialect.parse().unwrap(), host, shared("recordings").join(file))
+    let listed_in = |folder: &str| -> Vec<_> {
+        let manifest = fs::read_to_string(shared(folder).join("manifest.jsonl")).unwrap_or_default();
+        let entry = |line| {
+            let entry: Value = serde_json::from_str(line).unwrap();
+            let [dialect, host, file] = ["dialect", "host", "file"].map(|key| entry[key].as_str().unwrap().to_owned());
+            (dialect.parse().unwrap(), host, shared(folder).join(file))
+        };
+        manifest.lines().map(entry).collect()
     };
-    manifest.lines().map(entry).collect()
+    ["recordings", "bedrock-recordings"].map(listed_in).concat()
 }
 
 /// One of the schemas in OpenAI's OpenAPI description.

@@ -6,7 +6,6 @@ use std::fs;
 use serde_json::Value;
 use streamcert::Dialect;
 use streamcert::generate::{Group, corpus};
-use streamcert::sse::{Decoder, Item};
 
 use crate::material::recordings;
 
@@ -20,14 +19,9 @@ const FREE_FORM: [&str; 6] = ["input", "args", "parameters", "metadata", "schema
 struct Members(BTreeMap<String, BTreeSet<String>>);
 
 impl Members {
-    fn of(body: &[u8]) -> Self {
+    fn of(dialect: Dialect, body: &[u8]) -> Self {
         let mut members = Self::default();
-        let collect = |item: Item<'_>| {
-            if let Item::Event(event) = item {
-                members.add("", &serde_json::from_str(event.data).unwrap_or_default());
-            }
-        };
-        Decoder::default().feed(body, collect).unwrap();
+        dialect.events(body).iter().for_each(|event| members.add("", event));
         members
     }
 
@@ -49,11 +43,11 @@ impl Members {
 
 pub(crate) fn are_written(dialect: Dialect, owners: &[&str]) {
     let own = recordings().into_iter().filter(|(of, host, _)| *of == dialect && owners.contains(&host.as_str()));
-    let real: Vec<_> = own.map(|(_, _, path)| Members::of(&fs::read(path).unwrap())).collect();
+    let real: Vec<_> = own.map(|(_, _, path)| Members::of(dialect, &fs::read(path).unwrap())).collect();
     let mut compared = 0;
     let mut lacking = BTreeSet::new();
     for case in corpus(dialect).iter().filter(|case| case.group == Group::Legal && !case.name.contains('.')) {
-        for (kind, written) in Members::of(&case.body).0 {
+        for (kind, written) in Members::of(dialect, &case.body).0 {
             let seen: Vec<_> = real.iter().filter_map(|members| members.0.get(&kind)).collect();
             let is_usual =
                 |name: &&String| 10 * seen.iter().filter(|names| names.contains(*name)).count() >= 9 * seen.len();
