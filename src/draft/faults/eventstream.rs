@@ -52,10 +52,10 @@ pub(super) static FAULTS: &[Fault] = &[
         })
     }),
     Fault::new("header-repeated", "text", &rules::HEADERS_MALFORMED, |draft| {
-        spoil(draft, |headers, payload| framed(&[&headers[..], &headers[..1]].concat(), payload))
+        rewrite(draft, |headers, payload| framed(&[&headers[..], &headers[..1]].concat(), payload))
     }),
     Fault::new("message-type-missing", "text", &rules::TYPE_MISSING, |draft| {
-        spoil(draft, |mut headers, payload| {
+        rewrite(draft, |mut headers, payload| {
             headers.retain(|header| header.name != MESSAGE_TYPE);
             framed(&headers, payload)
         })
@@ -80,10 +80,19 @@ fn framed(headers: &[Header<'_>], payload: &[u8]) -> Vec<u8> {
     encoder::frame(&headers::write(headers), payload)
 }
 
-/// Has `write` make the frame of the last delta, from its headers and payload.
-fn spoil(draft: &mut Draft, write: fn(Vec<Header<'_>>, &[u8]) -> Vec<u8>) -> Option<()> {
+/// Makes a frame from its headers and payload.
+type WriteFrame = fn(Vec<Header<'_>>, &[u8]) -> Vec<u8>;
+
+/// Has `write` make the frame of the last delta, in a form that a lenient reader still gets the delta from.
+fn rewrite(draft: &mut Draft, write: WriteFrame) -> Option<()> {
     let index = draft.last(Mark::Text)?;
     let Frame { name, data, .. } = &draft.frames[index];
     draft.frames[index] = Frame::raw(write(event_headers(name.as_deref()?), data.to_string().as_bytes()));
+    Some(())
+}
+
+/// The same, in a form that loses the delta.
+fn spoil(draft: &mut Draft, write: WriteFrame) -> Option<()> {
+    rewrite(draft, write)?;
     draft.breaks(&[UnexpectedChunk, MalformedJson, Truncated])
 }

@@ -23,7 +23,7 @@ crate::model::rules! { RULES from Capture:
     }
     HEADERS_MALFORMED "eventstream/headers-malformed" Error {
         "A frame's headers cannot be read, or one comes twice.",
-        "The SDKs throw.",
+        "botocore throws, and so does the SDK for JavaScript unless it is a repeat.",
         "Write each header once: the name's length in one byte, the name, the type, then for a string two bytes of \
          length and its UTF-8."
     }
