@@ -9,7 +9,7 @@ from functools import cached_property
 
 from seeds import Seed
 from shapes import Member, Shape, members_of
-from streams import Event, Json, encode
+from streams import Event, Json
 
 # What an event does depends on its neighbours more than what a member does, so events are changed more often.
 EVENT_FACTOR = 3
@@ -59,7 +59,7 @@ class Change:
             events.insert(at, events[at])
         else:
             events[at], events[at + 1] = events[at + 1], events[at]
-        return encode(events)
+        return self.seed.wire.encode(events)
 
 
 def altered(value: Json, steps: tuple[str | int, ...], step: Step) -> Json:

@@ -5,14 +5,17 @@ from dataclasses import dataclass, field
 
 import written_ag_ui
 import written_anthropic
+import written_bedrock
 import written_chat
 import written_gemini
+import written_ollama
 import written_responses
 import written_vercel_ui
 from programs import Program
 from readings import Reader
 from seeds import Seed
 from shapes import Shape
+from wires import EVENT_STREAM, NDJSON, SSE, Wire
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,7 @@ class Dialect:
     # How often each kind of change is made. Dialects with few members can afford more.
     times: int
     writers: list[Program] = field(default_factory=list)
+    wire: Wire = SSE
 
 
 def openai_readers(api: str, way: str) -> list[Reader]:
@@ -75,6 +79,28 @@ DIALECTS = [
         Program("python_types.py", "google-genai", ("gemini",)),
         written_gemini.seeds,
         times=2,
+    ),
+    Dialect(
+        "ollama",
+        [
+            Reader("ollama-python", "", Program("readers/ollama_python.py", "ollama")),
+            Reader("ollama-node", "", Program("readers/ollama.mjs", "node_modules/ollama")),
+        ],
+        Program("python_types.py", "ollama", ("ollama",)),
+        written_ollama.seeds,
+        times=3,
+        wire=NDJSON,
+    ),
+    Dialect(
+        "bedrock",
+        [
+            Reader("boto3", "", Program("readers/bedrock_python.py", "boto3")),
+            Reader("aws-sdk-js", "", Program("readers/bedrock.mjs", "node_modules/@aws-sdk/client-bedrock-runtime")),
+        ],
+        Program("botocore_types.py", "botocore"),
+        written_bedrock.seeds,
+        times=3,
+        wire=EVENT_STREAM,
     ),
     Dialect(
         "workers-ai",

@@ -8,6 +8,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from dialects import Dialect
 from readings import Call
 from seeds import ROOT
 from streams import Json
@@ -42,11 +43,11 @@ class Verdict:
         return added
 
 
-def check(dialect: str, bodies: list[str]) -> list[Verdict]:
+def check(dialect: Dialect, bodies: list[str]) -> list[Verdict]:
     with tempfile.TemporaryDirectory() as folder:
         for number, body in enumerate(bodies):
-            Path(folder, f"{number}.sse").write_text(body)
-        done = subprocess.run([KIT, "check", "-d", dialect, "-f", "json", folder], capture_output=True)
+            Path(folder, f"{number}.{dialect.wire.extension}").write_bytes(body.encode(dialect.wire.charset))
+        done = subprocess.run([KIT, "check", "-d", dialect.id, "-f", "json", folder], capture_output=True)
     if not done.stdout:
         sys.exit(f"{KIT} gave no report:\n{done.stderr.decode()[-2000:]}")
     cases = {int(Path(case["id"]).stem): case for case in json.loads(done.stdout)["cases"]}

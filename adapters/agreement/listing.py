@@ -4,22 +4,31 @@ import itertools
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from cache import digest
 from readings import Outcome
 from scores import Problem, Score
 from trials import Trial
+from wires import Wire
 
 WIDTH = 130
 FOLD_AFTER = 5
 
 
-def save(trial: Trial, folder: Path) -> Path:
-    path = folder / f"{digest(trial.body)[:8]}.sse"
-    folder.mkdir(parents=True, exist_ok=True)
-    path.write_text(trial.body)
-    return path
+@dataclass(frozen=True)
+class Folder:
+    """Where one dialect's examples go."""
+
+    path: Path
+    wire: Wire
+
+    def save(self, trial: Trial) -> Path:
+        file = self.path / f"{digest(trial.body)[:8]}.{self.wire.extension}"
+        self.path.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(trial.body.encode(self.wire.charset))
+        return file
 
 
 def thrown(trial: Trial) -> str:
@@ -49,7 +58,7 @@ def detail(trial: Trial, problem: Problem) -> str:
     return next(finding.message for finding in trial.findings if finding.is_error)[:WIDTH]
 
 
-def grouped(trials: list[Trial], problem: Problem, folder: Path) -> Iterator[str]:
+def grouped(trials: list[Trial], problem: Problem, folder: Folder) -> Iterator[str]:
     """A line for each member or event, with the ways of changing it that gave the same rules."""
     groups: dict[str, list[Trial]] = defaultdict(list)
     for trial in trials:
@@ -60,7 +69,7 @@ def grouped(trials: list[Trial], problem: Problem, folder: Path) -> Iterator[str
         steps = sorted({trial.kind.rpartition(" ")[2] for trial in group if trial.is_of_a_member})
         example = min(group, key=lambda trial: len(trial.body))
         title = f"{subject} {'/'.join(steps)}".strip()
-        parts = [f"`{title}` x{len(group)}", found, detail(example, problem), str(save(example, folder))]
+        parts = [f"`{title}` x{len(group)}", found, detail(example, problem), str(folder.save(example))]
         yield "- " + " | ".join(filter(None, parts))
 
 
@@ -83,7 +92,7 @@ def folded(found_lines: list[str]) -> Iterator[str]:
 
 def lines(score: Score, examples: Path, *, fold: bool) -> Iterator[str]:
     run = score.run
-    folder = examples / run.dialect.id
+    folder = Folder(examples / run.dialect.id, run.dialect.wire)
     yield f"\n## {run.dialect.id}\n"
     yield f"Readers: {', '.join(reader.title for reader in run.dialect.readers)}."
     yield f"Seeds have {len(run.declared) - len(run.uncovered)} of the {len(run.declared)} members in their types."

@@ -6,6 +6,7 @@ from typing import Any
 
 from anthropic.types.beta import BetaRawMessageStreamEvent
 from google.genai.types import GenerateContentResponse
+from ollama import ChatResponse
 from openai.types.chat import ChatCompletionChunk
 from openai.types.responses import ResponseStreamEvent
 from pydantic import TypeAdapter
@@ -46,6 +47,13 @@ def gemini() -> Schema:
     return beside(schema, record(error=record(code=INTEGER, message=STRING, status=STRING)))
 
 
+def ollama() -> Schema:
+    schema = ChatResponse.model_json_schema()
+    # Only a request has images, and their type is of files to be read.
+    del schema["$defs"]["Message"]["properties"]["images"]
+    return beside(schema, record(error=STRING))
+
+
 def workers_ai() -> Schema:
     """Cloudflare's reader declares no types. These are the members that its code looks at."""
     function = record(name=STRING, arguments=STRING)
@@ -67,6 +75,7 @@ SCHEMAS = {
     "openai-responses": responses,
     "anthropic": anthropic,
     "gemini": gemini,
+    "ollama": ollama,
     "workers-ai": workers_ai,
 }
 print(json.dumps(SCHEMAS[sys.argv[1]]()))

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from streams import Event, encode, label, parse
+from streams import Event
+from wires import SSE, Wire
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -20,35 +21,42 @@ MOST_BYTES = 40_000
 class Seed:
     name: str
     events: list[Event]
+    wire: Wire = SSE
 
     @cached_property
     def body(self) -> str:
-        return encode(self.events)
+        return self.wire.encode(self.events)
 
     @cached_property
     def labels(self) -> list[str]:
-        return [label(event) for event in self.events]
+        return [self.wire.label(event) for event in self.events]
 
     @property
     def is_short(self) -> bool:
         return len(self.events) <= MOST_EVENTS and len(self.body) <= MOST_BYTES
 
 
-def fixtures(dialect: str) -> Iterator[Seed]:
-    for path in sorted((ROOT / "fixtures" / dialect).glob("*.sse"), key=lambda path: (path.name.count("."), path.name)):
+def saved(name: str, path: Path, wire: Wire) -> Seed:
+    return Seed(name, wire.parse(path.read_bytes()), wire)
+
+
+def fixtures(dialect: str, wire: Wire) -> Iterator[Seed]:
+    paths = (ROOT / "fixtures" / dialect).glob(f"*.{wire.extension}")
+    for path in sorted(paths, key=lambda path: (path.name.count("."), path.name)):
         fixture = json.loads(path.with_suffix(".json").read_text())
         if fixture["group"] == "legal" or (path.stem.startswith("error-") and not fixture["rules"]):
-            yield Seed(f"fixtures/{path.stem}", parse(path.read_bytes()))
+            yield saved(f"fixtures/{path.stem}", path, wire)
 
 
-def shared(folder: Path, dialect: str) -> Iterator[Seed]:
-    for path in sorted((folder / "recordings" / dialect).glob("*/*.sse")):
-        yield Seed(f"recordings/{path.parent.name}/{path.stem}", parse(path.read_bytes()))
+def shared(folder: Path, dialect: str, wire: Wire) -> Iterator[Seed]:
+    for pattern in (f"recordings/{dialect}/*/*", f"{dialect}-recordings/*"):
+        for path in sorted(folder.glob(f"{pattern}.{wire.extension}")):
+            yield saved(f"recordings/{path.parent.name}/{path.stem}", path, wire)
     with (folder / "disagreements/expected.tsv").open() as table:
         for row in csv.DictReader(table, delimiter="\t"):
             path = folder / "disagreements" / row["file"]
             if row["expected"] == "no error" and path.parent.name == dialect:
-                yield Seed(f"disagreements/{path.stem}", parse(path.read_bytes()))
+                yield saved(f"disagreements/{path.stem}", path, wire)
 
 
 def distinct(seeds: list[Seed]) -> list[Seed]:

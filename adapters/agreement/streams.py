@@ -1,7 +1,6 @@
-"""A stream as a list of events. Framing is not the subject here, so every stream is written in the plainest one."""
+"""A stream as a list of events, on any wire."""
 
 import json
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -17,31 +16,8 @@ class Event:
     data: Json
 
     @cached_property
-    def encoded(self) -> str:
-        text = self.data if isinstance(self.data, str) else json.dumps(self.data, separators=(",", ":"))
-        name_line = f"event: {self.name}\n" if self.name else ""
-        return name_line + "".join(f"data: {line}\n" for line in text.split("\n")) + "\n"
-
-
-def encode(events: list[Event]) -> str:
-    return "".join(event.encoded for event in events)
-
-
-def parse(body: bytes) -> list[Event]:
-    events = []
-    name = None
-    lines: list[str] = []
-    for line in [*re.split(r"\r\n|\r|\n", body.decode("utf-8-sig")), ""]:
-        field, _, value = line.partition(":")
-        if field == "event":
-            name = value.removeprefix(" ")
-        elif field == "data":
-            lines.append(value.removeprefix(" "))
-        elif not line:
-            if lines:
-                events.append(Event(name, json_or_text("\n".join(lines))))
-            name, lines = None, []
-    return events
+    def text(self) -> str:
+        return self.data if isinstance(self.data, str) else json.dumps(self.data, separators=(",", ":"))
 
 
 def json_or_text(text: str) -> Json:
@@ -77,10 +53,18 @@ def label(event: Event) -> str:
     return tag
 
 
+def frame_label(event: Event) -> str:
+    """The type of a frame of AWS's event stream, with the kind of its block."""
+    [(name, payload)] = event.data.items()
+    inner = dig(payload, "start") or dig(payload, "delta")
+    return f"{name}({'/'.join(inner)})" if inner else str(name)
+
+
 def cargo(chunk: dict[str, Json]) -> str:
     """The main thing in a chunk, for the dialects whose events have no type."""
     delta = dig(chunk, "choices", 0, "delta")
-    call = dig(delta, "tool_calls", 0) or dig(chunk, "tool_calls", 0)
+    message = chunk.get("message") if "done" in chunk else None
+    call = dig(delta, "tool_calls", 0) or dig(chunk, "tool_calls", 0) or dig(message, "tool_calls", 0)
     part = dig(chunk, "candidates", 0, "content", "parts", 0)
     carried = {
         "error": chunk.get("error"),
@@ -89,9 +73,13 @@ def cargo(chunk: dict[str, Json]) -> str:
         "function_call": dig(delta, "function_call"),
         "finish": dig(chunk, "choices", 0, "finish_reason")
         or dig(chunk, "candidates", 0, "finishReason")
-        or chunk.get("finish_reason"),
-        "reasoning": dig(delta, "reasoning_content") or dig(delta, "reasoning") or dig(part, "thought"),
-        "text": dig(delta, "content") or dig(part, "text") or chunk.get("response"),
+        or chunk.get("finish_reason")
+        or chunk.get("done"),
+        "reasoning": dig(delta, "reasoning_content")
+        or dig(delta, "reasoning")
+        or dig(part, "thought")
+        or dig(message, "thinking"),
+        "text": dig(delta, "content") or dig(part, "text") or chunk.get("response") or dig(message, "content"),
         "role": dig(delta, "role"),
         "usage": chunk.get("usage") or chunk.get("usageMetadata"),
     }

@@ -13,7 +13,6 @@ from cache import Cache
 from dialects import Dialect
 from readings import Outcome, Reader, Reading
 from shapes import Shape, compile_schema, declared_members, used_members
-from streams import parse
 
 SAMPLE_SIZE = 400
 
@@ -103,11 +102,12 @@ def read_all(dialect: Dialect, bodies: list[str], cache: Cache) -> list[dict[Rea
 
 
 def gather(dialect: Dialect, shape: Shape, scope: Scope, cache: Cache) -> list[seeds.Seed]:
-    found = [*dialect.write_seeds(shape), *seeds.fixtures(dialect.id)]
+    found = [*dialect.write_seeds(shape), *seeds.fixtures(dialect.id, dialect.wire)]
     for writer in dialect.writers:
-        found.append(seeds.Seed(f"writers/{Path(writer.package).name}", parse(writer.output(cache).encode())))
+        events = dialect.wire.parse(writer.output(cache).encode())
+        found.append(seeds.Seed(f"writers/{Path(writer.package).name}", events, dialect.wire))
     if scope.shared:
-        found += seeds.shared(scope.shared, dialect.id)
+        found += seeds.shared(scope.shared, dialect.id, dialect.wire)
     return [seed for seed in seeds.distinct(found) if seed.is_short or scope.sample is None]
 
 
@@ -117,7 +117,7 @@ def run(dialect: Dialect, scope: Scope, cache: Cache) -> Run:
     bodies = [seed.body for seed in candidates]
     sound: dict[seeds.Seed, Trial] = {}
     unsound = []
-    results = zip(candidates, read_all(dialect, bodies, cache), kit.check(dialect.id, bodies), strict=True)
+    results = zip(candidates, read_all(dialect, bodies, cache), kit.check(dialect, bodies), strict=True)
     for seed, readings, verdict in results:
         taking = {reader: reading for reader, reading in readings.items() if reading.outcome is not Outcome.THREW}
         if {reader.package for reader in taking} == {reader.package for reader in readings}:
@@ -131,7 +131,7 @@ def run(dialect: Dialect, scope: Scope, cache: Cache) -> Run:
         chosen = changes.sample(chosen, SAMPLE_SIZE, scope.sample)
     bodies = [change.body for change in chosen]
     trials = []
-    changed = zip(chosen, read_all(dialect, bodies, cache), kit.check(dialect.id, bodies), strict=True)
+    changed = zip(chosen, read_all(dialect, bodies, cache), kit.check(dialect, bodies), strict=True)
     for change, readings, verdict in changed:
         origin = sound[change.seed]
         judging = {reader: readings[reader] for reader in origin.readings}

@@ -28,12 +28,12 @@ def member(value: Any, *names: str) -> Any:
     return value
 
 
-def serve(read: Callable[[bytes], Answer], reported: type[Exception]) -> None:
+def serve(read: Callable[[bytes], Answer], reported: type[Exception], charset: str = "utf-8") -> None:
     warnings.simplefilter("ignore")
     logging.disable()
     for line in sys.stdin:
         try:
-            answer = {"outcome": "accepted", **read(json.loads(line).encode())}
+            answer = {"outcome": "accepted", **read(json.loads(line).encode(charset))}
         except Exception as error:
             outcome = "reported" if isinstance(error, reported | ServerFailedError) else "threw"
             answer = {"outcome": outcome, "message": f"{type(error).__name__}: {error}"[:400]}
