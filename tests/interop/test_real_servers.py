@@ -51,6 +51,17 @@ def test_chat_and_anthropic_have_no_error(tmp_path, server, dialect):
         assert ("openai-chat/error-code-not-string" in run.rules()) == (server == "llama-server")
 
 
+def test_ollamas_own_api_has_no_finding(tmp_path):
+    words = ["-m", "smol", "-d", "ollama", "--save", tmp_path, "--timeout", "2m", "--limit", "total=3m"]
+    run = Run("server", SERVERS["ollama"][0].removesuffix("/v1"), *words)
+    assert (run.findings(), len(run.having("pass")) >= 8) == ([], True), run
+    lines = [json.loads(line) for line in (tmp_path / "token-limit.ndjson").read_bytes().splitlines()]
+    turn = run.cases["token-limit"]["transcript"]
+    assert turn["text"] == "".join(line["message"]["content"] for line in lines)
+    assert (turn["finish"], lines[-1]["done_reason"]) == ("length", "length")
+    assert turn["usage"] == {"input_tokens": lines[-1]["prompt_eval_count"], "output_tokens": lines[-1]["eval_count"]}
+
+
 @pytest.mark.parametrize("server", SERVERS)
 def test_the_responses_faults_are_found(tmp_path, server):
     run = certify(server, "openai-responses", tmp_path)

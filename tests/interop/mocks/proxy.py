@@ -27,7 +27,9 @@ class Proxy(Handler):
             kept = [(name, value) for name, value in response.getheaders() if name in edit.headers]
             self.head(edit.status(response.status), [*kept, ("transfer-encoding", "chunked")])
             for piece in iter(response.read1, b""):
-                self.write(edit.response(piece))
+                # An empty chunk would end the body.
+                if edited := edit.response(piece):
+                    self.write(edited)
         self.end()
 
 
