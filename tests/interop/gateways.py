@@ -15,6 +15,7 @@ from typing import NamedTuple
 from kit import ROOT, Run, free_port, listening
 
 CHAT, ANTHROPIC, RESPONSES, GEMINI = "openai-chat", "anthropic", "openai-responses", "gemini"
+OLLAMA, BEDROCK = "ollama", "bedrock"
 LITELLM, ROUTER = "LiteLLM 1.108.22", "claude-code-router 1.0.73"
 PAGE = ROOT / "docs/gateway-matrix.md"
 README = ROOT / "README.md"
@@ -27,6 +28,8 @@ MODELS = {
     ANTHROPIC: ("anthropic/claude-sonnet-4-5", ""),
     RESPONSES: ("openai/responses/gpt-5.1", "/v1"),
     GEMINI: ("gemini/gemini-3-pro-preview", "/v1beta"),
+    OLLAMA: ("ollama_chat/gpt-oss", ""),
+    BEDROCK: ("bedrock/converse/us.anthropic.claude-sonnet-4-5-20250929-v1:0", ""),
 }
 
 
@@ -43,6 +46,8 @@ def litellm(folder):
         settings = {"model": model, "api_base": f"http://127.0.0.1:{upstream}{base}", "api_key": UPSTREAM_KEY}
         if name == CHAT:
             settings["use_chat_completions_api"] = True
+        if name == BEDROCK:
+            settings |= {"aws_region_name": "us-east-1", "aws_access_key_id": "none", "aws_secret_access_key": "none"}
         models.append({"model_name": name, "litellm_params": settings})
     config = folder / "config.yaml"
     config.write_text(
@@ -50,6 +55,8 @@ def litellm(folder):
     )
     command = [os.environ.get("LITELLM", "litellm"), "--config", config, "--host", "127.0.0.1", "--port", port]
     env = {**os.environ, "LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_MASTER_KEY": key}
+    # Left alone, it may ask the default Ollama about a model, and the machine's metadata service for credentials.
+    env |= {"OLLAMA_API_BASE": f"http://127.0.0.1:{upstream}", "AWS_EC2_METADATA_DISABLED": "true"}
     with listening(port, *command, env=env, **QUIET) as url:
         words = ["--upstream", upstream, "-H", f"Authorization: Bearer {key}"]
         return {

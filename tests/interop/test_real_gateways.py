@@ -1,10 +1,11 @@
 """Real gateways and nginx in front of the scripted model."""
 
+import json
 from urllib.parse import urlsplit
 
 import pytest
 import trustme
-from gateways import ANTHROPIC, CHAT, LITELLM, PAGE, README, ROUTER, Route, certify_all, page, readme
+from gateways import ANTHROPIC, BEDROCK, CHAT, LITELLM, OLLAMA, PAGE, README, ROUTER, Route, certify_all, page, readme
 from kit import Run, free_port, listening
 from mocks.httpd import serving
 from mocks.model import Model
@@ -26,12 +27,24 @@ def test_each_route_reaches_the_upstream_that_it_names(runs):
         assert {call["dialect"] for call in run.cases["text"]["upstream"]} == {route.behind}
 
 
-def test_litellms_invented_stop_is_found(runs):
-    run = runs[Route(LITELLM, CHAT, CHAT)]
+@pytest.mark.parametrize(
+    ("behind", "ending"), [(CHAT, '"finish_reason":"stop"'), (OLLAMA, '"done":true'), (BEDROCK, "messageStop")]
+)
+def test_litellms_invented_stop_is_found(runs, behind, ending):
+    run = runs[Route(LITELLM, CHAT, behind)]
     assert "gateway/failure-hidden" in run.rules("upstream-cut")
     cut = run.cases["upstream-cut"]
     assert '"finish_reason":"stop"' in cut["stream"]
-    assert '"finish_reason":"stop"' not in cut["upstream"][0]["response"]
+    assert ending not in cut["upstream"][0]["response"]
+
+
+@pytest.mark.parametrize(("probe", "lost"), [("unicode", "\x85"), ("protocol-like-text", "event: error")])
+def test_the_text_that_litellm_loses_behind_ollama_is_not_in_the_raw_bytes(runs, probe, lost):
+    run = runs[Route(LITELLM, CHAT, OLLAMA)]
+    assert "gateway/text-changed" in run.rules(probe)
+    case = run.cases[probe]
+    assert lost in case["upstream"][0]["response"]
+    assert (lost in case["stream"], json.dumps(lost)[1:-1] in case["stream"]) == (False, False)
 
 
 def test_the_routers_faults_are_found_and_are_in_the_raw_bytes(runs):

@@ -7,9 +7,12 @@ import urllib.request
 from contextlib import contextmanager
 
 import anthropic
+import boto3
 import jsonschema
+import ollama
 import openai
 import pytest
+from botocore.exceptions import ClientError
 from google import genai
 from google.genai import types
 from kit import KIT, ROOT, free_port, listening
@@ -93,6 +96,38 @@ def test_gemini(tmp_path):
         assert list(chat.send_message_stream("Oslo?"))
         assert chat.send_message(types.Part.from_function_response(name="weather", response={"c": 4})).text == "Cold."
         assert client.models.count_tokens(model="m", contents="Oslo?").total_tokens > 0
+
+
+def test_ollama(tmp_path):
+    with strict_model(tmp_path, "ollama", REASONING, CALL) as url:
+        chat = ollama.Client(host=url).chat
+        tools = [{"type": "function", "function": {"name": "weather", "parameters": SCHEMA}}]
+        question = {"role": "user", "content": "Oslo?"}
+        said = chat("m", [question], tools=tools, think=True).message
+        assert (said.thinking, said.tool_calls[0].function.arguments) == ("Hm.", {"city": "Oslo"})
+        result = {"role": "tool", "tool_name": "weather", "content": "4"}
+        parts = chat("m", [question, said, result], tools=tools, stream=True)
+        assert "".join(part.message.content for part in parts) == "Cold."
+
+
+def test_bedrock(tmp_path, monkeypatch):
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    with strict_model(tmp_path, "bedrock", SIGNED, CALL) as url:
+        session = boto3.Session(aws_access_key_id="none", aws_secret_access_key="none", region_name="us-east-1")
+        client = session.client("bedrock-runtime", endpoint_url=url)
+        asked = {
+            "modelId": "us.vendor.model-v1:0",
+            "toolConfig": {"tools": [{"toolSpec": {"name": "weather", "inputSchema": {"json": SCHEMA}}}]},
+            "additionalModelRequestFields": {"thinking": {"type": "enabled", "budget_tokens": 1024}},
+        }
+        question = {"role": "user", "content": [{"text": "Oslo?"}]}
+        said = client.converse(messages=[question], **asked)["output"]["message"]
+        result = {"role": "user", "content": [{"toolResult": {"toolUseId": "call_1", "content": [{"json": {"c": 4}}]}}]}
+        with pytest.raises(ClientError, match="ValidationException"):
+            client.converse(messages=[question, said | {"content": said["content"][1:]}, result], **asked)
+        events = client.converse_stream(messages=[question, said, result], **asked)["stream"]
+        deltas = [event["contentBlockDelta"]["delta"] for event in events if "contentBlockDelta" in event]
+        assert deltas == [{"text": "Cold."}]
 
 
 @pytest.mark.real_gateways

@@ -54,6 +54,9 @@ OTHER_READERS = [
     adapter("anthropic-node/adapter.mjs"),
     adapter("anthropic-node/adapter.mjs", "beta"),
     adapter("google-genai-node/adapter.mjs"),
+    adapter("ollama-node/adapter.mjs"),
+    adapter("bedrock-python/adapter.py"),
+    adapter("bedrock-node/adapter.mjs"),
     adapter("ai-sdk/ui.mjs"),
     adapter("ai-sdk/ui.mjs", "7"),
     adapter("ag-ui-client/adapter.mjs"),
@@ -102,6 +105,11 @@ def test_an_official_reader_accepts_every_canonical_fixture(reader):
     run = Run("reader", "--exclude", "*.*", *reader)
     legal = [case["verdict"] for case in run.cases.values() if case["group"] == "legal"]
     assert ("fail" in legal, legal.count("pass") >= 8) == (False, True), run
+
+
+def test_ollamas_python_client_fails_only_on_separators_that_are_no_line_ends():
+    run = Run("reader", "--exclude", "*.*", *adapter("ollama-python/adapter.py"))
+    assert (run.having("fail"), len(run.having("pass")) >= 8) == ({"ollama/unicode"}, True), run
 
 
 @pytest.mark.skipif(not SHARED.is_dir(), reason="the shared material is absent")
