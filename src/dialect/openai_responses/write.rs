@@ -134,13 +134,14 @@ impl Writer<'_> {
     fn calls(&mut self, part: &scenario::Part) {
         let base = self.output.len();
         for PlacedStep { place, call, step, .. } in part.call_steps() {
-            let (index, arguments) = ((base + place) as u64, call.value().to_string());
+            let index = (base + place) as u64;
             match step {
                 CallStep::Start => drop(self.add(function_call(index, "in_progress", &call.meant(), ""))),
                 CallStep::Arguments(delta) => {
                     self.push_in(Mark::Arguments, index, Event::ArgumentsDelta, piece(&delta))
                 }
                 CallStep::End => {
+                    let arguments = call.value().to_string();
                     let item = function_call(index, "completed", &call.meant(), &arguments);
                     self.push_in(
                         Mark::Other,
