@@ -5,7 +5,7 @@ import json
 import socket
 import ssl
 import threading
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 import trustme
@@ -35,8 +35,9 @@ class Tunnel(Handler):
 
 
 def copy(source, sink):
-    while piece := source.recv(65536):
-        sink.sendall(piece)
+    with suppress(OSError):
+        while piece := source.recv(65536):
+            sink.sendall(piece)
 
 
 def through_tap(target, *words):
