@@ -14,6 +14,8 @@ use crate::wire::delivery::Delivery;
 
 /// The most bytes that what repeats in one scenario may come to.
 const MOST_REPEATED: usize = 4 << 20;
+/// The same with a delivery that may split the body at each byte, since each split is kept.
+const MOST_REPEATED_BYTEWISE: usize = 256 << 10;
 
 /// A scenario file: one scenario, or a script of responses.
 #[derive(JsonSchema)]
@@ -61,11 +63,7 @@ impl Script {
         };
         ensure!(!script.responses.is_empty(), "it has no response");
         for (response, number) in script.responses.iter().zip(1..) {
-            ensure!(
-                response.scenario.as_ref().map_or(0, Scenario::repeated_bytes) <= MOST_REPEATED,
-                "response {number}: what it repeats is past the limit of {} MiB",
-                MOST_REPEATED >> 20
-            );
+            response.check_size().with_context(|| format!("response {number}"))?;
             if !Dialect::all().any(|dialect| response.recipe(dialect).is_ok()) {
                 response.recipe(Dialect::usual()).with_context(|| format!("response {number}"))?;
             }
@@ -90,6 +88,17 @@ impl Script {
 }
 
 impl ScriptedResponse {
+    fn check_size(&self) -> anyhow::Result<()> {
+        let repeated = self.scenario.as_ref().map_or(0, Scenario::repeated_bytes);
+        ensure!(repeated <= MOST_REPEATED, "what it repeats is past the limit of {} MiB", MOST_REPEATED >> 20);
+        let is_bytewise =
+            |word: &&String| matches!(word.parse(), Ok(Delivery::ByteByByte | Delivery::SplitInCharacter));
+        if let Some(delivery) = self.with.iter().find(is_bytewise).filter(|_| repeated > MOST_REPEATED_BYTEWISE) {
+            bail!("what it repeats is past the limit of {} KiB for `{delivery}`", MOST_REPEATED_BYTEWISE >> 10);
+        }
+        Ok(())
+    }
+
     pub(super) fn recipe(&self, dialect: Dialect) -> anyhow::Result<Recipe> {
         let case = self.case.as_deref().unwrap_or_default();
         let (name, words) = case.split_once('.').unwrap_or((case, ""));

@@ -140,6 +140,8 @@ fn a_script_or_a_request_that_would_multiply_is_refused() {
             folder.run(&format!("{words} --scenario script.json")).says(2, &["past the limit of 4 MiB"]);
         }
     }
+    let split = json!({"responses": [{"scenario": {"parts": [repeated(5)]}, "with": ["byte-by-byte"]}]});
+    folder.write("script.json", split.to_string()).run("serve --listen 0 --scenario script.json").says(2, &["256 KiB"]);
     folder.write("script.json", json!({"parts": [repeated(1)]}).to_string());
     let server = Listening::start(&folder, "serve --scenario script.json");
     let (status, refusal) = server.fetch("POST /v1/messages", &json!({"a": vec![0; 500_001]}).to_string());
