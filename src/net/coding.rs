@@ -134,5 +134,6 @@ pub(crate) fn decode(head: &Head, coded: Pieces, most: usize) -> Result<Pieces, 
 
 /// RFC 1950. Some servers leave it out, and clients put up with that.
 fn has_zlib_header(body: &[u8]) -> bool {
-    body.first_chunk().is_some_and(|start: &[u8; 2]| start[0] & 0x0f == 8 && u16::from_be_bytes(*start) % 31 == 0)
+    body.first_chunk()
+        .is_some_and(|start: &[u8; 2]| start[0] & 0x0f == 8 && u16::from_be_bytes(*start).is_multiple_of(31))
 }
