@@ -42,6 +42,18 @@ fn pointers(value: &Value, at: &str, found: &mut Vec<String>) {
     }
 }
 
+/// `event`, with a few bytes from `at` on replaced by `with`.
+fn edited(event: &str, at: Index, length: usize, with: &str) -> String {
+    let start = event.floor_char_boundary(at.index(event.len() + 1));
+    let end = event.floor_char_boundary(start + length);
+    [&event[..start], with, &event[end..]].concat()
+}
+
+fn edit() -> impl Strategy<Value = (Index, usize, &'static str)> {
+    let texts = ["", "x", "7", "0", "-", ".5", "\"", "\\", "\\n", "\\u0041", "é", ":", ",", "\",\"", "null", " "];
+    (any::<Index>(), 0..3_usize, select(texts.to_vec()))
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: 1000,
@@ -78,6 +90,34 @@ proptest! {
             checker.finish()
         };
         prop_assert_eq!(check(size), check(usize::MAX));
+    }
+
+    #[test]
+    fn an_event_is_judged_the_same_whether_or_not_it_is_like_the_one_before(
+        case in case(), edits in prop::collection::vec(edit(), 1..6), place in any::<Index>()
+    ) {
+        let mut all = events(&case.body);
+        prop_assume!(!all.is_empty() && case.dialect.id() != "sse");
+        let place = place.index(all.len());
+        for (count, (at, length, with)) in edits.into_iter().enumerate() {
+            let mut next = all[place + count].clone();
+            next[1] = edited(&next[1], at, length, with);
+            all.insert(place + count + 1, next);
+        }
+        // White space that alternates makes each event unlike the one before, and moves no offset.
+        let check = |spaces: [char; 2]| {
+            let mut checker = Checker::new(case.dialect);
+            for ([name, data, _], space) in all.iter().zip(spaces.iter().cycle()) {
+                let data = if data.starts_with('{') { format!("{space}{data}") } else { data.clone() };
+                checker.feed(format!("event: {name}\ndata: {}\n\n", data.replace('\n', " ")).as_bytes());
+            }
+            let mut checked = checker.finish();
+            // A repeated terminator is told by its bytes.
+            checked.findings.retain(|finding| !finding.rule.ends_with("end-repeated") && !finding.rule.ends_with("after-end"));
+            checked.findings.iter_mut().for_each(|finding| finding.snippet = None);
+            (checked.findings, checked.transcript)
+        };
+        prop_assert_eq!(check([' ', ' ']), check([' ', '\t']));
     }
 
     #[test]

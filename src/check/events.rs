@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::dialect::{AfterEnd, Dialect, Form, Reader};
 use crate::json::shape::Shape;
-use crate::json::{Json, ParseError, Tape};
+use crate::json::{Json, ParseError, Sequence, Tape};
 use crate::turn::Turn;
 use crate::turn::grammar::{Grammar, Naming};
 use crate::turn::op::Op;
@@ -18,6 +18,8 @@ pub(super) struct JsonMessages {
     reader: Box<dyn Reader>,
     shape: &'static Shape,
     grammar: Grammar,
+    events: Sequence,
+    /// For a look at a message that is not read as an event.
     tape: Tape,
     /// The data of the message that ended the turn.
     terminator: String,
@@ -31,6 +33,7 @@ impl JsonMessages {
             reader: spec.reader?(),
             shape: dialect.shape(),
             grammar: spec.grammar,
+            events: Sequence::new(dialect.shape()),
             tape: Tape::default(),
             terminator: String::new(),
         })
@@ -113,9 +116,10 @@ impl JsonMessages {
             self.reader.before_sentinel(turn);
             turn.apply(Op::End);
         } else {
-            let event = self.tape.parse(message.data(), turn.limits().depth)?;
+            let mut parsed = self.events.parse(message.data(), turn.limits().depth)?;
+            let event = parsed.json;
             if self.reader.admits(turn, message.name(), event) {
-                self.shape.check(event, &mut |departure| turn.flag_departure(&departure));
+                parsed.check_shape(&mut |departure| turn.flag_departure(&departure));
                 check_name(turn, self.grammar.naming, self.shape, message, event);
                 self.reader.read(turn, event);
             }

@@ -9,6 +9,7 @@ pub(crate) mod extent;
 #[cfg(test)]
 pub(crate) mod lookups;
 mod parse;
+mod sequence;
 pub(crate) mod shape;
 mod string;
 
@@ -20,6 +21,7 @@ use serde_json::Value;
 use strum::IntoStaticStr;
 
 pub(crate) use parse::{ParseError, Tape};
+pub(crate) use sequence::Sequence;
 pub(crate) use string::Joiner;
 
 #[derive(Debug, EnumSetType, IntoStaticStr)]
@@ -61,6 +63,14 @@ struct Token {
     end: u32,
     /// Tokens that this value takes, itself included.
     size: u32,
+}
+
+impl Token {
+    /// One that has no escape and nothing inside it.
+    #[inline(always)]
+    fn plain(kind: Kind, span: Range<usize>) -> Self {
+        Self { kind, escaped: false, start: span.start as u32, end: span.end as u32, size: 1 }
+    }
 }
 
 /// One value of a parsed text.
@@ -168,6 +178,11 @@ impl<'a> Json<'a> {
     /// The string at `type`, or nothing.
     pub(crate) fn tag(self) -> Cow<'a, str> {
         self.string("type").unwrap_or_default()
+    }
+
+    /// Whether this is a number with no sign, fraction or exponent.
+    fn is_digits(self) -> bool {
+        self.text.as_bytes()[self.span()].iter().all(u8::is_ascii_digit)
     }
 
     pub(crate) fn as_u64(self) -> Option<u64> {

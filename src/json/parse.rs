@@ -14,7 +14,7 @@ pub(crate) enum ParseError {
 
 /// Room for tokens, used again for each text.
 #[derive(Debug, Default)]
-pub(crate) struct Tape(Vec<Token>);
+pub(crate) struct Tape(pub(super) Vec<Token>);
 
 impl Tape {
     pub(crate) fn parse<'a>(&'a mut self, text: &'a str, depth: u64) -> Result<Json<'a>, ParseError> {
@@ -47,33 +47,33 @@ impl Parser<'_> {
     }
 
     #[inline(always)]
-    fn push(&mut self, kind: Kind, escaped: bool, start: usize, end: usize) -> usize {
-        self.tokens.push(Token { kind, escaped, start: start as u32, end: end as u32, size: 1 });
-        end
+    fn push(&mut self, token: Token) -> usize {
+        self.tokens.push(token);
+        token.end as usize
     }
 
     #[inline(always)]
     fn value(&mut self, at: usize, depth: u64) -> Result<usize, ParseError> {
         match self.skip_space(at) {
-            (at, Some(b'"')) => self.string(at),
+            (at, Some(b'"')) => Ok(self.push(string_at(self.bytes, at)?)),
             (at, Some(b'{')) => self.container(at, Kind::Object, b'}', depth),
             (at, Some(b'[')) => self.container(at, Kind::Array, b']', depth),
             (at, Some(b'n')) => self.word(at, b"null", Kind::Null),
             (at, Some(b't')) => self.word(at, b"true", Kind::Boolean),
             (at, Some(b'f')) => self.word(at, b"false", Kind::Boolean),
-            (at, _) => self.number(at),
+            (at, _) => Ok(self.push(number_at(self.bytes, at)?)),
         }
     }
 
     fn container(&mut self, start: usize, kind: Kind, close: u8, depth: u64) -> Result<usize, ParseError> {
         let depth = depth.checked_sub(1).ok_or(ParseError::TooDeep)?;
         let slot = self.tokens.len();
-        self.push(kind, false, start, start);
+        self.push(Token::plain(kind, start..start));
         let (mut at, mut next) = self.skip_space(start + 1);
         while next != Some(close) {
             if kind == Kind::Object {
                 let (key, Some(b'"')) = self.skip_space(at) else { return Err(ParseError::Syntax(at)) };
-                at = self.string(key)?;
+                at = self.push(string_at(self.bytes, key)?);
                 let (colon, Some(b':')) = self.skip_space(at) else { return Err(ParseError::Syntax(at)) };
                 at = colon + 1;
             }
@@ -93,42 +93,44 @@ impl Parser<'_> {
     #[inline(always)]
     fn word(&mut self, at: usize, word: &[u8], kind: Kind) -> Result<usize, ParseError> {
         if self.bytes[at..].starts_with(word) {
-            Ok(self.push(kind, false, at, at + word.len()))
+            Ok(self.push(Token::plain(kind, at..at + word.len())))
         } else {
             Err(ParseError::Syntax(at))
         }
     }
+}
 
-    fn number(&mut self, start: usize) -> Result<usize, ParseError> {
-        let skip = |at: usize, one_of: &[u8]| at + usize::from(self.bytes.get(at).is_some_and(|b| one_of.contains(b)));
-        let digits = |at: usize| match self.bytes[at..].iter().take_while(|byte| byte.is_ascii_digit()).count() {
-            0 => Err(ParseError::Syntax(at)),
-            count => Ok(at + count),
-        };
-        let mut at = skip(start, b"-");
-        at = if self.bytes.get(at) == Some(&b'0') { at + 1 } else { digits(at)? };
-        if self.bytes.get(at) == Some(&b'.') {
-            at = digits(at + 1)?;
-        }
-        if matches!(self.bytes.get(at), Some(b'e' | b'E')) {
-            at = digits(skip(at + 1, b"+-"))?;
-        }
-        Ok(self.push(Kind::Number, false, start, at))
+/// The number that starts at `start`.
+pub(super) fn number_at(bytes: &[u8], start: usize) -> Result<Token, ParseError> {
+    let skip = |at: usize, one_of: &[u8]| at + usize::from(bytes.get(at).is_some_and(|byte| one_of.contains(byte)));
+    let digits = |at: usize| match bytes[at..].iter().take_while(|byte| byte.is_ascii_digit()).count() {
+        0 => Err(ParseError::Syntax(at)),
+        count => Ok(at + count),
+    };
+    let mut at = skip(start, b"-");
+    at = if bytes.get(at) == Some(&b'0') { at + 1 } else { digits(at)? };
+    if bytes.get(at) == Some(&b'.') {
+        at = digits(at + 1)?;
     }
+    if matches!(bytes.get(at), Some(b'e' | b'E')) {
+        at = digits(skip(at + 1, b"+-"))?;
+    }
+    Ok(Token::plain(Kind::Number, start..at))
+}
 
-    #[inline(always)]
-    fn string(&mut self, start: usize) -> Result<usize, ParseError> {
-        let (mut at, mut escaped) = (start + 1, false);
-        loop {
-            at = plain_until(self.bytes, at);
-            at += match &self.bytes[at..] {
-                [b'"', ..] => return Ok(self.push(Kind::String, escaped, start, at + 1)),
-                [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => 2,
-                [b'\\', b'u', a, b, c, d, ..] if [a, b, c, d].iter().all(|digit| digit.is_ascii_hexdigit()) => 6,
-                _ => return Err(ParseError::Syntax(at)),
-            };
-            escaped = true;
-        }
+/// The string whose opening quote is at `start`.
+#[inline(always)]
+pub(super) fn string_at(bytes: &[u8], start: usize) -> Result<Token, ParseError> {
+    let (mut at, mut escaped) = (start + 1, false);
+    loop {
+        at = plain_until(bytes, at);
+        at += match &bytes[at..] {
+            [b'"', ..] => return Ok(Token { escaped, ..Token::plain(Kind::String, start..at + 1) }),
+            [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => 2,
+            [b'\\', b'u', a, b, c, d, ..] if [a, b, c, d].iter().all(|digit| digit.is_ascii_hexdigit()) => 6,
+            _ => return Err(ParseError::Syntax(at)),
+        };
+        escaped = true;
     }
 }
 

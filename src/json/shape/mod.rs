@@ -77,6 +77,30 @@ impl Shape {
         self.variants.iter().filter_map(|variant| variant.tag()?.values.as_ref()).flatten().any(|known| known == tag)
     }
 
+    /// Whether its verdict on `json` may depend on which string, or which count, `value` is. `value` lies in `json`.
+    pub(super) fn bounds(&self, json: Json<'_>, value: Json<'_>) -> bool {
+        if self.variants.iter().any(|variant| variant.bounds(json, value)) {
+            return true;
+        }
+        if json.span() == value.span() {
+            return match value.kind() {
+                Kind::Number => self.values.is_some() || !self.takes_any_count(),
+                _ => self.bounded,
+            };
+        }
+        let holds_value = |inner: &Json<'_>| inner.span().contains(&value.span().start);
+        if let Some(items) = &self.items
+            && let Some(item) = json.items().find(holds_value)
+        {
+            return items.bounds(item, value);
+        }
+        let Some((key, member)) = json.members().find(|(_, member)| holds_value(member)) else { return false };
+        let slot = key.position(self.members.iter().map(|(name, _)| name.as_str()));
+        slot.map(|slot| &self.members[slot].1)
+            .or(self.others.as_deref())
+            .is_some_and(|shape| shape.bounds(member, value))
+    }
+
     fn tag(&self) -> Option<&Self> {
         self.members.iter().find(|(name, shape)| name == "type" && shape.bounded).map(|(_, shape)| shape)
     }
@@ -118,7 +142,7 @@ impl Shape {
         }
         match json.kind() {
             // Plain digits are the usual case, and need not be parsed to be compared with zero.
-            Kind::Number if self.takes_any_count() && json.raw().bytes().all(|byte| byte.is_ascii_digit()) => true,
+            Kind::Number if self.takes_any_count() && json.is_digits() => true,
             Kind::Array => self.min_items.is_none_or(|least| json.items().count() as u64 >= least),
             Kind::Number => json.as_f64().is_some_and(|number| {
                 (!self.whole || number.fract() == 0.0)
