@@ -12,6 +12,7 @@ use crate::wire::Sighting;
 use crate::wire::framing::Framing;
 
 const BOM: &[u8] = b"\xEF\xBB\xBF";
+const DATA: &str = "data: ";
 /// Data lines of one event whose positions are kept. Later ones are reported at the last of these.
 const LOCATED_LINES: usize = 4096;
 
@@ -155,7 +156,14 @@ impl Decoder {
                 self.note_at(Framing::Cr, self.cr_line);
             }
         }
+        let mut may_take_plain = true;
         while let Some(&first) = bytes.first() {
+            if may_take_plain && self.is_between_events() {
+                // Once is enough: it leaves only the end of the piece, unless the stream is of another style.
+                may_take_plain = false;
+                bytes = self.take_plain_events(bytes, sink);
+                continue;
+            }
             let end = if is_line_end(first) { Some(0) } else { memchr::memchr2(b'\n', b'\r', bytes) };
             let length = self.partial.len() + end.unwrap_or(bytes.len());
             if !self.fits(length) {
@@ -182,6 +190,37 @@ impl Decoder {
             bytes = rest;
         }
         Ok(())
+    }
+
+    #[inline]
+    fn is_between_events(&self) -> bool {
+        self.partial.is_empty() && !self.inside_event() && !self.block.has_setting && !self.block.dispatched
+    }
+
+    /// Takes the events at the start of `bytes` that are a `data: ` line and a blank one, each ended by a line feed, and
+    /// gives the rest. Most streams have no others, and these need one check of UTF-8 for all of them.
+    #[inline]
+    fn take_plain_events<'a>(&mut self, bytes: &'a [u8], sink: &mut impl FnMut(Item<'_>)) -> &'a [u8] {
+        let is_within_limits = self.fits(bytes.len()) && bytes.len() as u64 <= self.limits.event;
+        if !is_within_limits || !bytes.starts_with(DATA.as_bytes()) {
+            return bytes;
+        }
+        // A piece may end inside a character.
+        let whole = bytes.iter().rposition(u8::is_ascii).map_or(0, |last| last + 1);
+        let Ok(text) = from_utf8(&bytes[..whole]) else { return bytes };
+        let mut rest = text;
+        while let Some(line) = rest.strip_prefix(DATA)
+            && let Some(end) = memchr::memchr2(b'\n', b'\r', line.as_bytes())
+            && line.as_bytes()[end..].starts_with(b"\n\n")
+        {
+            let at = self.value_at(DATA.len());
+            sink(Item::Event(Event { name: DEFAULT_NAME, data: &line[..end], id: &self.id, at, further: &[] }));
+            let blank_line = at.offset + end as u64 + 1;
+            self.deadline = blank_line.saturating_add(self.limits.event).min(self.limits.stream);
+            self.at = Position { offset: blank_line + 1, line: at.line + 2 };
+            rest = &line[end + 2..];
+        }
+        &bytes[text.len() - rest.len()..]
     }
 
     /// The length of the line end that `bytes` starts with.
@@ -228,7 +267,7 @@ impl Decoder {
             self.dispatch(sink);
         } else if blank_follows
             && self.block.data_at.is_none()
-            && let Some(Ok(data)) = line.strip_prefix(b"data: ").map(from_utf8)
+            && let Some(Ok(data)) = line.strip_prefix(DATA.as_bytes()).map(from_utf8)
         {
             // Nearly every event is one data line and a blank one, and needs no copy.
             sink(Item::Event(self.event(data, self.value_at(line.len() - data.len()))));
