@@ -8,6 +8,10 @@ use crate::wire::{Incoming, Message, Wire};
 
 /// Events that every dialect is asked about. After them, only a dialect that extends another still is.
 const JUDGED_EVENTS: u32 = 16;
+/// Fewer are enough, if each of them is likely one dialect's and no other's.
+const CLEAR_EVENTS: u32 = 4;
+/// How much is decoded before asking whether the rest can change the result.
+const STEP: usize = 1024;
 /// The points for an event that is likely a dialect's. A faint likeness gets one.
 const LIKELY: u32 = 3;
 
@@ -37,16 +41,21 @@ impl Dialect {
             marked: None,
             tape: Tape::default(),
         };
-        let mut count = |incoming: Incoming<'_>| {
-            if let Incoming::Message(message) | Incoming::Unfinished(message) = incoming {
-                poll.count_message(message);
-            }
-        };
+        let may_be_marked = poll.scores.iter().any(|score| score.dialect.may_have_marked(stream));
         let mut decoder = wire.decoder(Limits::default());
-        // Past a limit, what was read still tells the dialect, and the check reports the limit.
-        let _ = decoder.feed(stream, &mut count);
-        decoder.finish(&mut count);
+        for piece in stream.chunks(STEP) {
+            // Past a limit, what was read still tells the dialect, and the check reports the limit.
+            let _ = decoder.feed(piece, |incoming| poll.take(incoming));
+            if poll.marked.is_some() || (poll.has_enough_points() && !may_be_marked) {
+                return poll.result();
+            }
+        }
+        decoder.finish(|incoming| poll.take(incoming));
         poll.result()
+    }
+
+    fn may_have_marked(self, stream: &[u8]) -> bool {
+        self.spec().marks.iter().any(|mark| memchr::memmem::find(stream, mark.as_bytes()).is_some())
     }
 }
 
@@ -66,9 +75,10 @@ struct Score {
 
 impl Poll {
     /// Where the blank lines between events are missing, each line of the data was meant as an event.
-    fn count_message(&mut self, message: Message<'_>) {
+    fn take(&mut self, incoming: Incoming<'_>) {
+        let (Incoming::Message(message) | Incoming::Unfinished(message)) = incoming else { return };
         let data = message.data();
-        if data.contains("}\n{") && self.tape.parse(data, Limits::default().depth).is_err() {
+        if data.contains('\n') && self.tape.parse(data, Limits::default().depth).is_err() {
             data.lines().for_each(|line| self.count(None, line));
         } else {
             self.count(message.name(), data);
@@ -76,14 +86,17 @@ impl Poll {
     }
 
     fn count(&mut self, name: Option<&str>, data: &str) {
+        let gives_points = !self.has_enough_points();
         let event = self.tape.parse(data, Limits::default().depth).ok();
-        let gives_points = self.events < JUDGED_EVENTS;
         self.events += u32::from(gives_points);
         for Score { dialect, points } in &mut self.scores {
             let spec = dialect.spec();
+            let extends = !spec.marks.is_empty();
             let hint = match event {
-                Some(event) if gives_points || spec.extends => (spec.hint)(*dialect, name, event),
-                None if data == DONE && spec.grammar.has_sentinel() && !spec.extends => Hint::Faint,
+                Some(event) if gives_points || extends => (spec.hint)(*dialect, name, event),
+                None if data == DONE && spec.grammar.has_sentinel() && !extends && !dialect.is_declared() => {
+                    Hint::Faint
+                }
                 _ => Hint::No,
             };
             match hint {
@@ -93,6 +106,12 @@ impl Poll {
                 _ => {}
             }
         }
+    }
+
+    fn has_enough_points(&self) -> bool {
+        let with_more_than = |points: u32| self.scores.iter().filter(|score| score.points > points).count();
+        let is_clear = || with_more_than(CLEAR_EVENTS) == 1 && with_more_than(CLEAR_EVENTS * LIKELY - 1) == 1;
+        self.events == JUDGED_EVENTS || (self.events == CLEAR_EVENTS && is_clear())
     }
 
     fn result(self) -> Result<Dialect, Vec<Dialect>> {

@@ -53,8 +53,8 @@ pub(crate) struct Spec {
 
     /// How much an event, by its name and data, looks like this dialect's.
     pub(crate) hint: GiveHint,
-    /// It adds to another dialect, and only a [`Hint::Mark`] tells the two apart.
-    pub(crate) extends: bool,
+    /// If it adds to another dialect, only a [`Hint::Mark`] tells the two apart. Each mark has one of these texts.
+    pub(crate) marks: &'static [&'static str],
 
     pub(crate) carries: EnumSet<Feature>,
     /// Writes the frames, and adds to the expected transcript what only this dialect decides.
@@ -126,7 +126,7 @@ impl Spec {
         unterminated: None,
         errors: openai_chat::ERRORS,
         hint: &Dialect::hint_by_type,
-        extends: false,
+        marks: &[],
         carries: EnumSet::new(),
         write: &|_, _| {},
         faults: &[],

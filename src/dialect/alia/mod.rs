@@ -60,7 +60,7 @@ pub(super) const SPEC: Spec = Spec {
     },
     reader: Some(&|| Box::new(read::Frames::new())),
     hint: &hint,
-    extends: true,
+    marks: &["alia"],
     carries: enum_set!(
         Turns | Reasoning | Calls | Interleaved | Events | Usage | Synthetic | Length | Filtered | Errors | Terminator
     ),
