@@ -4,7 +4,7 @@ use crate::dialect::{Dialect, Hint};
 use crate::json::Tape;
 use crate::model::Limits;
 use crate::turn::grammar::DONE;
-use crate::wire::{Incoming, Message, Wire};
+use crate::wire::{Incoming, Wire};
 
 /// Events that every dialect is asked about. After them, only a dialect that extends another still is.
 const JUDGED_EVENTS: u32 = 16;

@@ -1,33 +1,22 @@
 //! `streamcert check`.
 
-use std::fs::File;
-use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
+use std::{io, thread};
 
-use anyhow::anyhow;
-use rayon::prelude::*;
-
+use super::captures::{self, FoundFile};
 use super::interrupt::Interrupt;
 use super::options::Options;
 use super::replay::Words;
 use super::response::{Detail, check_response};
 use super::run::ActiveRun;
-use super::{files, saved};
-use crate::capture::{self, Response, Source};
-use crate::dialect::Dialect;
+use super::saved;
+use crate::capture::{Response, Source};
 use crate::generate::Ending;
 use crate::model::Verdict;
 use crate::report::render::Format;
 use crate::report::{Entry, Report};
 use crate::wire::sse::rules::NOT_EVENT_STREAM;
-
-/// Files past this many keep no snippet when the output is text, which shows one for each rule.
-const WITH_SNIPPETS: usize = 2000;
-/// The extensions of the files that a folder is searched for: those that other files have too, and the rest.
-const MAYBE_CAPTURES: &[&str] = &["", "txt", "log", "out"];
-const BODIES: &[&str] = &["sse", "ndjson", "eventstream"];
-const WITH_HEADS: &[&str] = &["http", "har"];
 
 #[derive(Debug, clap::Args)]
 pub(super) struct CheckArgs {
@@ -49,106 +38,49 @@ pub(super) async fn run(args: CheckArgs) -> anyhow::Result<u8> {
     };
     let stdin = if args.paste { Source::Paste } else { Source::Pipe };
     let interrupt = Interrupt::listen();
-    let found: Vec<_> = args.paths.iter().flat_map(|path| find(path)).collect();
-    run.output.spare("a capture", found.iter().map(FoundFile::on_disk))?;
+    run.output.spare("a capture", captures::find(&args.paths).map(FoundFile::on_disk))?;
     let checking = Arc::clone(&run);
     let work = async {
-        let done = tokio::task::spawn_blocking(move || check_all(&checking, found, stdin)).await;
+        let done = tokio::task::spawn_blocking(move || check_all(&checking, &args.paths, stdin)).await;
         done.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
     };
     let partial = interrupt.unless(work).await.is_none();
     run.conclude(run.report(Report { partial, ..Report::new("check", subject) }, ().into()))
 }
 
-fn has_extension(path: &Path, known: &[&str]) -> bool {
-    known.iter().any(|known| path.extension().unwrap_or_default().eq_ignore_ascii_case(known))
-}
-
-/// A file to check.
-struct FoundFile {
-    path: PathBuf,
-    /// The user gave its path, not that of a folder above it.
-    is_named: bool,
-    /// Why it cannot be checked, if searching for it has shown that.
-    trouble: Option<String>,
-}
-
-impl FoundFile {
-    /// Stdin may be a file too.
-    fn on_disk(&self) -> &Path {
-        if self.path == Path::new("-") { Path::new("/dev/stdin") } else { &self.path }
-    }
-
-    fn id(&self) -> String {
-        self.path.display().to_string()
-    }
-}
-
-/// The file at `path`, or the captures in the folder there.
-fn find(path: &Path) -> Vec<FoundFile> {
-    if !path.is_dir() {
-        return vec![FoundFile { path: path.to_owned(), is_named: true, trouble: None }];
-    }
-    let extensions = [MAYBE_CAPTURES, BODIES, WITH_HEADS].concat();
-    let mut found = Vec::new();
-    for file in files::walk(path) {
-        match file {
-            Ok(path) if has_extension(&path, &extensions) => {
-                found.push(FoundFile { path, is_named: false, trouble: None })
-            }
-            Ok(_) => {}
-            // A link to nowhere matters if it is named as a capture or a folder would be.
-            Err(error) if error.path().is_some_and(|path| !path.exists() && !has_extension(path, &extensions)) => {}
-            Err(error) => {
-                found.push(FoundFile {
-                    path: error.path().unwrap_or(path).to_owned(),
-                    is_named: false,
-                    trouble: Some(error.to_string()),
-                });
-            }
-        }
-    }
-    if found.is_empty() {
-        let why = format!("the folder holds no capture: no file ends in .{}", extensions[1..].join(", ."));
-        found.push(FoundFile { path: path.to_owned(), is_named: true, trouble: Some(why) });
-    }
-    found
-}
-
-/// The same, for a command that cannot go on without any of them.
-pub(super) fn captures_in(path: &Path) -> anyhow::Result<Vec<PathBuf>> {
-    let checked = |file: FoundFile| match &file.trouble {
-        Some(why) => Err(anyhow!("{}: {why}", file.id())),
-        None => Ok(file.path),
-    };
-    find(path).into_iter().map(checked).collect()
-}
-
-fn check_all(run: &ActiveRun, found: Vec<FoundFile>, stdin: Source) {
-    let selected = run.policy.select(found, FoundFile::id);
-    run.expect(selected.len());
+/// Checks the captures on every core.
+fn check_all(run: &ActiveRun, paths: &[PathBuf], stdin: Source) {
+    run.expect_any_number();
     let detail = Detail {
         transcripts: run.output.wants(Format::Json) || run.output.wants(Format::Html),
         streams: run.output.wants(Format::Html),
     };
-    let check = |place: usize, file: &FoundFile| {
-        for mut entry in entries_of(run, file, stdin, detail) {
-            let is_no_stream = entry.findings.iter().any(|finding| finding.is(&NOT_EVENT_STREAM));
-            if is_no_stream && has_extension(&file.path, MAYBE_CAPTURES) && !file.is_named {
-                let why = format!("{}; name the file to have it judged", entry.findings[0].message);
-                entry = Entry::skipped(entry.id, None, why);
+    let queue = Mutex::new(run.policy.selected(captures::find(paths), FoundFile::id).enumerate());
+    let next = || queue.lock().expect("no holder panics").next();
+    let work = || {
+        while let Some((place, file)) = next() {
+            for entry in entries_of(run, &file, stdin, detail) {
+                run.add(place, unless_no_capture(entry, &file));
             }
-            if !detail.transcripts && place >= WITH_SNIPPETS {
-                entry.findings.iter_mut().for_each(|finding| finding.snippet = None);
-                entry.findings.shrink_to_fit();
-            }
-            run.add(place, entry);
         }
     };
-    match &selected[..] {
-        // One file is not worth starting a pool of threads.
-        [only] => check(0, only),
-        several => several.par_iter().enumerate().for_each(|(place, file)| check(place, file)),
+    let is_one_file = matches!(paths, [only] if !only.is_dir());
+    let threads = if is_one_file { 1 } else { thread::available_parallelism().map_or(1, usize::from) };
+    thread::scope(|scope| {
+        for _ in 1..threads {
+            scope.spawn(work);
+        }
+        work();
+    });
+}
+
+/// A file that is no stream, and was never said to be one, is skipped.
+fn unless_no_capture(entry: Entry, file: &FoundFile) -> Entry {
+    match entry.findings.iter().find(|finding| finding.is(&NOT_EVENT_STREAM)) {
+        Some(finding) if file.may_be_anything() => {
+            Entry::skipped(&entry.id, None, format!("{}; name the file to have it judged", finding.message))
+        }
+        _ => entry,
     }
 }
 
@@ -156,21 +88,12 @@ fn entries_of(run: &ActiveRun, file: &FoundFile, stdin: Source, detail: Detail) 
     if let Some(why) = &file.trouble {
         return vec![Entry::not_run(file.id(), run.dialect, why)];
     }
-    let checked = open(&file.path, stdin, run.dialect).and_then(|all| check_file(run, &file.path, all, detail));
+    let checked = file.open(stdin, run.dialect).and_then(|all| check_file(run, &file.path, all, detail));
     checked.unwrap_or_else(|error| match error.kind() {
         io::ErrorKind::Unsupported if !file.is_named => vec![Entry::skipped(file.id(), None, error.to_string())],
         io::ErrorKind::Unsupported => vec![Entry::not_run(file.id(), run.dialect, error.to_string())],
         _ => vec![Entry::not_run(file.id(), run.dialect, format!("cannot be read: {error}"))],
     })
-}
-
-/// The responses in the file at `path`, or on stdin. A file with a wire's own extension holds the server's bytes.
-pub(super) fn open(path: &Path, stdin: Source, dialect: Option<Dialect>) -> io::Result<Vec<Response<'static>>> {
-    if path == Path::new("-") {
-        return capture::open(io::stdin().lock(), stdin, dialect);
-    }
-    let source = if has_extension(path, BODIES) { Source::Exact } else { Source::Paste };
-    capture::open(File::open(path)?, source, dialect)
 }
 
 fn check_file(run: &ActiveRun, path: &Path, responses: Vec<Response<'_>>, detail: Detail) -> io::Result<Vec<Entry>> {

@@ -126,7 +126,10 @@ pub(super) fn walk(folder: &Path) -> impl Iterator<Item = walkdir::Result<PathBu
         let is_linked_folder = entry.path_is_symlink() && entry.file_type().is_dir();
         entry.depth() == 0 || !(is_hidden(entry.path()) || (is_linked_folder && is_searched_anyway(entry.path())))
     };
-    let entries = walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
+    // Within a folder this is the order of the names, without taking each path apart for each comparison.
+    let by_path =
+        |one: &walkdir::DirEntry, other: &walkdir::DirEntry| one.path().as_os_str().cmp(other.path().as_os_str());
+    let entries = walkdir::WalkDir::new(folder).follow_links(true).sort_by(by_path).into_iter();
     entries.filter_entry(is_wanted).filter_map(move |entry| match entry {
         Ok(entry) => entry.file_type().is_file().then(|| Ok(entry.into_path())),
         Err(error) if error.loop_ancestor().is_some() => None,

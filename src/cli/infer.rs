@@ -1,11 +1,11 @@
 //! `streamcert infer`.
 
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{Context, anyhow, bail, ensure};
 
-use super::check::{captures_in, open};
+use super::captures::{self, FoundFile};
 use super::output::{print, say};
 use crate::capture::Source;
 use crate::check::Checker;
@@ -35,8 +35,11 @@ struct Captures {
 }
 
 impl Captures {
-    fn add(&mut self, path: &Path) -> anyhow::Result<()> {
-        for response in open(path, Source::Pipe, None)? {
+    fn add(&mut self, file: &FoundFile) -> anyhow::Result<()> {
+        if let Some(why) = &file.trouble {
+            bail!("{why}");
+        }
+        for response in file.open(Source::Pipe, None)? {
             // A refusal says nothing about the stream.
             let Some(body) = response.body.filter(|_| response.head.is_none_or(|head| head.is_success())) else {
                 continue;
@@ -49,7 +52,7 @@ impl Captures {
                 "the captures are past the limit of {} MiB; a few are enough",
                 MOST_BYTES >> 20
             );
-            self.names.push(printable(&path.to_string_lossy()).to_string());
+            self.names.push(printable(&file.id()).to_string());
             self.bodies.push(bytes);
         }
         Ok(())
@@ -59,10 +62,8 @@ impl Captures {
 /// Prints the draft, and says how it reads each capture. The status is 1 if it needs an edit before it can be used.
 pub(super) fn run(args: &InferArgs) -> anyhow::Result<u8> {
     let mut captures = Captures::default();
-    for named in &args.paths {
-        for path in captures_in(named)? {
-            captures.add(&path).with_context(|| format!("cannot read {}", path.display()))?;
-        }
+    for file in captures::find(&args.paths) {
+        captures.add(&file).with_context(|| format!("cannot read {}", file.id()))?;
     }
     ensure!(!captures.bodies.is_empty(), "no capture has the body of a response that succeeded");
     let draft = infer::draft(&args.id, &captures.bodies).map_err(|why| match why {

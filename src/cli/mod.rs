@@ -1,6 +1,7 @@
 //! The command line. It is not part of the library's API.
 
 mod baseline;
+mod captures;
 mod check;
 mod config;
 mod demo;

@@ -85,7 +85,10 @@ impl Output {
         // Writing to a device or a pipe replaces nothing.
         let replaced: Vec<_> =
             self.files().filter(|path| path.is_file() || !path.exists()).map(files::resolve).collect();
-        for input in inputs.into_iter().take_while(|_| !replaced.is_empty()) {
+        if replaced.is_empty() {
+            return Ok(());
+        }
+        for input in inputs {
             let input = input.as_ref();
             ensure!(!replaced.contains(&files::resolve(input)), "--output would overwrite {what}, {}", input.display());
         }
@@ -94,6 +97,10 @@ impl Output {
 
     pub(super) fn wants(&self, format: Format) -> bool {
         self.targets().iter().any(|target| target.format == format)
+    }
+
+    pub(super) fn wants_only(&self, format: Format) -> bool {
+        self.targets().iter().all(|target| target.format == format)
     }
 
     /// Writes every format. One that fails does not stop the others.

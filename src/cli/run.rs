@@ -15,6 +15,7 @@ use super::replay::Words;
 use crate::dialect::Dialect;
 use crate::net::bounds::Bounds;
 use crate::net::secrets::{Recogniser, Secrets};
+use crate::report::gathered::Gathered;
 use crate::report::policy::{Patterns, Policy};
 use crate::report::render::{Format, printable};
 use crate::report::{Entry, Report};
@@ -35,8 +36,9 @@ pub(super) struct ActiveRun {
     options: BTreeMap<String, Value>,
     /// The globs that must each match a case of this run.
     require: Vec<String>,
-    entries: Mutex<Vec<(usize, Entry)>>,
+    entries: Mutex<Gathered>,
     progress: ProgressBar,
+    has_terminal: bool,
     started: Instant,
 }
 
@@ -62,6 +64,7 @@ impl ActiveRun {
             repeated,
             entries: Mutex::default(),
             progress: ProgressBar::hidden(),
+            has_terminal: std::io::IsTerminal::is_terminal(&std::io::stderr()),
             started: Instant::now(),
         })
     }
@@ -74,12 +77,20 @@ impl ActiveRun {
         );
     }
 
+    /// Prepares for cases that are not counted first, and may be very many.
+    pub(super) fn expect_any_number(&self) {
+        self.progress.set_style(ProgressStyle::with_template("{pos} {elapsed} {wide_msg}").expect("a fixed template"));
+        if self.output.wants_only(Format::Text) && self.baseline.is_none() && self.require.is_empty() {
+            self.entries.lock().expect("no holder panics").count_the_unshown();
+        }
+    }
+
     /// Shows that the run is at `position`.
     pub(super) fn advance(&self, position: u64, doing: &str) {
-        if self.progress.is_hidden()
-            && self.started.elapsed() > Duration::from_millis(500)
-            && std::io::IsTerminal::is_terminal(&std::io::stderr())
-        {
+        if !self.has_terminal {
+            return;
+        }
+        if self.progress.is_hidden() && self.started.elapsed() > Duration::from_millis(500) {
             self.progress.set_draw_target(indicatif::ProgressDrawTarget::stderr());
             self.progress.enable_steady_tick(Duration::from_millis(250));
         }
@@ -91,17 +102,16 @@ impl ActiveRun {
     pub(super) fn add(&self, place: usize, mut entry: Entry) {
         self.policy.apply(&mut entry);
         let mut entries = self.entries.lock().expect("no holder panics");
-        self.advance(entries.len() as u64 + 1, &entry.id);
-        entries.push((place, entry));
+        self.advance(entries.total() as u64 + 1, &entry.id);
+        entries.add(place, entry);
     }
 
     /// The report, with the entries so far.
     pub(super) fn report(&self, mut report: Report, options: Value) -> Report {
         self.progress.finish_and_clear();
-        let mut entries = std::mem::take(&mut *self.entries.lock().expect("no holder panics"));
-        entries.sort_by_key(|(place, _)| *place);
+        let entries = std::mem::take(&mut *self.entries.lock().expect("no holder panics"));
         report.subject = self.name.clone().unwrap_or(report.subject);
-        report.cases = entries.into_iter().map(|(_, entry)| entry).collect();
+        report.cases = entries.into_entries();
         report.options = self.options.clone().into_iter().chain(set(options)).collect();
         report
     }

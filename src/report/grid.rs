@@ -21,6 +21,8 @@ impl Row<'_> {
 
 /// Rows past this many show only if they need attention.
 pub(super) const LISTED: usize = 60;
+/// The most rows of cases in a report as text.
+pub(super) const MOST_ROWS: usize = 5 * LISTED;
 
 pub(super) fn rows(reports: &[Report]) -> Vec<Row<'_>> {
     let mut rows: Vec<Row<'_>> = Vec::new();

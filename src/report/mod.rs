@@ -3,6 +3,8 @@
 pub(crate) mod baseline;
 #[cfg(feature = "cli")]
 pub(crate) mod clients;
+#[cfg(feature = "cli")]
+pub(crate) mod gathered;
 mod grid;
 pub(crate) mod impact;
 pub(crate) mod matrix;

@@ -57,8 +57,17 @@ impl Policy {
 
     /// The cases to run. Shards take turns, so that they come out equal.
     pub(crate) fn select<T>(&self, all: impl IntoIterator<Item = T>, id: impl Fn(&T) -> String) -> Vec<T> {
+        self.selected(all, id).collect()
+    }
+
+    /// The same, one at a time.
+    pub(crate) fn selected<T>(
+        &self,
+        all: impl IntoIterator<Item = T>,
+        id: impl Fn(&T) -> String,
+    ) -> impl Iterator<Item = T> {
         let Shard { number, of } = self.shard.unwrap_or(Shard::WHOLE);
-        all.into_iter().filter(|case| self.selects(&id(case))).skip(number - 1).step_by(of).collect()
+        all.into_iter().filter(move |case| self.selects(&id(case))).skip(number - 1).step_by(of)
     }
 
     pub(crate) fn apply(&self, entry: &mut Entry) {

@@ -101,8 +101,8 @@ pub(super) fn problems<'a>(report: &'a Report) -> Vec<ToFix<'a>> {
 /// The warnings that most cases have. They are said once, and left out of each case's row.
 pub(super) fn widespread_warnings(report: &Report) -> Vec<&str> {
     const FEWEST: usize = 3;
-    let judged = report.cases.iter().filter(|entry| entry.verdict != Verdict::Skip).count();
-    let is_widespread = |problem: &ToFix<'_>| problem.cases.len() >= FEWEST && 2 * problem.cases.len() > judged;
+    let judged = count(report.cases.iter().filter(|entry| entry.verdict != Verdict::Skip));
+    let is_widespread = |problem: &ToFix<'_>| problem.cases.len() >= FEWEST && problem.count() > judged / 2;
     let has_no_error = |rule: &&str| {
         let mut findings = report.cases.iter().flat_map(|entry| &entry.findings);
         !findings.any(|finding| finding.rule == *rule && finding.severity == Severity::Error)

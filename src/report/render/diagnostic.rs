@@ -6,6 +6,7 @@ use anstream::adapter::strip_str;
 use super::printable;
 use crate::model::{Finding, Rule};
 use crate::report::Report;
+use crate::report::model::count;
 use crate::report::to_fix::ToFix;
 
 /// Shows `finding`, which is the first of `problem`.
@@ -44,9 +45,12 @@ fn marked_source(finding: &Finding) -> Option<Source> {
 fn notes(report: &Report, problem: &ToFix<'_>, finding: &Finding) -> Vec<Message<'static>> {
     let mut notes = Vec::new();
     let mut note = |name: &'static str, text: String| notes.push(Level::NOTE.with_name(name).message(text));
-    let cases = problem.cases.len();
+    let cases = problem.count();
     if finding.count > 1 || cases > 1 {
-        note("seen", format!("{} time(s) here, and in {cases} of {} case(s)", finding.count, report.cases.len()));
+        note(
+            "seen",
+            format!("{} time(s) here, and in {cases} of {} case(s)", finding.count, count(report.cases.iter())),
+        );
     }
     if problem.is_known() {
         note("known", "it is in the baseline".to_owned());

@@ -7,12 +7,12 @@ use anstyle::{AnsiColor, Style};
 
 use super::{diagnostic, printable, tally};
 use crate::model::Verdict;
-use crate::report::grid::{self, LISTED};
+use crate::report::grid::{self, LISTED, MOST_ROWS};
+use crate::report::model::count;
 use crate::report::to_fix::{ToFix, problems, widespread_warnings};
 use crate::report::{Entry, Report, clients, matrix, seen};
 
 const BOLD: Style = Style::new().bold();
-const MOST_ROWS: usize = 5 * LISTED;
 
 pub(super) fn render(reports: &[Report]) -> String {
     let mut blocks = match reports {
@@ -123,7 +123,7 @@ fn cases(report: &Report) -> String {
     }
     let mut listed = table(rows);
     if shown.len() > MOST_ROWS {
-        listed += &format!("\n| and {} more; --format json lists them all", shown.len() - MOST_ROWS);
+        listed += &format!("\n| and {} more; --format json lists them all", count(shown[MOST_ROWS..].iter().copied()));
     }
     if !widespread.is_empty() {
         listed += &format!("\n| and on most cases: {}", printable(&widespread.join(", ")));
