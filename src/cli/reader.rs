@@ -12,12 +12,12 @@ use super::files;
 use super::fuzz::{Fuzzing, Tally};
 use super::interrupt::Interrupt;
 use super::options::Options;
-use super::output::say;
+use super::output::{print, say};
 use super::replay::Words;
 use super::run::ActiveRun;
 use crate::dialect::Dialect;
 use crate::generate::{Case, corpus};
-use crate::harness::reader::{AdapterRunner, causes, reconnection};
+use crate::harness::reader::{AdapterRunner, causes, is_parent, reconnection};
 use crate::net::bounds;
 use crate::report::{Entry, Report};
 
@@ -35,10 +35,16 @@ pub(super) struct ReaderArgs {
     /// Run the fixtures in this folder, in place of the corpus
     #[arg(long, value_name = "DIR")]
     fixtures: Option<PathBuf>,
+    /// Print the ids of a dialect's cases, and run none
+    #[arg(long, requires = "dialect", conflicts_with_all = ["fuzz", "command"])]
+    list: bool,
+    /// Of the cases that --list prints, run only this one
+    #[arg(long, value_name = "ID", conflicts_with_all = ["fuzz", "list"])]
+    only: Option<String>,
     #[command(flatten)]
     options: Options,
-    /// The adapter's command
-    #[arg(last = true, required = true)]
+    /// The adapter's command, or - for an adapter that has started the kit and talks to its stdin and stdout
+    #[arg(last = true, required_unless_present = "list")]
     command: Vec<String>,
 }
 
@@ -48,6 +54,11 @@ pub(super) async fn run(mut args: ReaderArgs) -> anyhow::Result<u8> {
     let run = ActiveRun::new(std::mem::take(&mut args.options))?;
     run.secrets.add(run.secrets.recogniser.in_command(&args.command));
     let own = args.fixtures.as_deref().map(files::read_fixtures).transpose()?;
+    if let Some(dialect) = run.dialect.filter(|_| args.list) {
+        let ids = Selection::new(&run, &[dialect], own)?.ids();
+        ensure!(!ids.is_empty(), "no case is selected");
+        return print(&(ids.join("\n") + "\n")).map(|()| 0);
+    }
     run.output.spare("a fixture", args.fixtures.iter().flat_map(|folder| files::fixture_files(folder)))?;
     // An adapter is named by a word of its command. A word that is no file yet may be anything else.
     run.output.spare("a file of the adapter", args.command.iter().filter(|word| Path::new(word).is_file()))?;
@@ -63,22 +74,17 @@ pub(super) async fn run(mut args: ReaderArgs) -> anyhow::Result<u8> {
         options["input"] = json!(hello.input);
         options["reports"] = json!(hello.reports);
         let dialects = dialects_to_try(&hello.dialects, run.dialect)?;
-        if own.is_none() {
-            dialects.iter().copied().try_for_each(require_writable)?;
-        }
         match args.fuzz {
             Some(time) => {
+                dialects.iter().copied().try_for_each(require_writable)?;
                 let ReaderArgs { keep_going, ref save, ref command, .. } = args;
                 Fuzzing { run: &run, time, seed, keep_going, save, command }
                     .try_cases(&mut runner, &dialects, &mut tally)
                     .await;
             }
             None => {
-                let mut cases = own.unwrap_or_else(|| dialects.iter().copied().flat_map(corpus).collect());
-                cases.retain(|case| dialects.contains(&case.dialect));
-                let is_plain_corpus = args.fixtures.is_none() && dialects.contains(&Dialect::plain());
-                let reconnections = if is_plain_corpus { reconnection::ALL } else { &[] };
-                try_each(&run, &mut runner, &args, cases, reconnections).await?;
+                let selection = Selection::new(&run, &dialects, own)?.narrowed_to(args.only.as_deref());
+                try_each(&run, &mut runner, &args, selection).await?;
             }
         }
         if runner.noise > 0 {
@@ -113,15 +119,44 @@ fn dialects_to_try(ids: &[String], wanted: Option<Dialect>) -> anyhow::Result<Ve
     Ok(dialects)
 }
 
+/// The cases of a run.
+struct Selection {
+    cases: Vec<Case>,
+    reconnections: Vec<&'static reconnection::Reconnection>,
+}
+
+impl Selection {
+    /// Those that the options select, of the user's `own` or else of the corpus.
+    fn new(run: &ActiveRun, dialects: &[Dialect], own: Option<Vec<Case>>) -> anyhow::Result<Self> {
+        if own.is_none() {
+            dialects.iter().copied().try_for_each(require_writable)?;
+        }
+        let reconnections = if own.is_none() && dialects.contains(&Dialect::plain()) { reconnection::ALL } else { &[] };
+        let mut cases = own.unwrap_or_else(|| dialects.iter().copied().flat_map(corpus).collect());
+        cases.retain(|case| dialects.contains(&case.dialect));
+        Ok(Self {
+            cases: run.policy.select(cases, Case::id),
+            reconnections: run.policy.select(reconnections, |case| case.id()),
+        })
+    }
+
+    fn ids(&self) -> Vec<String> {
+        self.cases.iter().map(Case::id).chain(self.reconnections.iter().map(|case| case.id())).collect()
+    }
+
+    fn narrowed_to(mut self, only: Option<&str>) -> Self {
+        self.cases.retain(|case| only.is_none_or(|id| case.id() == id));
+        self.reconnections.retain(|case| only.is_none_or(|id| case.id() == id));
+        self
+    }
+}
+
 async fn try_each(
     run: &ActiveRun,
     runner: &mut AdapterRunner,
     args: &ReaderArgs,
-    cases: Vec<Case>,
-    reconnections: &'static [reconnection::Reconnection],
+    Selection { cases, reconnections }: Selection,
 ) -> anyhow::Result<()> {
-    let cases = run.policy.select(cases, Case::id);
-    let reconnections = run.policy.select(reconnections, |case| case.id());
     let first_reconnection = cases.len();
     run.expect(cases.len() + reconnections.len());
     for (place, case) in cases.into_iter().enumerate() {
@@ -135,6 +170,9 @@ async fn try_each(
 }
 
 pub(super) fn replayable(mut entry: Entry, run: &ActiveRun, fixtures: Option<&Path>, adapter: &[String]) -> Entry {
+    if is_parent(adapter) {
+        return entry;
+    }
     let again = Words::of_kit("reader")
         .flag("--dialect", run.dialect.filter(|dialect| dialect.is_declared()).map(Dialect::argument))
         .flag("--case", [&entry.id])

@@ -23,6 +23,7 @@ use crate::report::{Entry, seen};
 use crate::serve::play::HoldEnd;
 use case_server::CaseServer;
 use process::Process;
+pub(crate) use process::is_parent;
 
 /// Timeouts in a row after which the rest of the cases are not tried.
 const MOST_TIMEOUTS: usize = 5;

@@ -1,12 +1,12 @@
 //! An adapter's process, and the lines that it exchanges with the kit.
 
-use std::process::Stdio;
+use std::process::{ExitStatus, Stdio};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use std::{fmt, io};
 
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
-use tokio::process::{Child, ChildStdin, ChildStdout, Command};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
+use tokio::process::{Child, Command};
 use tokio::time::timeout;
 
 use crate::adapter::{Hello, Line, PROTOCOL, Request};
@@ -41,10 +41,10 @@ impl fmt::Display for Trouble {
 }
 
 pub(super) struct Process {
-    _group: ProcessGroup,
-    child: Child,
-    stdin: Option<ChildStdin>,
-    stdout: BufReader<ChildStdout>,
+    /// `None` if the adapter has started the kit.
+    child: Option<(ProcessGroup, Child)>,
+    stdin: Option<Box<dyn AsyncWrite + Send + Unpin>>,
+    stdout: BufReader<Box<dyn AsyncRead + Send + Unpin>>,
     log: Arc<Mutex<Vec<u8>>>,
     secrets: Arc<Secrets>,
     /// Lines on stdout that were not messages.
@@ -58,7 +58,44 @@ fn keep_tail(log: &Mutex<Vec<u8>>, bytes: &[u8]) {
     log.drain(..excess);
 }
 
+/// Whether an adapter's command stands for the program at the other end of the kit's own stdin and stdout.
+pub(crate) fn is_parent(words: &[String]) -> bool {
+    words == ["-"]
+}
+
 impl Process {
+    fn parent(secrets: &Arc<Secrets>) -> Self {
+        Self {
+            child: None,
+            stdin: Some(Box::new(tokio::io::stdout())),
+            stdout: BufReader::new(Box::new(tokio::io::stdin())),
+            log: Arc::default(),
+            secrets: Arc::clone(secrets),
+            noise: 0,
+        }
+    }
+
+    fn spawn(words: &[String], secrets: &Arc<Secrets>) -> io::Result<Self> {
+        let (mut child, group) = spawn(Command::new(&words[0]).args(&words[1..]).stdin(Stdio::piped()))?;
+        let mut stderr = child.stderr.take().expect("it is piped");
+        let log = Arc::<Mutex<Vec<u8>>>::default();
+        let tail = Arc::clone(&log);
+        tokio::spawn(async move {
+            let mut buffer = vec![0; 64 * 1024];
+            while let Ok(length @ 1..) = stderr.read(&mut buffer).await {
+                keep_tail(&tail, &buffer[..length]);
+            }
+        });
+        Ok(Self {
+            stdin: Some(Box::new(child.stdin.take().expect("it is piped"))),
+            stdout: BufReader::new(Box::new(child.stdout.take().expect("it is piped"))),
+            child: Some((group, child)),
+            log,
+            secrets: Arc::clone(secrets),
+            noise: 0,
+        })
+    }
+
     pub(super) async fn start(
         words: &[String],
         patience: Duration,
@@ -69,27 +106,8 @@ impl Process {
             what: format!("`{}` cannot start: {error}", secrets.masked(&words[0])),
             log: None,
         };
-        let (mut child, _group) =
-            spawn(Command::new(&words[0]).args(&words[1..]).stdin(Stdio::piped())).map_err(cannot)?;
-        let stdout = child.stdout.take().expect("it is piped");
-        let mut stderr = child.stderr.take().expect("it is piped");
-        let log = Arc::<Mutex<Vec<u8>>>::default();
-        let tail = Arc::clone(&log);
-        tokio::spawn(async move {
-            let mut buffer = vec![0; 64 * 1024];
-            while let Ok(length @ 1..) = stderr.read(&mut buffer).await {
-                keep_tail(&tail, &buffer[..length]);
-            }
-        });
-        let mut process = Self {
-            stdin: child.stdin.take(),
-            stdout: BufReader::new(stdout),
-            child,
-            _group,
-            log,
-            secrets: Arc::clone(secrets),
-            noise: 0,
-        };
+        let mut process =
+            if is_parent(words) { Self::parent(secrets) } else { Self::spawn(words, secrets).map_err(cannot)? };
         let what = match timeout(patience, process.message()).await {
             Ok(Ok(Line::Hello(hello))) => match objection(&hello) {
                 None => return Ok((process, hello)),
@@ -111,6 +129,7 @@ impl Process {
         // A failed write means that the adapter has ended, which reading then reports.
         let writing = async {
             let _ = stdin.write_all(line.as_bytes()).await;
+            let _ = stdin.flush().await;
             std::future::pending().await
         };
         let exchange = async {
@@ -146,7 +165,7 @@ impl Process {
                 return Err(format!("floods its output: past the limit of {} MiB for one answer", MOST_OUTPUT >> 20));
             }
             if length == 0 {
-                let status = timeout(Duration::from_secs(1), self.child.wait()).await.ok().and_then(Result::ok);
+                let status = self.exit_within(Duration::from_secs(1)).await;
                 // Its last words on stderr may still be on their way.
                 tokio::time::sleep(Duration::from_millis(20)).await;
                 return Err(
@@ -178,7 +197,12 @@ impl Process {
 
     pub(super) async fn stop(mut self) {
         self.stdin = None;
-        let _ = timeout(Duration::from_secs(2), self.child.wait()).await;
+        self.exit_within(Duration::from_secs(2)).await;
+    }
+
+    async fn exit_within(&mut self, patience: Duration) -> Option<ExitStatus> {
+        let (_, child) = self.child.as_mut()?;
+        timeout(patience, child.wait()).await.ok()?.ok()
     }
 }
 
