@@ -1,0 +1,58 @@
+"""What needs pytest, which loads this module by itself."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import ExitStack
+from typing import Any
+
+import pytest
+
+from ._kit import Transcript
+from ._model import ScriptedModel
+from ._reader import Reader
+
+
+@pytest.fixture
+def scripted_model() -> Iterator[Callable[..., ScriptedModel]]:
+    """Starts a `streamcert.ScriptedModel` with the arguments that it is given, and closes it after the test."""
+    with ExitStack() as models:
+
+        def start(*arguments: Any, **named: Any) -> ScriptedModel:
+            return models.enter_context(ScriptedModel(*arguments, **named))
+
+        yield start
+
+
+def reader_tests(
+    read: Callable[[str], Transcript],
+    *,
+    dialect: str,
+    reports: Sequence[str],
+    known: Collection[str] = (),
+    options: Sequence[str] = (),
+) -> Callable[[str], None]:
+    """One test for each case of the corpus. Assign it to a name that starts with `test_`.
+
+    `read` requests any path under the URL that it gets, and gives the members of a transcript that `reports` names. If
+    it raises, the outcome is `broken`. The cases in `known` must fail. `options` are those of `streamcert reader`.
+    """
+    reader = Reader(read, dialect, reports, options)
+    cases = {case.partition("/")[2]: case for case in reader.cases()}
+    if unknown := sorted(set(known) - set(cases)):
+        raise ValueError(f"`known` names what is no case of this run: {', '.join(unknown)}")
+
+    @pytest.mark.parametrize("case", cases)
+    def test(case: str) -> None:
+        __tracebackhide__ = True
+        reading = reader.run(cases[case])
+        if reading.verdict == "skip":
+            pytest.skip(reading.reason)
+        if reading.verdict == "fail" and case in known:
+            pytest.xfail(reading.reason)
+        if reading.verdict == "fail":
+            raise AssertionError(reading.text) from reading.raised
+        if case in known:
+            raise AssertionError(f"{case} now passes, and can leave `known`")
+
+    return test

@@ -1,0 +1,92 @@
+"""The Python package's layer, on the kit of this checkout. `.ci/packages` runs the guide's examples from the wheel."""
+
+import os
+import subprocess
+import sys
+
+import httpx
+import pytest
+import streamcert
+from kit import KIT, ROOT
+from mocks.httpd import serving
+from mocks.model import Model
+
+FIXTURES = ROOT / "fixtures/openai-chat"
+
+
+@pytest.fixture(autouse=True)
+def this_kit(monkeypatch):
+    monkeypatch.setenv("STREAMCERT", KIT)
+
+
+def test_a_broken_body_fails_with_the_kits_finding():
+    body = (FIXTURES / "text.done-missing.sse").read_bytes()
+    assert [finding.rule for finding in streamcert.check(body).findings] == ["openai-chat/done-missing"]
+    with pytest.raises(AssertionError, match=r"(?s)error\[openai-chat/done-missing\].*--> stream.sse.*fix: "):
+        streamcert.assert_conforms(body)
+    assert streamcert.assert_conforms(body.decode(), options=["--allow", "done-missing"])["text"]
+
+
+def test_a_body_is_never_taken_for_a_paste():
+    assert not streamcert.check("```\n" + (FIXTURES / "text.sse").read_text().replace("\n\n", "\n")).conforms
+
+
+def test_the_headers_of_a_response_are_judged():
+    response = httpx.Response(200, headers={"content-type": "text/html"}, content=(FIXTURES / "text.sse").read_bytes())
+    assert "http/content-type-wrong" in [finding.rule for finding in streamcert.check(response).findings]
+
+
+def test_no_verdict_is_no_pass():
+    with pytest.raises(streamcert.CouldNotRun, match="openai-chat"):
+        streamcert.check(b"", dialect="openai-chta")
+    with pytest.raises(streamcert.CouldNotRun, match="cannot connect"):
+        streamcert.certify(f"http://127.0.0.1:{streamcert.free_port()}")
+    with pytest.raises(streamcert.CouldNotRun, match="no-such-case"):
+        streamcert.ScriptedModel([{"case": "no-such-case"}])
+
+
+def test_a_scripted_model_keeps_its_requests_and_stops():
+    with streamcert.ScriptedModel([{"case": "tool-call"}]) as model:
+        response = httpx.post(f"{model.url}/v1/messages", json={"stream": True}, trust_env=False)
+        assert streamcert.assert_conforms(response)["tool_calls"]
+        assert [(call["dialect"], call["body"]) for call in model.requests()] == [("anthropic", {"stream": True})]
+    with pytest.raises(httpx.ConnectError):
+        httpx.get(model.url, trust_env=False)
+
+
+def test_certify_fails_with_the_report():
+    with serving(Model) as url:
+        assert streamcert.certify(f"{url}/v1", options=["--case", "text"]).report["summary"]["pass"] == 1
+    with (
+        streamcert.ScriptedModel([{"case": "text.done-missing"}]) as model,
+        pytest.raises(AssertionError, match="done-missing"),
+    ):
+        streamcert.certify(f"{model.url}/v1", model="demo", options=["--case", "text"])
+
+
+READER = """
+import httpx, streamcert
+from streamcert.pytest_plugin import reader_tests
+
+def read(url):
+    return {"text": streamcert.check(httpx.get(url, trust_env=False)).transcript["text"]}
+
+cases = ["text", "text.crlf", "text.cut-in-data", "text.cut-between-events", "tool-call"]
+options = [f"--case={case}" for case in cases]
+test_it = reader_tests(read, dialect="openai-chat", reports=["text"], known=["text.crlf", "text.cut-in-data"], options=options)
+"""
+
+
+def test_each_case_is_a_test_and_a_known_one_must_fail(tmp_path):
+    (tmp_path / "test_reader.py").write_text(READER)
+    env = {**os.environ, "PYTHONPATH": str(ROOT / "packages/python")}
+    done = subprocess.run([sys.executable, "-m", "pytest", "-v"], cwd=tmp_path, env=env, capture_output=True, text=True)
+    for told in [
+        "[text] PASSED",
+        "[text.crlf] FAILED",
+        "text.crlf now passes",
+        "[text.cut-in-data] XFAIL",
+        "[text.cut-between-events] FAILED",
+        "[tool-call] SKIPPED",
+    ]:
+        assert told in done.stdout, done.stdout
