@@ -1,0 +1,54 @@
+// Makes the npm tarballs in OUT: the package itself, or the one that carries a platform's binary.
+//
+//   node pack.js OUT
+//   node pack.js OUT PLATFORM BINARY
+import { execSync } from "node:child_process";
+import { chmodSync, cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { PLATFORMS, binaryOf, packageOf } from "./src/platforms.js";
+
+const here = import.meta.dirname;
+const root = join(here, "../..");
+const manifest = JSON.parse(readFileSync(join(here, "package.json"), "utf8"));
+const version = readFileSync(join(root, "Cargo.toml"), "utf8").match(/^version = "(.+)"/m)?.[1];
+
+/** @param {string} stage */
+function stageLayer(stage) {
+  cpSync(join(here, "src"), join(stage, "src"), { recursive: true });
+  cpSync(join(root, "README.md"), join(stage, "README.md"));
+  const types = join(stage, "types");
+  execSync(`npx tsc --noEmit false --declaration --emitDeclarationOnly --outDir "${join(stage, "tsc")}"`, { cwd: here });
+  cpSync(join(stage, "tsc/src"), types, { recursive: true });
+  cpSync(join(here, "src/formats.d.ts"), join(types, "formats.d.ts"));
+  const optionalDependencies = Object.fromEntries(PLATFORMS.map((platform) => [packageOf(platform), version]));
+  return { ...manifest, version, devDependencies: undefined, optionalDependencies };
+}
+
+/**
+ * @param {string} stage
+ * @param {string} platform
+ * @param {string} binary
+ */
+function stageBinary(stage, platform, binary) {
+  if (!PLATFORMS.includes(platform)) throw new Error(`the platforms are ${PLATFORMS.join(", ")}`);
+  const copy = join(stage, binaryOf(platform));
+  cpSync(binary, copy);
+  chmodSync(copy, 0o755);
+  const [os, cpu] = platform.split("-");
+  const description = `The binary of streamcert for ${platform}`;
+  return { name: packageOf(platform), version, description, license: manifest.license, os: [os], cpu: [cpu], preferUnplugged: true };
+}
+
+const [out, platform, binary] = process.argv.slice(2);
+if (!out || (platform && !binary)) throw new Error("usage: node pack.js OUT [PLATFORM BINARY]");
+const stage = mkdtempSync(join(tmpdir(), "streamcert-"));
+try {
+  const staged = platform ? stageBinary(stage, platform, binary) : stageLayer(stage);
+  writeFileSync(join(stage, "package.json"), JSON.stringify(staged, null, 2));
+  for (const licence of ["LICENSE-MIT", "LICENSE-APACHE"]) cpSync(join(root, licence), join(stage, licence));
+  mkdirSync(out, { recursive: true });
+  execSync(`npm pack --silent --pack-destination "${resolve(out)}"`, { cwd: stage, stdio: "inherit" });
+} finally {
+  rmSync(stage, { recursive: true });
+}

@@ -1,0 +1,52 @@
+// A scripted model on loopback.
+import { once } from "node:events";
+import { writeFile } from "node:fs/promises";
+import { createServer } from "node:net";
+import { join } from "node:path";
+import { CouldNotRun, Kit, flags, inScratchFolder } from "./kit.js";
+
+const LISTENING = "listening on ";
+
+/**
+ * One call that a scripted model has had.
+ * @typedef {{ method: string, path: string, dialect: string, stream: boolean, body: any }} ModelRequest
+ */
+
+/**
+ * @typedef {object} ScriptedModel
+ * @property {string} url Its origin, such as `http://127.0.0.1:41234`. It answers on any path.
+ * @property {() => Promise<ModelRequest[]>} requests The calls that it has had so far.
+ * @property {() => Promise<void>} close
+ */
+
+/**
+ * Starts a model that gives one of `responses` to each call, in the dialect of the call's path.
+ * @param {object[]} responses As in a script of `streamcert serve`, whose `options` apply.
+ * @param {{ dialect?: string, options?: string[] }} [settings]
+ * @returns {Promise<ScriptedModel & AsyncDisposable>}
+ */
+export function scriptedModel(responses, { dialect, options = [] } = {}) {
+  return inScratchFolder(async (folder) => {
+    const scenario = join(folder, "script.json");
+    await writeFile(scenario, JSON.stringify({ responses }));
+    const kit = new Kit(["serve", ...flags({ listen: 0, scenario, dialect }), ...options]);
+    const greeting = await kit.nextLine();
+    if (!greeting?.startsWith(LISTENING)) throw new CouldNotRun((await kit.finish()).complaint);
+    const url = greeting.slice(LISTENING.length);
+    const requests = async () => /** @type {ModelRequest[]} */ (await (await fetch(`${url}/_streamcert/requests`)).json());
+    const close = async () => {
+      kit.kill();
+      await kit.finish();
+    };
+    return { url, requests, close, [Symbol.asyncDispose]: close };
+  });
+}
+
+/** A port of loopback that is free now, to give both to your app and to `certify` as its `upstream`. */
+export async function freePort() {
+  const listener = createServer().listen(0, "127.0.0.1");
+  await once(listener, "listening");
+  const { port } = /** @type {import("node:net").AddressInfo} */ (listener.address());
+  await once(listener.close(), "close");
+  return port;
+}

@@ -1,0 +1,87 @@
+// Running a function as the adapter of `streamcert reader`, with one test for each case.
+import { spawnSync } from "node:child_process";
+import { CouldNotRun, Kit, binary, flags, inScratchFolder, readReport, reportFlags } from "./kit.js";
+
+/** @import { Transcript } from "./formats.js" */
+
+/** The kit has its own limit for a case, so the runner's need only be longer. */
+const TIMEOUT_MS = 10 * 60 * 1000;
+
+/**
+ * The `test` of vitest or of `node:test`.
+ * @typedef {(name: string, options: { timeout: number }, run: (context: { skip(why: string): void }) => Promise<void>) => unknown} Test
+ */
+
+/**
+ * Requests any path under `url`, and says what the SDK made of it. If it throws, the outcome is `broken`.
+ * @typedef {(url: string) => Transcript | Promise<Transcript>} Read
+ */
+
+/**
+ * @typedef {object} ReaderSettings
+ * @property {string} dialect An id, or the path of a dialect's file.
+ * @property {(keyof Transcript)[]} reports The members of a transcript that the reader fills in.
+ * @property {string[]} [known] The cases that must fail, such as `text.bom`.
+ * @property {string[]} [options] Further options of `streamcert reader`.
+ */
+
+/**
+ * Adds one test for each case of the corpus.
+ * @param {Test} test
+ * @param {Read} read
+ * @param {ReaderSettings} settings
+ */
+export function readerTests(test, read, settings) {
+  const { known = [] } = settings;
+  const cases = new Map(listCases(settings).map((id) => [id.split("/")[1], id]));
+  const unknown = known.filter((name) => !cases.has(name));
+  if (unknown.length > 0) throw new Error(`\`known\` names what is no case of this run: ${unknown.join(", ")}`);
+  for (const [name, id] of cases) {
+    test(name, { timeout: TIMEOUT_MS }, async (context) => {
+      const { entry, printed, thrown } = await runCase(id, read, settings);
+      if (entry.verdict === "skip") return context.skip(`${entry.reason}`);
+      if (entry.verdict === "fail" && known.includes(name)) return context.skip(`known failure: ${entry.reason}`);
+      if (entry.verdict === "fail") throw new Error(printed, thrown ? { cause: thrown } : {});
+      if (known.includes(name)) throw new Error(`${name} now passes, and can leave \`known\``);
+    });
+  }
+}
+
+/** @param {ReaderSettings} settings */
+function listCases({ dialect, options = [] }) {
+  const listed = spawnSync(binary(), ["reader", "--list", ...flags({ dialect }), ...options], { encoding: "utf8" });
+  if (listed.status !== 0) throw new CouldNotRun(listed.error?.message ?? listed.stderr.trim());
+  return listed.stdout.trim().split("\n");
+}
+
+/**
+ * @param {string} id
+ * @param {Read} read
+ * @param {ReaderSettings} settings
+ */
+function runCase(id, read, { dialect, reports, options = [] }) {
+  return inScratchFolder(async (folder) => {
+    const kit = new Kit(["reader", ...flags({ dialect, only: id }), ...reportFlags(folder), ...options, "--", "-"]);
+    kit.send({ protocol: 1, name: "reader", dialects: [id.split("/")[0]], input: "url", reports });
+    const firstLine = await kit.nextLine();
+    let thrown;
+    let early = "";
+    // A case that is skipped has no request.
+    if (firstLine?.startsWith("{")) {
+      const request = JSON.parse(firstLine);
+      /** @type {Transcript} */
+      let transcript = { outcome: "broken" };
+      try {
+        transcript = await read(request.url);
+      } catch (error) {
+        thrown = error;
+      }
+      kit.send({ id: request.id, transcript });
+    } else {
+      early = `${firstLine}\n`;
+    }
+    const { printed, complaint } = await kit.finish();
+    const report = await readReport(folder).catch(() => Promise.reject(new CouldNotRun(complaint)));
+    return { entry: report.cases[0], printed: early + printed, thrown };
+  });
+}
