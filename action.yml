@@ -15,10 +15,21 @@ runs:
   steps:
     - name: Install streamcert
       shell: bash
+      env:
+        STREAMCERT_REPOSITORY: ${{ github.action_repository }}
+        STREAMCERT_REF: ${{ github.action_ref }}
       run: |
         command -v streamcert > /dev/null && exit
-        cargo install --locked --path "$GITHUB_ACTION_PATH" --root "$RUNNER_TEMP/streamcert"
-        echo "$RUNNER_TEMP/streamcert/bin" >> "$GITHUB_PATH"
+        root=$RUNNER_TEMP/streamcert
+        mkdir -p "$root/bin"
+        cd "$root/bin"
+        release=$GITHUB_SERVER_URL/$STREAMCERT_REPOSITORY/releases/download/$STREAMCERT_REF
+        if [ -n "$STREAMCERT_REF" ] && curl -fsSL --retry 2 -o ../built.tar.gz "$release/streamcert-$RUNNER_OS-$RUNNER_ARCH.tar.gz"; then
+          tar -xzf ../built.tar.gz
+        else
+          cargo install --locked --path "$GITHUB_ACTION_PATH" --root "$root"
+        fi
+        echo "$root/bin" >> "$GITHUB_PATH"
     - name: Run streamcert
       shell: bash
       env:

@@ -84,6 +84,21 @@ def test_the_action_reports_and_keeps_the_exit_status(place, capture, status):
     assert sorted(os.listdir(place["cwd"] / "out")) == ["junit.xml", "report.html", "report.json", "report.md"]
 
 
+@pytest.mark.parametrize(("ref", "installed"), [("v1", "from the release"), ("main", "from cargo"), ("", "from cargo")])
+def test_the_action_takes_a_built_binary_if_there_is_one(tmp_path, ref, installed):
+    script = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"][0]["run"]
+    release = tmp_path / "own/kit/releases/download/v1"
+    release.mkdir(parents=True)
+    (release / "streamcert").write_text("from the release")
+    subprocess.run(["tar", "-czf", "streamcert-Linux-X64.tar.gz", "streamcert"], cwd=release, check=True)
+    env = {"PATH": os.defpath, "GITHUB_SERVER_URL": tmp_path.as_uri(), "GITHUB_PATH": tmp_path / "path"}
+    env.update(RUNNER_TEMP=tmp_path, RUNNER_OS="Linux", RUNNER_ARCH="X64")
+    env.update(STREAMCERT_REPOSITORY="own/kit", STREAMCERT_REF=ref)
+    cargo = 'cargo() { printf "from cargo" > "${@: -1}/bin/streamcert"; }\n'
+    subprocess.run([*BASH, cargo + script], env=env, check=True)
+    assert Path((tmp_path / "path").read_text().strip(), "streamcert").read_text() == installed
+
+
 def test_every_link_leads_somewhere():
     for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]:
         for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
