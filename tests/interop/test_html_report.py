@@ -38,6 +38,10 @@ def test_the_matrix_filters_and_opens_by_keyboard(page, tmp_path, scheme, backgr
     )
     picture(page, f"matrix-{scheme}")
 
+    page.locator(".finding", has_text="index-reused").get_by_role("link").click()
+    expect(page.get_by_role("dialog")).to_contain_text("FAIL: parallel-tool-calls")
+    page.keyboard.press("Escape")
+
     page.get_by_role("searchbox").fill("index-reused")
     expect(page.get_by_role("rowheader")).to_have_text(["parallel-tool-calls"])
     for _ in range(7):
