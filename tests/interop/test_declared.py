@@ -57,7 +57,7 @@ def test_each_failure_is_in_the_raw_stream(certified):
         assert (names[-1], framework.failure_event in names) == (framework.last_event, False)
     for probe in lost:
         assert events(certified, probe)[-1][0] == framework.failure_event
-    assert text_of(certified, "framing-bom") == text_of(certified, "unicode").removeprefix("Blåbær ")
+    assert text_of(certified, "framing-bom") == text_of(certified, "framing-crlf").removeprefix("Blåbær ")
 
 
 def test_a_draft_from_one_capture_reads_the_others(certified):
