@@ -137,3 +137,14 @@ fn matrix_reads_the_deepest_report_that_can_be_written() {
     folder.run("matrix both.json").says(0, &[]);
     folder.write("deeper.json", "[".repeat(100_000)).run("matrix deeper.json").says(2, &["nests past the limit"]);
 }
+
+#[test]
+fn text_that_only_counts_most_files_says_what_it_would_with_all_of_them() {
+    let folder = Folder::new();
+    let kinds = ["text", "text.done-missing", "text.role-repeated", "text.cut-in-data"].map(chat);
+    for (number, body) in kinds.iter().cycle().take(1400).enumerate() {
+        folder.write(&format!("many/{number}.sse"), body);
+    }
+    let counted = folder.run("check many").says(1, &["350 passed", "700 failed", "and 400 more"]);
+    assert_eq!(counted.stdout, folder.run("check many -o all.json").stdout);
+}
