@@ -50,7 +50,7 @@ pub(super) fn check_response(
             "the HAR has no body for this stream; save it with content, or use curl or `tap`",
         ));
     };
-    let mut start = Vec::with_capacity(64 * 1024);
+    let mut start = Vec::with_capacity(SAMPLE);
     body.by_ref().take(WINDOW).read_to_end(&mut start)?;
     // A first event that is larger than the window must still be seen whole.
     if start.len() as u64 == WINDOW && run.dialect.is_none() && Dialect::detect(&start) == Ok(Dialect::plain()) {

@@ -25,11 +25,13 @@ pub(crate) struct Chunks {
 
 impl Reader for Chunks {
     fn admits(&mut self, turn: &mut Turn, name: Option<&str>, event: Json<'_>) -> bool {
-        let [choices, error] = event.pick(["choices", "error"]);
+        let [choices, error, object] = event.pick(["choices", "error", "object"]);
+        let has_blank_object = object.is_some_and(|object| object.is(""));
         let is_known = choices.is_some_and(|choices| choices.kind() == Kind::Array) || error.is_some();
         if !is_known {
             self.stray(turn, name, event);
-        } else if self.flavour == Flavour::OpenAi && error.is_none() && is_only_an_annotation(event) {
+        } else if self.flavour == Flavour::OpenAi && error.is_none() && has_blank_object && is_only_an_annotation(event)
+        {
             turn.flag(&DELTA_MISSING, event, format_args!("a chunk with a blank `object` has choices with no `delta`"));
             return false;
         }
@@ -153,10 +155,7 @@ fn is_only_an_annotation(event: Json<'_>) -> bool {
     let says_nothing = |choice: Json<'_>| {
         matches!(choice.pick(["delta", "finish_reason", "message", "text"]), [None, None, None, None])
     };
-    event.get("object").is_some_and(|object| object.is(""))
-        && event.get("usage").is_none()
-        && event.list("choices").next().is_some()
-        && event.list("choices").all(says_nothing)
+    event.get("usage").is_none() && event.list("choices").next().is_some() && event.list("choices").all(says_nothing)
 }
 
 /// A choice with no `delta` loses nothing, unless it has its content where an answer that is not streamed has it.
