@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
+from examples import Examples, full
 from seeds import Seed
 from shapes import Shape
 from streams import Event, Json
-
-from examples import Examples, full
 
 RUN = {"threadId": "thread", "runId": "run"}
 STARTED = {"type": "RUN_STARTED", **RUN}

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
+from examples import Examples
 from seeds import Seed
 from shapes import Shape
 from streams import Event, Json
-
-from examples import Examples
 
 MESSAGE: dict[str, Json] = {
     "id": "msg_1",

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
+from examples import Examples, full
 from seeds import Seed
 from shapes import Shape
 from streams import DONE, Event, Json
-
-from examples import Examples, full
 
 HEAD = {"id": "chatcmpl-1", "object": "chat.completion.chunk", "created": 1, "model": "demo"}
 USAGE = {"prompt_tokens": 12, "completion_tokens": 7, "total_tokens": 19}

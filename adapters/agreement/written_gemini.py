@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
+from examples import Examples
 from seeds import Seed
 from shapes import Shape
 from streams import Event, Json
-
-from examples import Examples
 
 USAGE = {"promptTokenCount": 12, "candidatesTokenCount": 7, "totalTokenCount": 21}
 # A part holds one kind of data. These members only describe it.

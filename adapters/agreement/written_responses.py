@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
+from examples import Examples, full, least
 from seeds import Seed
 from shapes import Shape
 from streams import Event, Json
-
-from examples import Examples, full, least
 
 RESPONSE = {
     "id": "resp_1",

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
+from examples import Examples, full
 from seeds import Seed
 from shapes import Shape
 from streams import DONE, Event, Json
-
-from examples import Examples, full
 
 INPUT = {"city": "Oslo"}
 # Chunks that need nothing before them and nothing after.

@@ -124,6 +124,28 @@ export interface Entry {
    */
   result?: Reading | null;
   /**
+   * Each member of the transcript that the reader got wrong, and how.
+   */
+  flaws?: {
+    [k: string]: string;
+  } | null;
+  /**
+   * How many of a fuzz run's cases this one stands for.
+   */
+  stands_for?: number | null;
+  /**
+   * Of the rules that a new failure breaks, those that the baseline has for this case.
+   */
+  known_rules?: string[] | null;
+  /**
+   * The transcript has only the start of the content, because the rest is past the `content` limit.
+   */
+  abridged?: boolean | null;
+  /**
+   * What a probe is about.
+   */
+  topic?: string | null;
+  /**
    * The rules that a reader's case breaks.
    */
   rules?: string[] | null;
@@ -162,7 +184,7 @@ export interface Entry {
    */
   upstream?: UpstreamCall[] | null;
   /**
-   * For a gateway's findings, what was expected and what came.
+   * For a gateway's findings and a reader's flaws, what was expected and what came.
    */
   differences?: Difference[] | null;
   /**
@@ -494,7 +516,7 @@ export interface UpstreamCall {
  */
 export interface Difference {
   /**
-   * The rule of the finding that it belongs to.
+   * The rule of the finding that it belongs to or, for a reader, the member.
    */
   rule: string;
   /**
