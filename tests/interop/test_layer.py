@@ -73,7 +73,7 @@ def read(url):
 
 cases = ["text", "text.crlf", "text.cut-in-data", "text.cut-between-events", "tool-call"]
 options = [f"--case={case}" for case in cases]
-known = ["text.crlf", "text.cut-in-data"]
+known = ["text.crlf", "cut-in-data"]
 test_it = reader_tests(read, dialect="openai-chat", reports=["text"], known=known, options=options)
 """
 

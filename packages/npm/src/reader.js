@@ -21,7 +21,7 @@ const TIMEOUT_MS = 10 * 60 * 1000;
  * @typedef {object} ReaderSettings
  * @property {string} dialect An id, or the path of a dialect's file.
  * @property {(keyof Transcript)[]} reports The members of a transcript that the reader fills in.
- * @property {string[]} [known] The cases that must fail, such as `text.bom`.
+ * @property {string[]} [known] What must fail: a case, such as `text.bom`, or each with a variation, such as `bom`.
  * @property {string[]} [options] Further options of `streamcert reader`.
  */
 
@@ -34,17 +34,27 @@ const TIMEOUT_MS = 10 * 60 * 1000;
 export function readerTests(test, read, settings) {
   const { known = [] } = settings;
   const cases = new Map(listCases(settings).map((id) => [id.split("/")[1], id]));
-  const unknown = known.filter((name) => !cases.has(name));
-  if (unknown.length > 0) throw new Error(`\`known\` names what is no case of this run: ${unknown.join(", ")}`);
+  const names = new Set([...cases.keys()].flatMap(namesOf));
+  const unknown = known.filter((name) => !names.has(name));
+  if (unknown.length > 0) throw new Error(`\`known\` names what is no case or variation of this run: ${unknown.join(", ")}`);
   for (const [name, id] of cases) {
+    const isKnown = namesOf(name).some((own) => known.includes(own));
     test(name, { timeout: TIMEOUT_MS }, async (context) => {
       const { entry, printed, thrown } = await runCase(id, read, settings);
       if (entry.verdict === "skip") return context.skip(`${entry.reason}`);
-      if (entry.verdict === "fail" && known.includes(name)) return context.skip(`known failure: ${entry.reason}`);
+      if (entry.verdict === "fail" && isKnown) return context.skip(`known failure: ${entry.reason}`);
       if (entry.verdict === "fail") throw new Error(printed, thrown ? { cause: thrown } : {});
-      if (known.includes(name)) throw new Error(`${name} now passes, and can leave \`known\``);
+      if (isKnown) throw new Error(`${name} now passes, and can leave \`known\``);
     });
   }
+}
+
+/**
+ * The name of a case, and those of its variations.
+ * @param {string} name
+ */
+function namesOf(name) {
+  return [name, ...name.split(".").slice(1)];
 }
 
 /** @param {ReaderSettings} settings */

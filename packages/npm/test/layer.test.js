@@ -40,7 +40,7 @@ test("each case is a test, and a known one must fail", async () => {
   const read = async (url) => ({ text: (await check(await fetch(url))).transcript.text });
   const cases = ["text", "text.crlf", "text.cut-in-data", "text.cut-between-events", "tool-call"];
   const options = cases.map((name) => `--case=${name}`);
-  const settings = { dialect: "openai-chat", reports: ["text"], known: ["text.crlf", "text.cut-in-data"], options };
+  const settings = { dialect: "openai-chat", reports: ["text"], known: ["text.crlf", "cut-in-data"], options };
   const tests = new Map();
   readerTests((name, _, run) => tests.set(name, run), read, settings);
   const outcome = async (name) => {

@@ -24,6 +24,11 @@ def scripted_model() -> Iterator[Callable[..., ScriptedModel]]:
         yield start
 
 
+def _names_of(case: str) -> set[str]:
+    """The name of a case, and those of its variations: `text.bom` has `bom`."""
+    return {case, *case.split(".")[1:]}
+
+
 def reader_tests(
     read: Callable[[str], Transcript],
     *,
@@ -35,24 +40,26 @@ def reader_tests(
     """One test for each case of the corpus. Assign it to a name that starts with `test_`.
 
     `read` requests any path under the URL that it gets, and gives the members of a transcript that `reports` names. If
-    it raises, the outcome is `broken`. The cases in `known` must fail. `options` are those of `streamcert reader`.
+    it raises, the outcome is `broken`. The cases in `known`, and those with a variation that is in it, must fail.
+    `options` are those of `streamcert reader`.
     """
     reader = Reader(read, dialect, reports, options)
     cases = {case.partition("/")[2]: case for case in reader.cases()}
-    if unknown := sorted(set(known) - set(cases)):
-        raise ValueError(f"`known` names what is no case of this run: {', '.join(unknown)}")
+    if unknown := sorted(set(known).difference(*map(_names_of, cases))):
+        raise ValueError(f"`known` names what is no case or variation of this run: {', '.join(unknown)}")
 
     @pytest.mark.parametrize("case", cases)
     def test(case: str) -> None:
         __tracebackhide__ = True
         reading = reader.run(cases[case])
+        is_known = not _names_of(case).isdisjoint(known)
         if reading.verdict == "skip":
             pytest.skip(reading.reason)
-        if reading.verdict == "fail" and case in known:
+        if reading.verdict == "fail" and is_known:
             pytest.xfail(reading.reason)
         if reading.verdict == "fail":
             raise AssertionError(reading.text) from reading.raised
-        if case in known:
+        if is_known:
             raise AssertionError(f"{case} now passes, and can leave `known`")
 
     return test
