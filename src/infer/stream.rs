@@ -64,7 +64,7 @@ impl Event {
 
     /// Whether a `when` with this pointer holds.
     pub(super) fn is_set(&self, pointer: &str) -> bool {
-        self.at(pointer).is_some_and(|value| *value != false)
+        self.at(pointer).is_some_and(|value| *value != false && *value != "")
     }
 
     /// The pointers to the data and to each of its members, the outer ones first.

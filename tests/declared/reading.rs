@@ -68,3 +68,12 @@ fn a_path_is_parsed_where_an_id_is() {
     assert_eq!(path.parse::<Dialect>().unwrap(), "tagged".parse().unwrap());
     assert!("no/such.toml".parse::<Dialect>().unwrap_err().to_string().contains("cannot be read"));
 }
+
+#[test]
+fn an_empty_string_does_not_make_an_event_of_its_kind() {
+    let file = "format_version = 1\nid = \"blanks\"\n[events.token]\nwhen = \"/text\"\ntext = \"/text\"\n\
+                [events.last]\nwhen = \"/reason\"\nends = true\n";
+    let event = |text: &str, reason: &str| format!("data: {{\"text\":\"{text}\",\"reason\":\"{reason}\"}}\n\n");
+    let checked = check(Dialect::from_toml(file).unwrap(), event("H", "") + &event("i", "") + &event("", "stop"));
+    assert_eq!((checked.findings, checked.transcript.text.as_str()), (vec![], "Hi"));
+}

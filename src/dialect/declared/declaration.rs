@@ -82,7 +82,8 @@ impl Declaration {
         let tag = self.tag.as_ref().and_then(|tag| tag.find(data));
         let tag = tag.map(|tag| tag.as_str().unwrap_or(tag.raw().into()));
         let by_kind = self.named(tag.as_deref().or(name));
-        let is_set = move |when: &Pointer| when.find(data).is_some_and(|member| member.raw() != "false");
+        let is_set =
+            move |when: &Pointer| when.find(data).is_some_and(|member| member.raw() != "false" && !member.is(""));
         by_kind.into_iter().chain(self.events.iter().filter(move |event| event.says.when.as_ref().is_some_and(is_set)))
     }
 
