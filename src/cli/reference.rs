@@ -17,8 +17,11 @@ pub(super) fn of_formats<'a>(formats: impl Iterator<Item = (&'a str, Value)>) ->
     let mut seen = Vec::new();
     for (name, schema) in formats {
         page += &format!("## {name}\n\n{}", describe(&schema));
-        for (inner, definition) in
-            schema["$defs"].as_object().into_iter().flatten().filter(|(inner, _)| *inner != "Transcript")
+        for (inner, definition) in schema["$defs"]
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(inner, _)| *inner != "Transcript" && !is_helper(inner))
         {
             if !seen.contains(inner) {
                 seen.push(inner.clone());
@@ -27,6 +30,11 @@ pub(super) fn of_formats<'a>(formats: impl Iterator<Item = (&'a str, Value)>) ->
         }
     }
     page.trim_end().to_owned() + "\n"
+}
+
+/// Whether a definition only says that a value may also be a list of such values.
+fn is_helper(name: &str) -> bool {
+    name.starts_with("OneOrMany")
 }
 
 /// A schema's description, and a table of its members or its variants.
@@ -48,7 +56,7 @@ fn describe(schema: &Value) -> String {
 fn kind(schema: &Value) -> String {
     let list = |key: &str| schema[key].as_array().into_iter().flatten();
     if let Some(name) = schema["$ref"].as_str().and_then(|path| path.rsplit('/').next()) {
-        format!("[{name}](#{})", name.to_lowercase())
+        if is_helper(name) { "one, or a list".to_owned() } else { format!("[{name}](#{})", name.to_lowercase()) }
     } else if let Some(constant) = schema.get("const") {
         format!("`{constant}`")
     } else if let Some(members) = schema["properties"].as_object() {

@@ -51,3 +51,10 @@ fn no_prefix_of_a_shared_rule_can_be_an_id() {
         assert!(Dialect::from_toml(&format!("format_version = 1\nid = \"{prefix}\"\nterminator = \"END\"")).is_err());
     }
 }
+
+#[test]
+fn a_value_of_the_wrong_form_is_told_in_the_files_own_terms() {
+    refused("[events.a]\nerror = \"/message\"", &["line 5", "a table of pointers"]);
+    refused("[events.a]\ntag = \"/type\"", &["line 5", "`tag` goes above the first table"]);
+    refused("[finish]\nstop = 1", &["line 5", "or a list of them"]);
+}

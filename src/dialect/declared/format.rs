@@ -41,7 +41,9 @@ pub(crate) struct DialectFile {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum WireName {
+    /// Server-Sent Events.
     Sse,
+    /// One JSON value on each line.
     Ndjson,
 }
 
@@ -151,7 +153,7 @@ pub(super) enum BlockKind {
 
 /// Where an event has the parts of a tool call.
 #[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, expecting = "a table of pointers")]
 pub(super) struct CallFormat {
     /// Its id. Without one, a fragment belongs to the latest call.
     pub(super) id: Option<Pointer>,
@@ -165,7 +167,7 @@ pub(super) struct CallFormat {
 
 /// Where an event has the result of a call.
 #[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, expecting = "a table of pointers")]
 pub(super) struct ResultFormat {
     /// The id of the call.
     pub(super) id: Pointer,
@@ -180,7 +182,7 @@ pub(super) struct ResultFormat {
 
 /// Where an event has the counts of tokens.
 #[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, expecting = "a table of pointers")]
 pub(super) struct UsageFormat {
     /// Those that the model read.
     pub(super) input: Pointer,
@@ -190,7 +192,7 @@ pub(super) struct UsageFormat {
 
 /// Where an event has an error.
 #[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, expecting = "a table of pointers")]
 pub(super) struct ErrorFormat {
     /// Its code, as a string or a number.
     pub(super) code: Option<Pointer>,

@@ -40,7 +40,7 @@ pub(super) fn read_text(path: &Path) -> io::Result<String> {
 pub(super) fn parse(text: &str, folder: &Path) -> Result<(Head, Declaration), Problem> {
     let unreadable = |error: toml::de::Error| Problem {
         line: error.span().map(|span| line_at(text, span.start)),
-        message: with_suggestion(error.message()),
+        message: explained(error.message()),
     };
     // A later version may have keys that this one would call mistakes.
     let table: toml::Table = toml::from_str(text).map_err(unreadable)?;
@@ -50,6 +50,16 @@ pub(super) fn parse(text: &str, folder: &Path) -> Result<(Head, Declaration), Pr
     }
     let file = toml::from_str(text).map_err(unreadable)?;
     declare(file, table.to_string(), folder).map_err(|mistake| locate(text, mistake))
+}
+
+/// The parser's message, with what to write instead.
+fn explained(message: &str) -> String {
+    let unknown_key = message.strip_prefix("unknown field `").and_then(|rest| rest.split('`').next());
+    match unknown_key {
+        Some(key @ ("wire" | "extends" | "tag" | "terminator")) => format!("`{key}` goes above the first table"),
+        _ if message.starts_with("OneOrMany") => "expected one of this key's words, or a list of them".to_owned(),
+        _ => with_suggestion(message),
+    }
 }
 
 fn line_at(text: &str, offset: usize) -> usize {
