@@ -8,7 +8,7 @@ use crate::check::Checker;
 use crate::dialect::Dialect;
 use crate::generate::Ending;
 use crate::infer;
-use crate::model::{Head, Verdict};
+use crate::model::{Head, Severity, Verdict};
 use crate::report::Entry;
 use crate::wire::Wire;
 
@@ -20,6 +20,8 @@ const UNKNOWN_EVENTS: &str = "these JSON events are in no known dialect, so only
                               `streamcert infer` drafts a file that says what they mean";
 const UNKNOWN_LINES: &str =
     "these lines of JSON are in no known dialect; `streamcert infer` drafts a file that says what they mean";
+const MAY_BE_YOUR_OWN: &str = "the dialect was guessed, and the stream breaks several of its rules; \
+                               if the format is your own, `streamcert infer` drafts a file for it";
 
 /// What the formats that were asked for can show. What they cannot is not kept.
 #[derive(Clone, Copy)]
@@ -102,6 +104,9 @@ pub(super) fn check_response(
     entry.detected = run.dialect.is_none();
     if entry.detected && dialect == Dialect::plain() && infer::has_json_events(&start[..start.len().min(SAMPLE)]) {
         entry.notes.push(UNKNOWN_EVENTS.to_owned());
+    }
+    if entry.detected && entry.findings.iter().filter(|finding| finding.severity == Severity::Error).count() > 1 {
+        entry.notes.push(MAY_BE_YOUR_OWN.to_owned());
     }
     if detail.streams || (detail.transcripts && entry.verdict != Verdict::Pass) {
         entry.show_stream(&start);

@@ -44,7 +44,8 @@ impl Inferred<'_> {
 
 /// The text of a file that declares the dialect of `bodies` as `id`.
 pub(crate) fn draft(id: &str, bodies: &[Vec<u8>]) -> Result<String, Unusable> {
-    if let Some(base) = built_in(bodies) {
+    let likeness = bodies.first().and_then(|body| Dialect::detect(body).ok()).filter(|like| *like != Dialect::plain());
+    if let Some(base) = likeness.filter(|base| bodies.iter().all(|body| is_sound_in(*base, body))) {
         return Ok(print::extension(id, base.id()));
     }
     let read = |(place, body): (usize, &Vec<u8>)| Stream::read(body).ok_or(Unusable::NoEvents(place));
@@ -54,7 +55,7 @@ pub(crate) fn draft(id: &str, bodies: &[Vec<u8>]) -> Result<String, Unusable> {
         return Err(Unusable::MixedWires);
     }
     let terminator = take_terminator(&mut streams);
-    Ok(print::file(id, &infer(&streams, wire, terminator)))
+    Ok(print::file(id, &infer(&streams, wire, terminator), likeness.map(|like| like.id())))
 }
 
 /// Whether a body is made of JSON objects, so that a file could say what they mean.
@@ -63,15 +64,10 @@ pub(crate) fn has_json_events(body: &[u8]) -> bool {
     Stream::read(body).is_some_and(|stream| stream.events.iter().filter(is_object).count() > 1)
 }
 
-/// The built-in dialect that finds an answer, and no error, in each of `bodies`.
-fn built_in(bodies: &[Vec<u8>]) -> Option<Dialect> {
-    let dialect = Dialect::detect(bodies.first()?).ok().filter(|dialect| *dialect != Dialect::plain())?;
-    let is_sound = |body: &Vec<u8>| {
-        let mut checker = Checker::new(dialect);
-        checker.feed(body);
-        checker.finish().verdict() != Verdict::Fail
-    };
-    bodies.iter().all(is_sound).then_some(dialect)
+fn is_sound_in(dialect: Dialect, body: &[u8]) -> bool {
+    let mut checker = Checker::new(dialect);
+    checker.feed(body);
+    checker.finish().verdict() != Verdict::Fail
 }
 
 /// Takes from the end of each stream a marker, such as `[DONE]`, that comes nowhere else.

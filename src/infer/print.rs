@@ -8,6 +8,7 @@ use super::Inferred;
 use super::guess::{Guess, Setting};
 use super::kinds::Kind;
 use crate::wire::Wire;
+use crate::wire::sse::DEFAULT_NAME;
 
 const REQUEST: &str = r#"
 # For `streamcert server`, say how to ask for a stream. A capture does not show that.
@@ -55,8 +56,12 @@ pub(super) fn extension(id: &str, base: &str) -> String {
     format!("{}extends = {}  # guess: it reads every capture with no error\n", head(id), quoted(base))
 }
 
-pub(super) fn file(id: &str, inferred: &Inferred<'_>) -> String {
+/// `likeness` is a built-in dialect that the captures look like, though it finds errors in them.
+pub(super) fn file(id: &str, inferred: &Inferred<'_>, likeness: Option<&str>) -> String {
     let mut file = head(id);
+    if let Some(base) = likeness.map(quoted) {
+        file += &format!("# If you only add events to {base}, write `extends = {base}` and list just those.\n");
+    }
     if inferred.wire == Wire::Ndjson {
         file += "wire = \"ndjson\"\n";
     }
@@ -70,7 +75,9 @@ pub(super) fn file(id: &str, inferred: &Inferred<'_>) -> String {
     let mut unread = Vec::new();
     for (place, kind) in inferred.kinds.iter().enumerate() {
         let guesses: Vec<_> = inferred.guesses.iter().filter(|guess| guess.kind == place).collect();
-        if !guesses.is_empty() {
+        // Where the data tells the kind, data that is no JSON passes only if it is listed.
+        let must_be_listed = kind.name == DEFAULT_NAME && kind.has_data() && kind.is_plain_text();
+        if !guesses.is_empty() || must_be_listed {
             file += &event(kind, &guesses, inferred.tag.is_some());
         } else if kind.when.is_none() {
             unread.push(key(&kind.name));
@@ -81,7 +88,11 @@ pub(super) fn file(id: &str, inferred: &Inferred<'_>) -> String {
     }
     if !inferred.has("error") {
         file += "\n# No capture shows a failure. Add one that does, or say here how one is sent:\n";
-        file += "# [events.error]\n# error = { message = \"/message\" }\n# ends = true\n";
+        file += "# [events.error]\n";
+        if inferred.kinds.iter().any(|kind| kind.when.is_some()) {
+            file += "# when = \"/error\"\n";
+        }
+        file += "# error = { message = \"/message\" }\n# ends = true\n";
     }
     if inferred.terminator.is_none() && !inferred.has_ending {
         file +=

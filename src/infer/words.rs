@@ -5,6 +5,7 @@ pub(super) const TAG: &[&str] =
 pub(super) const TEXT: &[&str] =
     &["text", "delta", "token", "content", "chunk", "answer", "response", "message", "output", "completion", "data"];
 pub(super) const NOT_PROSE: &[&str] = &[
+    "path",
     "id",
     "ids",
     "uuid",

@@ -115,3 +115,27 @@ fn check_points_to_infer_only_for_json_in_no_known_dialect() {
         assert!(!folder.run(words).stdout.contains("infer"));
     }
 }
+
+#[test]
+fn a_format_that_only_looks_like_a_built_in_one_is_pointed_to_infer() {
+    let events =
+        [r#"{"type":"start"}"#, r#"{"type":"text-delta","text":"Hi there"}"#, r#"{"type":"finish"}"#, "[DONE]"];
+    let folder = Folder::new();
+    folder.write("own.sse", events.map(|data| format!("data: {data}\n\n")).concat());
+    folder.run("check own.sse").says(1, &["if the format is your own"]);
+    folder.run("infer own.sse").says(0, &["# If you only add events to"]);
+}
+
+#[test]
+fn a_draft_reads_a_capture_with_blank_members_or_a_plain_heartbeat() {
+    let blanks = [r#"{"text":"Hello, ","error":""}"#, r#"{"text":"world.","error":""}"#, "[DONE]"];
+    let heartbeat = [r#"{"type":"token","text":"Hello, world."}"#, "ping", r#"{"type":"done"}"#];
+    for events in [blanks, heartbeat] {
+        let folder = Folder::new();
+        folder.write("own.sse", events.map(|data| format!("data: {data}\n\n")).concat());
+        let draft = folder.run("infer own.sse").stdout;
+        let report = folder.write("draft.toml", &draft).run("check own.sse -d draft.toml -f json").json();
+        let turn = &report["cases"][0]["transcript"];
+        assert_eq!([&turn["text"], &turn["outcome"]], ["Hello, world.", "complete"], "{draft}");
+    }
+}
