@@ -45,6 +45,11 @@ fn stream_in<'a>(interaction: &Value) -> Option<Response<'a>> {
         head: Some(head).filter(|head| !head.is_success()),
         method: interaction["request"]["method"].as_str().map(str::to_ascii_uppercase),
         request_headers: headers_of(&interaction["request"]),
+        request_lines: ["uri", "url"]
+            .iter()
+            .filter_map(|name| interaction["request"][name].as_str())
+            .map(String::from)
+            .collect(),
         unwrapped: Some(UNWRAPPED.to_owned()),
         ..Response::of(body)
     })

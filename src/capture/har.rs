@@ -37,6 +37,7 @@ struct HarEntry {
 #[serde(default)]
 struct HarMessage {
     method: Option<String>,
+    url: Option<String>,
     status: i32,
     headers: Vec<HarHeader>,
     content: HarContent,
@@ -117,7 +118,12 @@ fn stream_in<'a>(HarEntry { request, response, dispatched }: HarEntry) -> Option
         let head = Some(head).filter(|head| has_headers || head.status() >= 300);
         Response { head, ..body.map(Response::of).unwrap_or_default() }
     };
-    Some(Response { method: request.method, request_headers: pairs(request.headers), ..stream })
+    Some(Response {
+        method: request.method,
+        request_headers: pairs(request.headers),
+        request_lines: Vec::from_iter(request.url),
+        ..stream
+    })
 }
 
 fn written_again(events: &[Dispatched]) -> Vec<u8> {

@@ -29,6 +29,8 @@ pub struct Response<'a> {
     pub method: Option<String>,
     /// The headers of its request, if the capture has them.
     pub request_headers: Vec<(String, String)>,
+    /// The URL of its request and the lines of the command that sent it, if the capture has them.
+    pub request_lines: Vec<String>,
     /// Its body. `None` for an entry of a HAR that was saved without it.
     pub body: Option<Box<dyn Read + 'a>>,
     /// What was done, or could have been, to get the body from the capture.

@@ -42,6 +42,7 @@ pub(super) fn check_response(
     for (name, value) in &response.request_headers {
         run.secrets.add_header(name, value);
     }
+    response.request_lines.iter().for_each(|line| run.secrets.add_line(line));
     if let Some(head) = &response.head {
         head.values("set-cookie").for_each(|cookie| run.secrets.add_header("set-cookie", cookie));
     }

@@ -118,6 +118,8 @@ fn a_credential_is_masked_however_it_was_given() {
         format!("{url} -H 'Cookie: sid={KEY}%3a+'"),
         format!("{url} -H 'X-Tenant: {KEY}' --secret X-Tenant"),
         format!("{url} --header-command 'X-Token: echo {KEY}'"),
+        format!("{url}/sk-{KEY}/v1 -H 'Cookie: theme=dark'"),
+        format!(r#"{url} --body '{{"auth": {{"type": "plain", "value": "{KEY}"}}, "prompt": "{{{{prompt}}}}"}}'"#),
         format!("{url}/v1?access_token={KEY}"),
         url.replace("//", &format!("//user:{KEY}@")),
         format!(r#"{url} --body '{{"auth": {{"apiKey": "{KEY}"}}, "prompt": "{{{{prompt}}}}"}}'"#),
@@ -306,4 +308,25 @@ fn a_credential_under_an_unknown_name_is_masked_and_replaces_the_key() {
     }
     let words = format!("server {} -m m --case text -H 'Cookie: theme=dark'", server.url());
     assert!(run_with(&Folder::new(), &[("OPENAI_API_KEY", KEY)], &words).stderr.contains("OPENAI_API_KEY is sent"));
+}
+
+#[test]
+fn a_key_in_a_captures_url_or_command_is_masked() {
+    let body = format!("data: {KEY}\n\n");
+    let content = json!({"mimeType": "text/event-stream", "text": body});
+    let entry =
+        json!({"request": {"url": format!("http://a/v1?key={KEY}")}, "response": {"status": 200, "content": content}});
+    for (name, text) in [
+        ("a.har", json!({"log": {"entries": [entry]}}).to_string()),
+        (
+            "verbose.txt",
+            format!("> GET /v1?key={KEY} HTTP/1.1\n< HTTP/1.1 200 OK\n< content-type: text/event-stream\n<\n{body}"),
+        ),
+        ("prompt.txt", format!("$ curl localhost \\\n  -H 'Authorization: Bearer {KEY}' \\\n  -N\n{body}")),
+    ] {
+        assert_hidden(
+            KEY,
+            &Folder::new().write(name, text).run(&format!("check {name} -d sse -f json")).says(0, &["***"]).stdout,
+        );
+    }
 }

@@ -73,7 +73,10 @@ fn read_request_line(paste: &mut Paste, line: &str) {
         Some((name, value)) if name.ends_with(':') => {
             paste.request_headers.push((name.trim_end_matches(':').to_owned(), value.trim().to_owned()));
         }
-        Some((method, rest)) if rest.contains(" HTTP/") => paste.method = Some(method.to_owned()),
+        Some((method, target)) if target.contains(" HTTP/") => {
+            paste.method = Some(method.to_owned());
+            paste.request_lines.push(format!("http://host{target}"));
+        }
         _ => {}
     }
 }

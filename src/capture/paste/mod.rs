@@ -81,6 +81,7 @@ pub(super) struct Paste {
     head: Option<Head>,
     method: Option<String>,
     request_headers: Vec<(String, String)>,
+    request_lines: Vec<String>,
 }
 
 /// The streams in `text`. There are none if it is to be judged as it is.
@@ -127,6 +128,7 @@ impl Paste {
             head: self.head,
             method: self.method,
             request_headers: self.request_headers,
+            request_lines: self.request_lines,
             ..Response::of(body.into_bytes())
         }
     }

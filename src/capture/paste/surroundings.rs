@@ -32,7 +32,7 @@ pub(super) fn strip(paste: &mut Paste) {
     let after = lines[last + 1..].iter().take_while(|line| !is_terminals(line));
     let kept = after.enumerate().filter(|(_, line)| is_payload(line)).last().map_or(0, |(place, _)| place + 1);
     lines.truncate(last + 1 + kept);
-    lines.drain(..first);
+    paste.request_lines.extend(lines.drain(..first).map(|line| line.text.trim_end_matches('\\').to_owned()));
 }
 
 /// Whether it was meant to reach the reader, though no reader takes it.

@@ -62,6 +62,12 @@ impl Secrets {
         self.add(self.recogniser.in_url(url));
     }
 
+    /// Adds those of a command line, or of a URL by itself.
+    pub(crate) fn add_line(&self, line: &str) {
+        let words = shlex::split(line).unwrap_or_else(|| line.split_whitespace().map(str::to_owned).collect());
+        self.add(self.recogniser.in_command(&words));
+    }
+
     fn index(&self) -> RwLockReadGuard<'_, Index> {
         self.index.read().expect("no holder panics")
     }

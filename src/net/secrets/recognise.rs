@@ -140,6 +140,7 @@ impl Recogniser {
             found.push(password.to_owned());
             found.extend(in_user_and_password(&pair));
         }
+        found.extend(url.path().split('/').filter(|segment| looks_like_a_key(segment)).map(str::to_owned));
         for (name, value) in url.query().unwrap_or_default().split('&').filter_map(|pair| pair.split_once('=')) {
             // Azure Functions take their key as `code`.
             if name == "code" || self.holds_credential(&decoded(name), value) {
@@ -160,7 +161,15 @@ impl Recogniser {
             Value::String(text) if self.holds_credential(name, text) => parts(text),
             Value::String(text) => self.in_link(text),
             Value::Array(items) => items.iter().flat_map(|item| self.in_member(name, item)).collect(),
-            Value::Object(members) => members.iter().flat_map(|(name, member)| self.in_member(name, member)).collect(),
+            Value::Object(members) => {
+                // What is inside `auth` or `credentials` is a credential under any name.
+                let inherits = |inner: &str| self.is_credential(name) && !is_description(inner);
+                let search = |(inner, member): (&String, &Value)| match member.as_str() {
+                    Some(text) if inherits(inner) && !is_plain_word(text) => self.in_member(name, member),
+                    _ => self.in_member(inner, member),
+                };
+                members.iter().flat_map(search).collect()
+            }
             _ => Vec::new(),
         }
     }
@@ -216,12 +225,13 @@ fn is_plain_word(value: &str) -> bool {
         && value.split('_').all(|word| word.len() < TOKEN_LENGTH && word.bytes().all(|byte| byte.is_ascii_lowercase()))
 }
 
-/// Whether a value is a long run of letters and digits, and nothing else.
+/// Whether a value is a UUID, or a long run of letters and digits and nothing else.
 fn is_random(value: &str) -> bool {
-    value.len() >= TOKEN_LENGTH
+    let is_long_run = value.len() >= TOKEN_LENGTH
         && value.bytes().all(|byte| byte.is_ascii_alphanumeric())
         && value.bytes().any(|byte| byte.is_ascii_digit())
-        && value.bytes().any(|byte| byte.is_ascii_alphabetic())
+        && value.bytes().any(|byte| byte.is_ascii_alphabetic());
+    is_long_run || (value.contains('-') && uuid::Uuid::try_parse(value).is_ok())
 }
 
 fn is_name(text: &str) -> bool {
