@@ -25,6 +25,10 @@ pub(super) fn responses<'a>(text: &str) -> io::Result<Vec<Response<'a>>> {
     let cassette = serde_json::from_str(text).or_else(|_| yaml::parse(text));
     let cassette: Value = cassette.map_err(|line| invalid(format!("it is not a valid cassette at line {line}")))?;
     let all = LISTS.iter().find_map(|list| cassette[list].as_array()).map_or(&[][..], Vec::as_slice);
+    if let Some(coding) = all.iter().find_map(|interaction| unread_coding(&interaction["response"])) {
+        let message = format!("a stream in it is compressed with {coding}, which is not read; record it decoded");
+        return Err(io::Error::new(io::ErrorKind::Unsupported, message));
+    }
     let streams = all.iter().zip(1..).filter_map(|(interaction, number)| Some(stream_in(interaction)?.at(number)));
     let responses: Vec<_> = streams.collect();
     if responses.is_empty() {
@@ -34,11 +38,23 @@ pub(super) fn responses<'a>(text: &str) -> io::Result<Vec<Response<'a>>> {
     Ok(responses)
 }
 
+/// The coding of a stream that was saved in one other than gzip. Some recorders decode a body and keep the header.
+fn unread_coding(response: &Value) -> Option<&'static str> {
+    let head = Head::new(200, headers_of(response));
+    let is_used = |coding: &&str| head.values("content-encoding").any(|value| value.eq_ignore_ascii_case(coding));
+    let coding = ["br", "deflate", "zstd"].into_iter().find(is_used)?;
+    (Wire::announced_by(&head).is_some() && str::from_utf8(&body_of(response)?).is_err()).then_some(coding)
+}
+
+fn body_of(response: &Value) -> Option<Vec<u8>> {
+    ["body", "content"].into_iter().find_map(|name| bytes_of(response.get(name)?))
+}
+
 fn stream_in<'a>(interaction: &Value) -> Option<Response<'a>> {
     let Value::Object(response) = &interaction["response"] else { return None };
     let status = ["status", "code", "status_code"].into_iter().find_map(|name| status_of(response.get(name)?));
     let head = Head::new(status.unwrap_or(200), headers_of(&interaction["response"]));
-    let body = ["body", "content"].into_iter().find_map(|name| bytes_of(response.get(name)?))?;
+    let body = body_of(&interaction["response"])?;
     let body = if body.starts_with(b"\x1F\x8B") { gunzipped(&body)? } else { body };
     let is_stream = starts_with_event(&body) || Wire::announced_by(&head).is_some();
     (is_stream && !body.is_empty()).then(|| Response {

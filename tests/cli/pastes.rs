@@ -45,6 +45,12 @@ fn forms(raw: &str) -> Vec<(&'static str, String)> {
         ("indented.txt", each_line(raw, |_, line| format!("    {line}"))),
         ("quoted.txt", each_line(raw, |_, line| format!("> {line}").trim_end().to_owned())),
         ("proxy.log", each_line(raw, stamped)),
+        (
+            "levels.log",
+            each_line(raw, |number, line| format!("12:00:01 {} {line}", if number % 5 == 4 { "WARN" } else { "INFO" })),
+        ),
+        ("code.md", format!("```python\nclass Event:\n    data: dict\n```\n\n```\n{raw}```\n")),
+        ("output.txt", format!("Output:\n{}", lines(chunks(raw)))),
         ("dense.log", each_line(&without_blank_lines(raw), stamped)),
         ("dense.txt", without_blank_lines(raw)),
         ("windows.txt", format!("\u{FEFF}{}", without_blank_lines(raw).replace('\n', "\r\n"))),
@@ -162,4 +168,25 @@ fn nothing_read_is_never_a_pass() {
 fn lines_of_json_in_no_known_dialect_point_to_infer() {
     let lines = "{\"kind\":\"token\",\"text\":\"Hi\"}\n{\"kind\":\"done\"}\n";
     Folder::new().write("own.ndjson", lines).run("check own.ndjson").says(2, &["streamcert infer"]);
+}
+
+#[test]
+fn words_after_the_terminator_and_a_second_command_are_not_the_servers() {
+    let raw = chat("text");
+    let folder = Folder::new();
+    folder
+        .write("asked.txt", format!("{}\nWhy is it short?\n", raw.trim_end()))
+        .run("check asked.txt")
+        .says(0, &["1 passed"]);
+    folder
+        .write("twice.txt", format!("$ curl -N localhost\n{raw}").repeat(2))
+        .run("check twice.txt")
+        .says(0, &["2 passed"]);
+}
+
+#[test]
+fn a_cassette_in_a_coding_that_is_not_read_is_no_fault_of_the_server() {
+    let headers = "    headers:\n      content-type: [text/event-stream]\n      content-encoding: [zstd]\n";
+    let cassette = format!("interactions:\n- response:\n{headers}    body:\n      string: !!binary KLUv/QBY\n");
+    Folder::new().write("a.yaml", cassette).run("check a.yaml").says(2, &["compressed with zstd"]);
 }

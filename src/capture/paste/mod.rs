@@ -91,7 +91,7 @@ pub(super) fn unwrap(text: &str, dialect: Option<Dialect>) -> io::Result<Vec<Pas
     }
     let lines: Vec<_> = text.lines().zip(1..).map(|(text, number)| Line { text: text.to_owned(), number }).collect();
     unread::refuse(&lines)?;
-    let mut pastes = fences::blocks(lines);
+    let mut pastes: Vec<_> = fences::blocks(lines).into_iter().flat_map(surroundings::runs).collect();
     for paste in &mut pastes {
         prefix::strip(paste);
         curl::strip(paste)?;
@@ -100,6 +100,10 @@ pub(super) fn unwrap(text: &str, dialect: Option<Dialect>) -> io::Result<Vec<Pas
         blank_lines::restore(paste);
     }
     pastes.retain(Paste::is_unwrapped_response);
+    // Beside a stream of JSON, a block with a line such as `data: dict` is code.
+    if pastes.iter().any(Paste::has_json_data) {
+        pastes.retain(|paste| paste.has_json_data() || paste.head.is_some());
+    }
     Ok(pastes)
 }
 
@@ -108,6 +112,11 @@ impl Paste {
         let has_json_lines = || self.lines.iter().filter(|line| line.text.starts_with("{\"")).count() > 1;
         !self.wrappings.is_empty()
             && (self.head.is_some() || self.lines.iter().any(Line::is_of_event) || has_json_lines())
+    }
+
+    fn has_json_data(&self) -> bool {
+        let mut data = self.lines.iter().map(|line| line.text.strip_prefix("data:").unwrap_or(&line.text));
+        data.any(|data| data.trim_start().starts_with("{\""))
     }
 
     /// Whether a faulty server could have sent it just so.
@@ -120,7 +129,7 @@ impl Paste {
     }
 
     pub(super) fn into_response<'a>(self) -> Response<'a> {
-        let unjudged = "line ends, blank lines and text between events are not judged";
+        let unjudged = "line ends and blank lines are not judged";
         let body: String = self.lines.iter().flat_map(|line| [line.text.as_str(), "\n"]).collect();
         Response {
             unwrapped: Some(format!("read as a paste with {}; {unjudged}", self.wrappings())),

@@ -53,7 +53,9 @@ fn usual_pattern(lines: &[Line]) -> Option<String> {
     }
     let (count, pattern) = counts.into_iter().map(|(pattern, count)| (count, pattern)).max()?;
     let is_whole_list = !has_fields && lines.iter().any(|line| line.text.trim_end() == "[");
-    (!is_whole_list && count * 2 > without && (count > 1 || (has_fields && without == 0))).then_some(pattern)
+    let is_common = count * 2 > without;
+    let is_no_accident = count > 1 || (has_fields && without == 0);
+    (!is_whole_list && is_common && is_no_accident).then_some(pattern)
 }
 
 pub(super) fn strip(paste: &mut Paste) {
@@ -63,7 +65,9 @@ pub(super) fn strip(paste: &mut Paste) {
     let is_log = pattern.contains("[0-9");
     paste.lines.retain_mut(|line| {
         let start = &line.text[..line.text.floor_char_boundary(LONGEST)];
-        let found = prefix.find(start).map(|found| found.end());
+        // A record may differ from the usual ones in a word, such as its level.
+        let unusual = || before_payload(start).filter(|before| !start[before.len()..].starts_with('{')).map(str::len);
+        let found = prefix.find(start).map(|found| found.end()).or_else(unusual);
         line.text.drain(..found.unwrap_or(0));
         // A log has other records in between.
         let is_of_stream = line.is_blank() || line.field().is_some() || line.text.starts_with(':');
