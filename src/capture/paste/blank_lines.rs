@@ -20,8 +20,9 @@ fn blank_after(line: &Line) -> Line {
 pub(super) fn restore(paste: &mut Paste) {
     let Some(first) = paste.lines.iter().position(Line::is_of_event) else { return };
     let last = paste.lines.iter().rposition(Line::is_of_event).unwrap_or(first);
-    // A head is followed by a blank line, which shows that they were kept.
-    if paste.head.is_none() && !paste.lines[first..last].iter().any(Line::is_blank) {
+    // A head is followed by a blank line, which shows that they were kept. A log may keep only some.
+    let are_kept = paste.head.is_some() || paste.lines[first..last].iter().any(Line::is_blank);
+    if !are_kept || paste.wrappings.contains(Wrapping::Prefix) {
         let divided = divided(&paste.lines);
         if divided.len() > paste.lines.len() {
             paste.wrappings |= Wrapping::LostBlankLines;
@@ -70,6 +71,7 @@ fn divided(lines: &[Line]) -> Vec<Line> {
             Some(data) if reached == Reached::OpenData || is_open(data) => Reached::OpenData,
             Some(_) => Reached::Data,
             None if line.field() == Some("event") => Reached::Name,
+            None if line.is_blank() => Reached::Nothing,
             None => reached,
         };
         divided.push(line.clone());

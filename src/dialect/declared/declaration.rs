@@ -41,6 +41,14 @@ impl Event {
         }
     }
 
+    /// Whether its `when` holds. An empty delta is still a delta, but any other empty string stands for none.
+    fn is_shown_by(&self, data: Json<'_>) -> bool {
+        let says = &self.says;
+        let Some(member) = says.when.as_ref().and_then(|when| when.find(data)) else { return false };
+        let is_delta = says.when == says.text || says.when == says.reasoning;
+        member.raw() != "false" && (is_delta || !member.is(""))
+    }
+
     /// Whether it says nothing about the turn, and is only passed on.
     pub(super) fn is_aside(&self) -> bool {
         self.members.is_empty() && self.says.error.is_none() && !self.says.first && !self.says.ends
@@ -82,9 +90,7 @@ impl Declaration {
         let tag = self.tag.as_ref().and_then(|tag| tag.find(data));
         let tag = tag.map(|tag| tag.as_str().unwrap_or(tag.raw().into()));
         let by_kind = self.named(tag.as_deref().or(name));
-        let is_set =
-            move |when: &Pointer| when.find(data).is_some_and(|member| member.raw() != "false" && !member.is(""));
-        by_kind.into_iter().chain(self.events.iter().filter(move |event| event.says.when.as_ref().is_some_and(is_set)))
+        by_kind.into_iter().chain(self.events.iter().filter(move |event| event.is_shown_by(data)))
     }
 
     pub(super) fn opener(&self, kind: BlockKind) -> Option<&Event> {

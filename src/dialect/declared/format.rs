@@ -92,7 +92,8 @@ pub(super) struct FinishWords {
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct EventFormat {
-    /// For events that say no kind: any event is of this kind in which this member is there, and not null, false or `""`.
+    /// For events that say no kind: any event is of this kind in which this member is there, and not null or false.
+    /// `""` counts only as its text or reasoning.
     pub(super) when: Option<Pointer>,
     /// The SSE name that generated events get, where `tag` or `when` tells the kind.
     pub(super) name: Option<String>,
