@@ -26,7 +26,9 @@ use std::ops::Range;
 use super::{Place, Position, opening};
 use crate::model::Snippet;
 pub(crate) use decoder::Decoder;
-pub(crate) use layout::{CHECKSUM, PRELUDE, reseal};
+#[cfg(feature = "cli")]
+pub(crate) use layout::reseal;
+pub(crate) use layout::{CHECKSUM, PRELUDE};
 pub(super) use readable::readable;
 
 pub(super) const CONTENT_TYPES: &[&str] = &["application/vnd.amazon.eventstream"];
