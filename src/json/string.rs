@@ -42,7 +42,12 @@ impl<'a> Json<'a> {
     }
 
     /// The string, with U+FFFD for half a surrogate pair.
+    #[inline]
     pub(crate) fn as_str(self) -> Option<Cow<'a, str>> {
+        if self.tokens[0].escaped { self.unescaped() } else { self.quoted().map(Cow::Borrowed) }
+    }
+
+    fn unescaped(self) -> Option<Cow<'a, str>> {
         let mut joiner = Joiner::default();
         let mut text = joiner.join(self)?.text;
         if joiner.high.is_some() {

@@ -1,6 +1,8 @@
 //! The life of a block, item or part: it starts, takes deltas of its own kind, and ends.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
 
 use super::calls::{CallRef, JoinedArguments};
 use super::grammar::Layout;

@@ -1,6 +1,8 @@
 //! Reading the events about a response's items and their parts.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
 
 use super::wire::{ITEMS, ItemTag, PARTS, PartTag};
 use super::{IDENTITY_CHANGES, ITEM_ID_CHANGES, PART_NOT_ADDED, calls};

@@ -1,11 +1,12 @@
 //! From a JSON Schema to a [`Shape`]. What a shape could not judge is refused, never passed over.
 
 use enumset::EnumSet;
+use foldhash::HashMap;
 use regex_lite::Regex;
 use serde_json::Value;
 
 use super::Shape;
-use crate::json::Kind;
+use crate::json::{Kind, Tape};
 use crate::model::RuleDef;
 
 /// The keywords that narrow a value down within its type.
@@ -66,6 +67,7 @@ impl Shape {
             items: inner("items")?,
             variants: Vec::new(),
             tagged: false,
+            by_tag: HashMap::default(),
             when_missing: rules.missing,
             when_invalid: rules.invalid,
         };
@@ -78,7 +80,18 @@ impl Shape {
         for variant in UNIONS.iter().flat_map(|union| list(&schema[union])) {
             shape.add_variant(Self::compile(variant, rules)?);
         }
+        shape.by_tag = shape.variants_by_tag();
         Ok(shape)
+    }
+
+    fn variants_by_tag(&self) -> HashMap<String, Vec<usize>> {
+        let places_for = |tag: &Value| {
+            let (text, mut tape) = (tag.to_string(), Tape::default());
+            let tag = tape.parse(&text, 1).ok();
+            (0..self.variants.len()).filter(|place| self.variants[*place].may_be(Kind::Object, tag)).collect()
+        };
+        let tags = self.variants.iter().filter_map(|variant| variant.tag()?.values.as_ref()).flatten();
+        tags.filter_map(|tag| Some((tag.as_str()?.to_owned(), places_for(tag)))).collect()
     }
 
     /// A union within a union adds its own variants.

@@ -6,6 +6,7 @@ mod compile;
 mod departure;
 
 use enumset::EnumSet;
+use foldhash::HashMap;
 use regex_lite::Regex;
 use serde_json::Value;
 
@@ -38,6 +39,8 @@ pub(crate) struct Shape {
     variants: Vec<Shape>,
     /// Some of `variants` are told apart by their `type`.
     tagged: bool,
+    /// For each `type` that a variant names, the places of the variants that an object with it may be.
+    by_tag: HashMap<String, Vec<usize>>,
     when_missing: &'static RuleDef,
     when_invalid: &'static RuleDef,
 }
@@ -74,7 +77,7 @@ impl Shape {
 
     /// Whether a variant names this `type`, as opposed to letting it pass as unknown.
     pub(crate) fn knows(&self, tag: &str) -> bool {
-        self.variants.iter().filter_map(|variant| variant.tag()?.values.as_ref()).flatten().any(|known| known == tag)
+        self.by_tag.contains_key(tag)
     }
 
     /// Whether its verdict on `json` may depend on which string, or which count, `value` is. `value` lies in `json`.
@@ -185,14 +188,37 @@ impl Shape {
             && json.members().all(|(key, _)| key.position(names()).is_none())
     }
 
-    /// Passes if any variant does. Otherwise reports against the one that the writer most likely meant.
+    /// Whether a value of this kind, with this `type`, is in question for it.
+    fn may_be(&self, kind: Kind, tag: Option<Json<'_>>) -> bool {
+        let takes_tag = |shape: &Self| tag.is_some_and(|tag| tag.kind() == Kind::String && shape.within_bounds(tag));
+        self.allows(kind) && self.tag().is_none_or(takes_tag)
+    }
+
     fn check_variants(&self, json: Json<'_>, path: &Path<'_>, report: &mut dyn FnMut(Departure<'_>)) {
         let tag = self.tagged.then(|| json.get("type")).flatten();
-        let mut candidates = self.variants.iter().filter(|variant| {
-            let tagged = |shape: &Self| tag.is_some_and(|tag| tag.kind() == Kind::String && shape.within_bounds(tag));
-            variant.allows(json.kind()) && (!self.tagged || variant.tag().is_none_or(tagged))
-        });
+        match tag.and_then(Json::as_str).and_then(|tag| self.by_tag.get(&*tag)) {
+            Some(places) => {
+                self.check_candidates(places.iter().map(|place| &self.variants[*place]), json, path, report);
+            }
+            None => {
+                let may_be = |variant: &&Self| {
+                    if self.tagged { variant.may_be(json.kind(), tag) } else { variant.allows(json.kind()) }
+                };
+                self.check_candidates(self.variants.iter().filter(may_be), json, path, report);
+            }
+        }
+    }
+
+    /// Passes if any of the variants does. Otherwise reports against the one that the writer most likely meant.
+    fn check_candidates<'s>(
+        &self,
+        mut candidates: impl Iterator<Item = &'s Self> + Clone,
+        json: Json<'_>,
+        path: &Path<'_>,
+        report: &mut dyn FnMut(Departure<'_>),
+    ) {
         let Some(first) = candidates.next() else {
+            let tag = self.tagged.then(|| json.get("type")).flatten();
             let path = &Path::Member(path, "type");
             return report(Departure { value: tag.unwrap_or(json), missing: tag.is_none(), path, shape: self });
         };
