@@ -124,8 +124,10 @@ impl Options {
 
     pub(super) fn spare_inputs(&self) -> anyhow::Result<()> {
         self.output.spare("the config", &self.config)?;
-        let declared = self.dialect.filter(|dialect| dialect.is_declared());
-        self.output.spare("the dialect's file", declared.map(Dialect::argument))?;
+        if let Some(declared) = self.dialect.and_then(|dialect| dialect.spec().file) {
+            self.output.spare("the dialect's file", declared.path)?;
+            self.output.spare("a schema of the dialect", declared.schema_files)?;
+        }
         self.output.spare("the baseline", &self.baseline)
     }
 

@@ -1,6 +1,7 @@
 //! What a dialect declares.
 
 use std::panic::RefUnwindSafe;
+use std::path::PathBuf;
 
 use enumset::EnumSet;
 use schemars::Schema;
@@ -71,6 +72,8 @@ pub(crate) struct Spec {
 pub(crate) struct FromFile {
     /// `None` if it was given as text.
     pub(crate) path: Option<&'static str>,
+    /// The files that its events' schemas were read from.
+    pub(crate) schema_files: &'static [PathBuf],
     /// The same for two files that declare the same.
     pub(crate) fingerprint: &'static str,
     /// The schema of its events. That of its wire types is only its base's.

@@ -14,6 +14,8 @@ fn no_output_replaces_an_input() {
     folder.write("caps/a.txt", chat("text")).write("c.toml", "baseline = 'known.json'").write("body.json", "{}");
     folder.write("a.sh", "exit 1").write("ca.pem", "a certificate");
     folder.write("own.toml", fs::read(crate::project("tests/declared/files/plain.toml")).unwrap());
+    let shaped = "format_version = 1\nid = 'shaped'\nevents.token.text = '/text'\nevents.done = { ends = true, schema = 'done.json' }";
+    folder.write("shaped.toml", shaped).write("done.json", "{}");
     folder.run("check caps --config c.toml --write-baseline -o r.json").says(0, &[]);
     folder.run("generate --out own -d sse --count 1").says(0, &[]);
     symlink("known.json", folder.0.path().join("link")).unwrap();
@@ -26,6 +28,7 @@ fn no_output_replaces_an_input() {
         ("check caps --config c.toml -o OUT", "caps/../c.toml", "the config"),
         ("check caps -o OUT", "caps/a.txt", "a capture"),
         ("check caps -d own.toml -o OUT", "own.toml", "the dialect's file"),
+        ("check caps -d shaped.toml -o OUT", "done.json", "a schema of the dialect"),
         ("check caps --exclude '*a.txt' -o OUT", "caps/a.txt", "a capture"),
         ("matrix r.json -o OUT", "r.json", "a report"),
         ("reader --fixtures own -o OUT -- KIT adapter", &fixture, "a fixture"),

@@ -117,17 +117,18 @@ fn event(kind: String, mut says: EventFormat, folder: &Path) -> Result<Event, Mi
 }
 
 fn own_schema(written: Value, folder: &Path) -> Result<OwnSchema, String> {
-    let source = match written.as_str() {
+    match written.as_str() {
         Some(url) if url.contains("://") => {
-            return Err("nothing is fetched; save the schema beside this file, and give its path".to_owned());
+            Err("nothing is fetched; save the schema beside this file, and give its path".to_owned())
         }
-        Some(text) if text.trim_start().starts_with('{') => json_of(written)?,
+        Some(text) if text.trim_start().starts_with('{') => OwnSchema::new(json_of(written)?, None),
         Some(path) => {
             let path = folder.join(path);
             let text = read_text(&path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
-            serde_json::from_str(&text).map_err(|error| format!("{} is not JSON: {error}", path.display()))?
+            let source =
+                serde_json::from_str(&text).map_err(|error| format!("{} is not JSON: {error}", path.display()))?;
+            OwnSchema::new(source, Some(path))
         }
-        None => written,
-    };
-    OwnSchema::new(source)
+        None => OwnSchema::new(written, None),
+    }
 }

@@ -1,6 +1,7 @@
 //! JSON Schemas: those that a file gives its events, and the one that is published for the whole dialect.
 
 use std::panic::AssertUnwindSafe;
+use std::path::PathBuf;
 
 use jsonschema::Validator;
 use jsonschema::error::ValidationErrorKind;
@@ -17,6 +18,8 @@ use crate::turn::rules::envelope::{MEMBER_INVALID, MEMBER_MISSING};
 /// A schema that a file gives an event.
 pub(super) struct OwnSchema {
     pub(super) source: Value,
+    /// `None` if it is written in the dialect's own file.
+    pub(super) file: Option<PathBuf>,
     /// Its only state is caches, which a panic leaves sound.
     validator: AssertUnwindSafe<Validator>,
 }
@@ -31,10 +34,10 @@ impl jsonschema::Retrieve for Offline {
 }
 
 impl OwnSchema {
-    pub(super) fn new(source: Value) -> Result<Self, String> {
+    pub(super) fn new(source: Value, file: Option<PathBuf>) -> Result<Self, String> {
         let built = jsonschema::options().with_retriever(Offline).build(&source);
         let validator = built.map_err(|error| format!("this is no usable JSON Schema: {error}"))?;
-        Ok(Self { source, validator: AssertUnwindSafe(validator) })
+        Ok(Self { source, file, validator: AssertUnwindSafe(validator) })
     }
 
     /// How `data` departs from it, in words that leave out the data's own.

@@ -53,6 +53,10 @@ pub(super) fn of(head: Head, declared: Declaration, path: Option<String>) -> Spe
         api: api(head.request, base.api),
         file: Some(FromFile {
             path: path.map(|path| &*path.leak()),
+            schema_files: Vec::from_iter(
+                declared.events.iter().filter_map(|event| event.schema.as_ref()?.file.clone()),
+            )
+            .leak(),
             fingerprint: head.fingerprint.leak(),
             schema: leak(schema::published(declared)),
             inapplicable_faults: faults::inapplicable(declared).leak(),
