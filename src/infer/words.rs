@@ -20,6 +20,7 @@ pub(super) const NOT_PROSE: &[&str] = &[
     "created",
     "status",
     "name",
+    "reason",
 ];
 pub(super) const REASONING: &[&str] = &["reasoning", "think", "thinking", "thought", "thoughts"];
 pub(super) const START: &[&str] = &["start", "started", "begin", "init", "open", "metadata", "meta", "created"];

@@ -102,6 +102,8 @@ fn infer_says_when_it_cannot_help() {
     let folder = Folder::new();
     folder.write("cut.sse", "data: {\"text\":\"a \"}\n\ndata: {\"text\":\"b\"}\n\n");
     folder.run("infer cut.sse").says(1, &["No ending was found", "needs an edit"]);
+    folder.write("ending.sse", "event: done\ndata: {\"reason\": \"stop\"}\n\n");
+    assert!(!folder.run("infer ending.sse").stdout.contains("text = \"/reason\""));
     folder.write("page.txt", "<html>").run("infer page.txt").says(2, &["no events"]);
     folder.write("chat.sse", chat("text")).run("infer chat.sse").says(0, &["extends = \"openai-chat\""]);
 }
