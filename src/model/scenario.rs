@@ -151,6 +151,37 @@ pub(crate) enum Feature {
     Terminator,
 }
 
+impl Feature {
+    /// What follows "has no" in a sentence.
+    #[cfg(feature = "cli")]
+    pub(crate) fn in_words(self) -> &'static str {
+        match self {
+            Self::Turns => "turns of a model",
+            Self::PlainEvents => "events of plain text",
+            Self::Reasoning => "reasoning",
+            Self::Signed => "signed reasoning",
+            Self::Redacted => "redacted reasoning",
+            Self::Calls => "tool calls for the client to run",
+            Self::Interleaved => "interleaved tool calls",
+            Self::Runs => "tool results",
+            Self::FailedRuns => "result for a tool that failed",
+            Self::Proposals => "proposals",
+            Self::ServerSearch => "search that the server runs",
+            Self::Citations => "citations",
+            Self::Events => "product events",
+            Self::Choices => "second choice",
+            Self::Usage => "token counts",
+            Self::Synthetic => "mark for a synthetic answer",
+            Self::Length => "ending for the token limit",
+            Self::Filtered => "ending for a content filter",
+            Self::Confirm => "pause for an approval",
+            Self::ClientTool => "pause for a client's tool",
+            Self::Errors => "error event",
+            Self::Terminator => "terminator",
+        }
+    }
+}
+
 impl Scenario {
     /// A turn of text alone.
     pub(crate) fn text(deltas: impl IntoIterator<Item = impl Into<String>>) -> Self {

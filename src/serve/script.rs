@@ -114,7 +114,7 @@ impl ScriptedResponse {
             );
         }
         if let Some(feature) = dialect.lacks(&scenario) {
-            bail!("{dialect} cannot express this scenario: it lacks {feature:?}");
+            bail!("{dialect} cannot express this scenario: it has no {}", feature.in_words());
         }
         let mut recipe = Recipe::new(dialect, name, scenario);
         recipe.delivery = if self.delay_ms > 0 { Delivery::ByEvent } else { Delivery::Whole };

@@ -21,7 +21,7 @@ const ACROSS_READS: &str = "Keep the decoder's state across reads: one may end a
 fn carried(probe: &Probe, name: &str) -> ProbeResult<Plan> {
     let scenario = crate::generate::builtin(name).expect("probes name built-in scenarios");
     match probe.rig.client.dialect.lacks(&scenario) {
-        Some(feature) => skip(format!("the output dialect cannot carry it: it lacks {feature:?}")),
+        Some(feature) => skip(format!("the output dialect cannot carry it: it has no {}", feature.in_words())),
         None => Ok(Plan::of(scenario)),
     }
 }
