@@ -72,7 +72,7 @@ class Model(Handler):
             text, self.state["previous"] = self.state.get("previous", "") + text, text[:20]
         for stop in self.body.get("stop", []):
             text = text.partition(stop)[0] + stop * (self.fault == "stop-included")
-        words, limit = re.findall(r"\S+\s*", text), self.body["max_tokens"]
+        words, limit = re.findall(r"\S+\s*", text), self.body.get("max_tokens", 1000)
         self.tokens = min(len(words), limit)
         time.sleep({"buffered": 0.5, "stalls": 3}.get(self.fault, 0))
         if self.fault == "buffered":
