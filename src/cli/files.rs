@@ -83,6 +83,7 @@ fn replacement(target: &Path) -> io::Result<Option<NamedTempFile>> {
         Err(error) => return Err(error),
     };
     fs::create_dir_all(folder_of(target))?;
+    #[cfg_attr(not(unix), expect(unused_mut))]
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(if mode.is_some() { 0o600 } else { 0o666 }));

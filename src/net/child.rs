@@ -6,6 +6,7 @@ use std::process::Stdio;
 use tokio::process::{Child, Command};
 
 /// Kills a child and all that it started, when dropped.
+#[cfg_attr(not(unix), expect(dead_code, reason = "only Unix has process groups; elsewhere the child alone is killed"))]
 pub(crate) struct ProcessGroup(Option<u32>);
 
 impl Drop for ProcessGroup {
