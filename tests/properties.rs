@@ -94,14 +94,17 @@ proptest! {
 
     #[test]
     fn an_event_is_judged_the_same_whether_or_not_it_is_like_the_one_before(
-        case in case(), edits in prop::collection::vec(edit(), 1..6), place in any::<Index>()
+        case in case(), edits in prop::collection::vec((edit(), 0..3_usize), 1..6), place in any::<Index>()
     ) {
         let mut all = events(&case.body);
         prop_assume!(!all.is_empty() && case.dialect.id() != "sse");
         let place = place.index(all.len());
-        for (count, (at, length, with)) in edits.into_iter().enumerate() {
+        for (count, ((at, length, with), padding)) in edits.into_iter().enumerate() {
             let mut next = all[place + count].clone();
             next[1] = edited(&next[1], at, length, with);
+            if let Some(members) = next[1].strip_suffix('}') {
+                next[1] = format!("{}{:padding$}}}", members.trim_end(), "");
+            }
             all.insert(place + count + 1, next);
         }
         // White space that alternates makes each event unlike the one before, and moves no offset.

@@ -17,7 +17,7 @@ type TokenSet = u128;
 pub(crate) struct Sequence {
     shape: &'static Shape,
     tape: Tape,
-    /// The text that `tape` has the tokens of. It is empty if they are of no use for the next one.
+    /// The [`members_of`] the text that `tape` has the tokens of. It is empty if they are of no use for the next one.
     previous: String,
     /// That text is known to have the shape.
     has_shape: bool,
@@ -54,19 +54,20 @@ impl Sequence {
 
     /// Gives what [`Tape::parse`] would. `depth` must be the same for each text.
     pub(crate) fn parse<'a>(&'a mut self, text: &'a str, depth: u64) -> Result<Parsed<'a>, ParseError> {
-        let is_short = text.len() <= LONGEST;
-        let changed = if is_short { adapt(&mut self.tape.0, self.previous.as_bytes(), text.as_bytes()) } else { None };
+        let members = members_of(text).filter(|_| text.len() <= LONGEST);
+        let changed = members.and_then(|members| adapt(&mut self.tape.0, self.previous.as_bytes(), members.as_bytes()));
         self.previous.clear();
         match changed {
-            Some(changed) => self.has_shape = self.has_shape && self.are_free(text, changed),
+            Some(changed) => {
+                self.tape.0[0].end = text.len() as u32;
+                self.has_shape = self.has_shape && self.are_free(text, changed);
+            }
             None => {
                 (self.has_shape, self.free) = (false, 0);
                 self.tape.parse(text, depth)?;
             }
         }
-        if is_short {
-            self.previous.push_str(text);
-        }
+        self.previous.push_str(members.unwrap_or_default());
         Ok(Parsed { json: Json { text, tokens: &self.tape.0 }, shape: self.shape, has_shape: &mut self.has_shape })
     }
 
@@ -87,6 +88,12 @@ impl Sequence {
     }
 }
 
+/// An object up to the end of its last member. What follows is of any length where a server pads its events.
+#[inline]
+fn members_of(object: &str) -> Option<&str> {
+    Some(object.strip_suffix('}')?.trim_end_matches(' '))
+}
+
 /// Turns the tokens of `old` into those of `new`, and says which changed, if only strings and numbers did. Otherwise
 /// the tokens are left in no useful state.
 fn adapt(tokens: &mut [Token], old: &[u8], new: &[u8]) -> Option<TokenSet> {
@@ -105,7 +112,7 @@ fn adapt(tokens: &mut [Token], old: &[u8], new: &[u8]) -> Option<TokenSet> {
         let slot = tokens.partition_point(|token| token.start as usize <= differs_at).checked_sub(1)?;
         let token = tokens[slot];
         let (start, end) = (token.start as usize, token.end as usize);
-        if start < new_at || differs_at > end {
+        if start < new_at || differs_at > end || !matches!(token.kind, Kind::String | Kind::Number) {
             return None;
         }
         changed |= TokenSet::checked_shl(1, slot as u32)?;
