@@ -260,7 +260,12 @@ impl Client {
             Ok(Err(error)) if error.is_connect() || error.is_builder() => {
                 let hint =
                     if self.learned.found.load(Relaxed) { "; it answered earlier, so it may have crashed" } else { "" };
-                Err(NoResponse::Unreachable(format!("cannot connect: {}{hint}", cause(error))))
+                let origin = error.url().map(|url| format!(" to {}", url.origin().ascii_serialization()));
+                Err(NoResponse::Unreachable(format!(
+                    "cannot connect{}: {}{hint}",
+                    origin.unwrap_or_default(),
+                    cause(error)
+                )))
             }
             Ok(Err(error)) => Err(NoResponse::Broken(cause(error))),
             Err(_) => Err(NoResponse::Stalled(self.bounds.idle)),

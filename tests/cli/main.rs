@@ -135,7 +135,7 @@ fn the_kits_own_reader_passes_by_url_and_by_chunks() {
 fn a_run_that_cannot_happen_is_status_2() {
     let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
     let folder = Folder::new();
-    folder.run(&format!("server http://{closed}")).says(2, &["cannot connect"]);
+    folder.run(&format!("server http://{closed}")).says(2, &[&format!("cannot connect to http://{closed}: ")]);
     folder.run("server localhost").says(2, &["http://"]);
     folder.run("reader -- ./no-such-adapter").says(2, &["cannot start"]);
     folder.run("reader --case no-such-case -- KIT adapter").says(2, &["nothing was tested"]);
