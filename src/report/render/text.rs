@@ -138,7 +138,11 @@ fn why(report: &Report, entry: &Entry, widespread: &[&str]) -> String {
         && let Some(error) = entry.transcript.as_ref().and_then(|turn| turn.error.as_ref())
         && error.class.is_some()
     {
-        why += &format!("a failed turn, with code {}. ", error.code.as_deref().unwrap_or("null"));
+        why += &match (&error.code, error.status) {
+            (Some(code), _) => format!("a failed turn, with code {code}. "),
+            (None, Some(status)) => format!("a failed turn, with status {status}. "),
+            (None, None) => "a failed turn. ".to_owned(),
+        };
     }
     why += &entry.gist_without(widespread);
     if let Some(detail) = &entry.more().detail {
