@@ -35,6 +35,9 @@ pub(super) struct ServeArgs {
     /// Serve the fixtures in this folder, in place of the built-in ones
     #[arg(long, value_name = "DIR", conflicts_with = "scenario")]
     fixtures: Option<PathBuf>,
+    /// End when stdin does, and so with the program that holds its other end
+    #[arg(long)]
+    until_stdin_ends: bool,
 }
 
 pub(super) fn read_script(path: &Path) -> anyhow::Result<Script> {
@@ -59,6 +62,10 @@ pub(super) async fn run(args: ServeArgs) -> anyhow::Result<()> {
         Listener::start(args.listen, move |request| ready(fixtures.answer(&request)))?
     };
     print(&format!("listening on {}\n", listener.url()))?;
-    interrupt.comes().await;
+    if args.until_stdin_ends {
+        interrupt.unless(tokio::io::copy(&mut tokio::io::stdin(), &mut tokio::io::sink())).await;
+    } else {
+        interrupt.comes().await;
+    }
     Ok(())
 }
