@@ -36,6 +36,30 @@ def test_the_headers_of_a_response_are_judged():
     assert "http/content-type-wrong" in [finding.rule for finding in streamcert.check(response).findings]
 
 
+def test_a_failed_turn_passes_only_if_it_is_expected():
+    refusal = httpx.Response(404, json={"error": {"message": "no such route"}})
+    with pytest.raises(AssertionError, match=r"(?s)`error`, not `complete`.*404"):
+        streamcert.assert_conforms(refusal)
+    assert streamcert.assert_conforms(refusal, outcome="error")["error"]["status"] == 404
+
+
+def test_events_of_no_dialect_pass_only_as_plain_sse():
+    body = bytearray(b"data: [object Object]\n\n")
+    with pytest.raises(AssertionError, match="no known dialect"):
+        streamcert.assert_conforms(body)
+    assert streamcert.assert_conforms(body, dialect="sse")["events"]
+
+
+def test_a_wrong_argument_is_named(monkeypatch):
+    with pytest.raises(TypeError, match="Path"):
+        streamcert.check(FIXTURES / "text.sse")
+    with pytest.raises(TypeError, match="list of words"):
+        streamcert.check(b"", options="--strict")
+    monkeypatch.setenv("STREAMCERT", str(ROOT / "absent"))
+    with pytest.raises(streamcert.CouldNotRun, match="absent"):
+        streamcert.check(b"")
+
+
 def test_no_verdict_is_no_pass():
     with pytest.raises(streamcert.CouldNotRun, match="openai-chat"):
         streamcert.check(b"", dialect="openai-chta")
@@ -65,7 +89,7 @@ def test_certify_fails_with_the_report():
 
 
 READER = """
-import httpx, streamcert
+import httpx, streamcert, time
 from streamcert.pytest_plugin import reader_tests
 
 def read(url):
@@ -75,6 +99,14 @@ cases = ["text", "text.crlf", "text.cut-in-data", "text.cut-between-events", "to
 options = [f"--case={case}" for case in cases]
 known = ["text.crlf", "cut-in-data"]
 test_it = reader_tests(read, dialect="openai-chat", reports=["text"], known=known, options=options)
+
+async def read_async(url):
+    return read(url)
+
+one = {"dialect": "openai-chat", "reports": ["text"], "options": ["--case=text", "--timeout=3s"]}
+test_async = reader_tests(read_async, **one)
+test_silent = reader_tests(lambda url: None, **one)
+test_hung = reader_tests(lambda url: time.sleep(600), **one)
 """
 
 
@@ -83,7 +115,10 @@ def test_each_case_is_a_test_and_a_known_one_must_fail(tmp_path):
     env = {**os.environ, "PYTHONPATH": str(ROOT / "packages/python")}
     done = subprocess.run([sys.executable, "-m", "pytest", "-v"], cwd=tmp_path, env=env, capture_output=True, text=True)
     for told in [
-        "[text] PASSED",
+        "test_it[text] PASSED",
+        "test_async[text] PASSED",
+        "must return a transcript",
+        "gives no answer within",
         "[text.crlf] FAILED",
         "text.crlf now passes",
         "[text.cut-in-data] XFAIL",

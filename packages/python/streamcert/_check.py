@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from os import PathLike
-from typing import Protocol
+from typing import Literal, Protocol
 
 from ._kit import Result, Transcript, flags, run, scratch_folder
 
@@ -20,6 +20,9 @@ class Response(Protocol):
     def content(self) -> bytes: ...
 
 
+_NO_DIALECT = 'the events are in no known dialect; give `dialect`, which is "sse" to check the framing alone'
+
+
 def check(stream: bytes | str | Response, *, dialect: str | None = None, options: Sequence[str] = ()) -> Result:
     """Checks a body, or a response with its status and headers. `options` are those of `streamcert check`."""
     with scratch_folder() as folder:
@@ -30,13 +33,22 @@ def check(stream: bytes | str | Response, *, dialect: str | None = None, options
 
 
 def assert_conforms(
-    stream: bytes | str | Response, *, dialect: str | None = None, options: Sequence[str] = ()
+    stream: bytes | str | Response,
+    *,
+    dialect: str | None = None,
+    outcome: Literal["complete", "error"] = "complete",
+    options: Sequence[str] = (),
 ) -> Transcript:
-    """Fails with the kit's findings, or gives what the stream meant."""
+    """Fails with the kit's findings, or if the turn has another `outcome`. Otherwise it gives what the stream meant."""
     __tracebackhide__ = True
     result = check(stream, dialect=dialect, options=options)
     result.assert_conforms()
-    return result.transcript
+    entry, turn = result.report["cases"][0], result.transcript
+    if turn["outcome"] != outcome:
+        raise AssertionError(f"the outcome is `{turn['outcome']}`, not `{outcome}`\n{result.text}")
+    if outcome == "complete" and entry.get("detected") and entry["dialect"] == "sse":
+        raise AssertionError(_NO_DIALECT)
+    return turn
 
 
 def certify(
@@ -62,9 +74,11 @@ def certify(
 
 def _as_saved(stream: bytes | str | Response) -> bytes:
     """A body as it is, and a response as `curl -i` prints it."""
-    if isinstance(stream, bytes):
-        return stream
+    if isinstance(stream, (bytes, bytearray)):
+        return bytes(stream)
     if isinstance(stream, str):
         return stream.encode()
+    if not isinstance(getattr(stream, "content", None), bytes):
+        raise TypeError(f"give a body as bytes, or a response that has it in `content`; got a {type(stream).__name__}")
     headers = "".join(f"{name}: {value}\r\n" for name, value in stream.headers.items())
     return f"HTTP/1.1 {stream.status_code}\r\n{headers}\r\n".encode() + stream.content

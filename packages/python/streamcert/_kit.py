@@ -79,6 +79,13 @@ def flags(**values: object) -> list[str]:
     return [f"--{name}={value}" for name, value in values.items() if value is not None]
 
 
+def listed(options: Sequence[str]) -> list[str]:
+    """Refuses one string, which would pass for a sequence of its letters."""
+    if isinstance(options, str):
+        raise TypeError(f"`options` is a list of words, such as {options.split()}")
+    return list(options)
+
+
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
     with TemporaryDirectory(prefix="streamcert-") as folder:
@@ -89,7 +96,11 @@ def scratch_folder() -> Iterator[Path]:
 def started(words: Sequence[str]) -> Iterator[subprocess.Popen[str]]:
     """The kit, with pipes to and from it. It does not outlive the block."""
     pipe = subprocess.PIPE
-    with subprocess.Popen([binary(), *words], stdin=pipe, stdout=pipe, stderr=pipe, encoding="utf-8") as kit:
+    try:
+        kit = subprocess.Popen([binary(), *words], stdin=pipe, stdout=pipe, stderr=pipe, encoding="utf-8")
+    except OSError as error:
+        raise CouldNotRun(f"the kit cannot start: {error}") from error
+    with kit:
         try:
             yield kit
         finally:
@@ -99,7 +110,7 @@ def started(words: Sequence[str]) -> Iterator[subprocess.Popen[str]]:
 def run(words: Sequence[str], options: Sequence[str], folder: Path) -> Result:
     """Runs a command that gives a report, which goes through `folder`."""
     report = folder / "report.json"
-    with started([*words, *report_flags(report), *options]) as kit:
+    with started([*words, *report_flags(report), *listed(options)]) as kit:
         text, complaint = kit.communicate()
     if kit.returncode not in (0, 1):
         raise CouldNotRun(complaint.strip())

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from typing import Any
 from urllib.request import ProxyHandler, build_opener
 
-from ._kit import CouldNotRun, flags, scratch_folder, started
+from ._kit import CouldNotRun, flags, listed, scratch_folder, started
 
 _LISTENING = "listening on "
 
@@ -26,9 +26,8 @@ class ScriptedModel:
         with ExitStack() as running, scratch_folder() as folder:
             script = folder / "script.json"
             script.write_text(json.dumps({"responses": responses}))
-            kit = running.enter_context(
-                started(["serve", *flags(listen=0, scenario=script, dialect=dialect), *options])
-            )
+            words = ["serve", "--until-stdin-ends", *flags(listen=0, scenario=script, dialect=dialect)]
+            kit = running.enter_context(started([*words, *listed(options)]))
             assert kit.stdout
             greeting = kit.stdout.readline()
             if not greeting.startswith(_LISTENING):

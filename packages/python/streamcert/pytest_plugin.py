@@ -8,9 +8,8 @@ from typing import Any
 
 import pytest
 
-from ._kit import Transcript
 from ._model import ScriptedModel
-from ._reader import Reader
+from ._reader import Read, Reader
 
 
 @pytest.fixture
@@ -30,14 +29,14 @@ def _names_of(case: str) -> set[str]:
 
 
 def reader_tests(
-    read: Callable[[str], Transcript],
+    read: Read,
     *,
     dialect: str,
     reports: Sequence[str],
     known: Collection[str] = (),
     options: Sequence[str] = (),
 ) -> Callable[[str], None]:
-    """One test for each case of the corpus. Assign it to a name that starts with `test_`.
+    """One test for each case of the corpus. Assign it, outside any class, to a name that starts with `test_`.
 
     `read` requests any path under the URL that it gets, and gives the members of a transcript that `reports` names. If
     it raises, the outcome is `broken`. The cases in `known`, and those with a variation that is in it, must fail.
