@@ -6,9 +6,10 @@ import { execSync } from "node:child_process";
 import { chmodSync, cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
 import { PLATFORMS, binaryOf, packageOf } from "./src/platforms.js";
 
-const here = import.meta.dirname;
+const here = fileURLToPath(new URL(".", import.meta.url));
 const root = join(here, "../..");
 const manifest = JSON.parse(readFileSync(join(here, "package.json"), "utf8"));
 const version = readFileSync(join(root, "Cargo.toml"), "utf8").match(/^version = "(.+)"/m)?.[1];
@@ -20,7 +21,7 @@ function stageLayer(stage) {
   const types = join(stage, "types");
   execSync(`npx tsc --noEmit false --declaration --emitDeclarationOnly --outDir "${join(stage, "tsc")}"`, { cwd: here });
   cpSync(join(stage, "tsc/src"), types, { recursive: true });
-  cpSync(join(here, "src/formats.d.ts"), join(types, "formats.d.ts"));
+  for (const generated of ["formats.d.ts", "script.d.ts"]) cpSync(join(here, "src", generated), join(types, generated));
   const optionalDependencies = Object.fromEntries(PLATFORMS.map((platform) => [packageOf(platform), version]));
   return { ...manifest, version, devDependencies: undefined, optionalDependencies };
 }
@@ -37,7 +38,8 @@ function stageBinary(stage, platform, binary) {
   chmodSync(copy, 0o755);
   const [os, cpu] = platform.split("-");
   const description = `The binary of streamcert for ${platform}`;
-  return { name: packageOf(platform), version, description, license: manifest.license, os: [os], cpu: [cpu], preferUnplugged: true };
+  const fits = { os: [os], cpu: [cpu], libc: os === "linux" ? ["glibc"] : undefined };
+  return { name: packageOf(platform), version, description, license: manifest.license, ...fits, preferUnplugged: true };
 }
 
 const [out, platform, binary] = process.argv.slice(2);

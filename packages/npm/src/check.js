@@ -1,9 +1,12 @@
 // Verdicts on one response, and on a whole server.
+import { AssertionError } from "node:assert";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { flags, inScratchFolder, requireConformance, run } from "./kit.js";
 
-/** @typedef {string | Uint8Array | Response} Stream */
+/** @typedef {string | Uint8Array | ArrayBuffer | ReadableStream<Uint8Array> | Response} Stream */
+
+const NO_DIALECT = 'the events are in no known dialect; give `dialect`, which is "sse" to check the framing alone';
 
 /**
  * @typedef {object} CheckSettings
@@ -22,25 +25,35 @@ import { flags, inScratchFolder, requireConformance, run } from "./kit.js";
 
 /**
  * Checks a body, or a response with its status and headers.
- * @param {Stream} stream
+ * @param {Stream | Promise<Stream>} stream
  * @param {CheckSettings} [settings]
  */
-export function check(stream, { dialect, options = [] } = {}) {
+export async function check(stream, settings = {}) {
+  if (typeof settings !== "object") throw new TypeError(`the settings are an object, such as { dialect: "${settings}" }`);
+  const { dialect, options = [] } = settings;
+  const saved = await asSaved(await stream);
   return inScratchFolder(async (folder) => {
     // The kit judges a file with this extension byte for byte, whatever its wire.
     const capture = join(folder, "stream.sse");
-    await writeFile(capture, await asSaved(stream));
+    await writeFile(capture, saved);
     return run(["check", capture, ...flags({ dialect })], options, folder);
   });
 }
 
 /**
- * Fails with the kit's findings, or gives what the stream meant.
- * @param {Stream} stream
- * @param {CheckSettings} [settings]
+ * Fails with the kit's findings, or if the turn has another `outcome`. Otherwise it gives what the stream meant.
+ * @param {Stream | Promise<Stream>} stream
+ * @param {CheckSettings & { outcome?: "complete" | "error" }} [settings]
  */
-export async function assertConforms(stream, settings) {
-  return requireConformance(await check(stream, settings)).transcript;
+export async function assertConforms(stream, settings = {}) {
+  const { report, text, transcript } = requireConformance(await check(stream, settings));
+  const { outcome = "complete" } = settings;
+  if (transcript.outcome !== outcome) {
+    throw new AssertionError({ message: `the outcome is \`${transcript.outcome}\`, not \`${outcome}\`\n${text}` });
+  }
+  const [{ detected, dialect }] = report.cases;
+  if (outcome === "complete" && detected && dialect === "sse") throw new AssertionError({ message: NO_DIALECT });
+  return transcript;
 }
 
 /**
@@ -59,7 +72,19 @@ export async function certify(url, { dialect, model, upstream, config, options =
  */
 async function asSaved(stream) {
   if (typeof stream === "string" || ArrayBuffer.isView(stream)) return stream;
+  if (stream instanceof ArrayBuffer) return new Uint8Array(stream);
+  if (stream instanceof ReadableStream) return bodyOf(new Response(stream));
+  if (typeof stream?.arrayBuffer !== "function") throw new TypeError("give a body as bytes or text, or a response of `fetch`");
   const headers = [...stream.headers].map(([name, value]) => `${name}: ${value}\r\n`).join("");
-  const body = Buffer.from(await stream.arrayBuffer());
-  return Buffer.concat([Buffer.from(`HTTP/1.1 ${stream.status}\r\n${headers}\r\n`), body]);
+  return Buffer.concat([Buffer.from(`HTTP/1.1 ${stream.status}\r\n${headers}\r\n`), await bodyOf(stream)]);
+}
+
+/** @param {Response} response */
+async function bodyOf(response) {
+  if (response.bodyUsed) throw new TypeError("the response has been read; give its clone, or what was read");
+  try {
+    return Buffer.from(await response.arrayBuffer());
+  } catch (cause) {
+    throw new Error("the response broke off before the end of its body", { cause });
+  }
 }

@@ -354,9 +354,7 @@ export interface ToolCall {
   /**
    * The parsed arguments; null if they do not parse or the dialect does not send them.
    */
-  input?: {
-    [k: string]: unknown;
-  };
+  input?: unknown;
   /**
    * The arguments as they came, when they do not parse.
    */
@@ -411,9 +409,7 @@ export interface NamedEvent {
   /**
    * Its JSON; in the `sse` dialect, its text.
    */
-  data?: {
-    [k: string]: unknown;
-  };
+  data?: unknown;
   /**
    * The last event id, in the `sse` dialect.
    */
@@ -434,9 +430,7 @@ export interface ToolResult {
   /**
    * Its output; null if it failed or the dialect does not send it.
    */
-  output?: {
-    [k: string]: unknown;
-  };
+  output?: unknown;
 }
 /**
  * What a paused turn waits on.
@@ -463,9 +457,7 @@ export interface ToolCall1 {
   /**
    * The parsed arguments; null if they do not parse or the dialect does not send them.
    */
-  input?: {
-    [k: string]: unknown;
-  };
+  input?: unknown;
   /**
    * The arguments as they came, when they do not parse.
    */
@@ -503,9 +495,7 @@ export interface UpstreamCall {
   /**
    * The request's body.
    */
-  request: {
-    [k: string]: unknown;
-  };
+  request: unknown;
   /**
    * The start of the response's body.
    */

@@ -8,4 +8,5 @@ export { readerTests } from "./reader.js";
 /** @typedef {import("./formats.js").Report} Report */
 /** @typedef {import("./formats.js").Transcript} Transcript */
 /** @typedef {import("./kit.js").Result} Result */
+/** @typedef {import("./kit.js").Turn} Turn */
 /** @typedef {import("./model.js").ScriptedModel} ScriptedModel */

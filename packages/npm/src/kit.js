@@ -13,13 +13,18 @@ import { binaryOf, packageOf } from "./platforms.js";
 /** @import { Finding, Report, Transcript } from "./formats.js" */
 
 /**
+ * A transcript as the kit gives it, which always has these members.
+ * @typedef {Transcript & Required<Pick<Transcript, "text" | "reasoning" | "tool_calls" | "outcome">>} Turn
+ */
+
+/**
  * The verdict of one run.
  * @typedef {object} Result
  * @property {boolean} conforms
  * @property {string} text The report as the kit prints it.
  * @property {Report} report
  * @property {Finding[]} findings Those of all cases.
- * @property {Transcript} transcript That of the first case, which is the only one of `check`.
+ * @property {Turn} transcript That of the first case, which is the only one of `check`.
  */
 
 /** The kit gave no verdict: an option is wrong, the server is down, or nothing was tested. */
@@ -48,6 +53,15 @@ export function flags(values) {
 }
 
 /**
+ * Refuses one string, which would pass for a list of its letters.
+ * @param {string[]} options
+ */
+export function listed(options) {
+  if (!Array.isArray(options)) throw new TypeError('`options` is a list of words, such as ["--strict"]');
+  return options;
+}
+
+/**
  * Gives `work` an empty folder, which is removed after it.
  * @template T
  * @param {(folder: string) => Promise<T>} work
@@ -61,7 +75,7 @@ export async function inScratchFolder(work) {
   }
 }
 
-/** The kit, with pipes to and from it. It does not outlive this process. */
+/** The kit, with pipes to and from it. It is killed when this process exits. */
 export class Kit {
   #child;
   #lines;
@@ -81,7 +95,16 @@ export class Kit {
       process.off("exit", kill).setMaxListeners(process.getMaxListeners() - 1);
     });
     // `finish` reports a failure to start.
-    this.#closed.catch(() => {});
+    this.ended = this.#closed.catch(() => {});
+  }
+
+  /**
+   * Whether this process stays alive for the kit's sake, as it does at first.
+   * @param {"ref" | "unref"} hold
+   */
+  hold(hold) {
+    this.#child[hold]();
+    for (const pipe of this.#child.stdio) /** @type {import("node:net").Socket} */ (pipe)[hold]();
   }
 
   /** @param {unknown} message */
@@ -103,10 +126,13 @@ export class Kit {
    * @returns {Promise<{ status: number | null, printed: string, complaint: string }>}
    */
   async finish() {
+    this.hold("ref");
     this.#child.stdin.end();
     let printed = "";
     for await (const line of this.#lines) printed += `${line}\n`;
-    const [status] = await this.#closed;
+    const [status] = await this.#closed.catch((cause) => {
+      throw new CouldNotRun(`the kit cannot start: ${cause.message}`, { cause });
+    });
     return { status, printed, complaint: (await this.#complaint).trim() };
   }
 }
@@ -128,7 +154,7 @@ export const readReport = async (folder) => JSON.parse(await readFile(join(folde
  * @returns {Promise<Result>}
  */
 export async function run(words, options, folder) {
-  const { status, printed, complaint } = await new Kit([...words, ...reportFlags(folder), ...options]).finish();
+  const { status, printed, complaint } = await new Kit([...words, ...reportFlags(folder), ...listed(options)]).finish();
   if (status !== 0 && status !== 1) throw new CouldNotRun(complaint);
   const report = await readReport(folder);
   return {
@@ -136,7 +162,7 @@ export async function run(words, options, folder) {
     text: printed.replaceAll(folder + sep, ""),
     report,
     findings: report.cases.flatMap((entry) => entry.findings ?? []),
-    transcript: report.cases[0].transcript ?? {},
+    transcript: { text: "", reasoning: "", tool_calls: [], outcome: "broken", ...report.cases[0].transcript },
   };
 }
 

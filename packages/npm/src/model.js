@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { writeFile } from "node:fs/promises";
 import { createServer } from "node:net";
 import { join } from "node:path";
-import { CouldNotRun, Kit, flags, inScratchFolder } from "./kit.js";
+import { CouldNotRun, Kit, flags, inScratchFolder, listed } from "./kit.js";
 
 const LISTENING = "listening on ";
 
@@ -20,8 +20,9 @@ const LISTENING = "listening on ";
  */
 
 /**
- * Starts a model that gives one of `responses` to each call, in the dialect of the call's path.
- * @param {object[]} responses As in a script of `streamcert serve`, whose `options` apply.
+ * Starts a model that gives one of `responses` to each call, in the dialect of the call's path. It ends with this
+ * process, if it is not closed before.
+ * @param {import("./script.js").Step[]} responses As in a script of `streamcert serve`, whose `options` apply.
  * @param {{ dialect?: string, options?: string[] }} [settings]
  * @returns {Promise<ScriptedModel & AsyncDisposable>}
  */
@@ -29,9 +30,10 @@ export function scriptedModel(responses, { dialect, options = [] } = {}) {
   return inScratchFolder(async (folder) => {
     const scenario = join(folder, "script.json");
     await writeFile(scenario, JSON.stringify({ responses }));
-    const kit = new Kit(["serve", ...flags({ listen: 0, scenario, dialect }), ...options]);
+    const kit = new Kit(["serve", "--until-stdin-ends", ...flags({ listen: 0, scenario, dialect }), ...listed(options)]);
     const greeting = await kit.nextLine();
     if (!greeting?.startsWith(LISTENING)) throw new CouldNotRun((await kit.finish()).complaint);
+    kit.hold("unref");
     const url = greeting.slice(LISTENING.length);
     const requests = async () => /** @type {ModelRequest[]} */ (await (await fetch(`${url}/_streamcert/requests`)).json());
     const close = async () => {

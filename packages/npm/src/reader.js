@@ -1,6 +1,6 @@
 // Running a function as the adapter of `streamcert reader`, with one test for each case.
 import { spawnSync } from "node:child_process";
-import { CouldNotRun, Kit, binary, flags, inScratchFolder, readReport, reportFlags } from "./kit.js";
+import { CouldNotRun, Kit, binary, flags, inScratchFolder, listed, readReport, reportFlags } from "./kit.js";
 
 /** @import { Transcript } from "./formats.js" */
 
@@ -59,9 +59,9 @@ function namesOf(name) {
 
 /** @param {ReaderSettings} settings */
 function listCases({ dialect, options = [] }) {
-  const listed = spawnSync(binary(), ["reader", "--list", ...flags({ dialect }), ...options], { encoding: "utf8" });
-  if (listed.status !== 0) throw new CouldNotRun(listed.error?.message ?? listed.stderr.trim());
-  return listed.stdout.trim().split("\n");
+  const kit = spawnSync(binary(), ["reader", "--list", ...flags({ dialect }), ...listed(options)], { encoding: "utf8" });
+  if (kit.status !== 0) throw new CouldNotRun(kit.error?.message ?? kit.stderr.trim());
+  return kit.stdout.trim().split("\n");
 }
 
 /**
@@ -72,7 +72,7 @@ function listCases({ dialect, options = [] }) {
 function runCase(id, read, { dialect, reports, options = [] }) {
   return inScratchFolder(async (folder) => {
     const kit = new Kit(["reader", ...flags({ dialect, only: id }), ...reportFlags(folder), ...options, "--", "-"]);
-    kit.send({ protocol: 1, name: "reader", dialects: [id.split("/")[0]], input: "url", reports });
+    kit.send({ protocol: 1, name: read.name || "function", dialects: [id.split("/")[0]], input: "url", reports });
     const firstLine = await kit.nextLine();
     let thrown;
     let early = "";
@@ -82,9 +82,14 @@ function runCase(id, read, { dialect, reports, options = [] }) {
       /** @type {Transcript} */
       let transcript = { outcome: "broken" };
       try {
-        transcript = await read(request.url);
+        // The kit ends first if it gives up on the reader.
+        transcript = await Promise.race([read(request.url), kit.ended.then(() => transcript)]);
       } catch (error) {
         thrown = error;
+      }
+      if (typeof transcript !== "object") {
+        kit.kill();
+        throw new TypeError(`the reader must return a transcript as an object, not ${typeof transcript}`);
       }
       kit.send({ id: request.id, transcript });
     } else {

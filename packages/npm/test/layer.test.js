@@ -4,6 +4,7 @@ import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { setTimeout } from "node:timers/promises";
 import { CouldNotRun, assertConforms, certify, check, freePort, readerTests, scriptedModel } from "../src/index.js";
 
 const path = (name) => join(import.meta.dirname, `../../../fixtures/openai-chat/${name}.sse`);
@@ -20,6 +21,47 @@ test("a broken body fails with the kit's finding", async () => {
 test("the headers of a response are judged", async () => {
   const response = new Response(fixture("text"), { headers: { "content-type": "text/html" } });
   await assert.rejects(assertConforms(response), /http\/content-type/);
+});
+
+test("a failed turn passes only if it is expected", async () => {
+  const refusal = () => Response.json({ error: { message: "no such route" } }, { status: 404 });
+  await assert.rejects(assertConforms(refusal()), /`error`, not `complete`.*404/s);
+  assert.equal((await assertConforms(refusal(), { outcome: "error" })).error.status, 404);
+});
+
+test("events of no dialect pass only as plain SSE", async () => {
+  await assert.rejects(assertConforms(`data: ${{}}\n\n`), /no known dialect/);
+  assert.equal((await assertConforms(`data: ${{}}\n\n`, { dialect: "sse" })).events.length, 1);
+});
+
+test("a body is read in each form that fetch gives, and a wrong argument is named", async () => {
+  const response = () => new Response(fixture("text"));
+  for (const body of [response().body, response().arrayBuffer()]) assert.ok((await assertConforms(body)).text);
+  await assert.rejects(check(new ReadableStream({ pull: (source) => source.error() })), /broke off/);
+  await assert.rejects(check({}), /give a body/);
+  await assert.rejects(check("", "openai-chat"), /settings are an object/);
+  await assert.rejects(check("", { options: "--strict" }), /list of words/);
+});
+
+test("a model that is left open neither holds its process nor outlives it", async () => {
+  const start = `const model = await (await import("${new URL("../src/index.js", import.meta.url)}")).scriptedModel([{ case: "text" }]);`;
+  for (const end of ["", "process.kill(process.pid, 'SIGKILL')"]) {
+    const words = ["--input-type=module", "-e", `${start} console.log(model.url); ${end}`];
+    const { stdout, error } = spawnSync(process.execPath, words, { encoding: "utf8", timeout: 60_000 });
+    assert.ifError(error);
+    const url = new URL("/_streamcert/requests", stdout);
+    const askForAMinute = async () => {
+      for (let count = 0; count < 600; count++) await Promise.all([fetch(url), setTimeout(100)]);
+    };
+    await assert.rejects(askForAMinute, /fetch failed/);
+  }
+});
+
+test("a reader that hangs, or returns nothing, is told so", async () => {
+  const settings = { dialect: "openai-chat", reports: ["text"], options: ["--case=text", "--timeout=1s"] };
+  const only = (read) => new Promise((resolve) => readerTests((_name, _options, run) => resolve(run()), read, settings));
+  await assert.rejects(only(() => new Promise(() => {})), /gives no answer within/);
+  await assert.rejects(only(() => {}), /must return a transcript/);
 });
 
 test("no verdict is no pass", async () => {
