@@ -25,6 +25,9 @@ jobs:
       PLATFORM: ${{ matrix.platform }}
     steps:
       - uses: actions/checkout@v4
+      - name: The tag must name the crate's version
+        if: github.ref_type == 'tag'
+        run: grep -F "version = \"${GITHUB_REF_NAME#v}\"" <(grep -m 1 '^version' Cargo.toml)
       - uses: actions/setup-node@v4
         with:
           node-version: 20
