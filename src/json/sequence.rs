@@ -112,14 +112,14 @@ fn adapt(tokens: &mut [Token], old: &[u8], new: &[u8]) -> Option<TokenSet> {
         let slot = tokens.partition_point(|token| token.start as usize <= differs_at).checked_sub(1)?;
         let token = tokens[slot];
         let (start, end) = (token.start as usize, token.end as usize);
-        if start < new_at || differs_at > end || !matches!(token.kind, Kind::String | Kind::Number) {
+        if start < new_at || differs_at > end {
             return None;
         }
         changed |= TokenSet::checked_shl(1, slot as u32)?;
         old_at += end - new_at;
-        let is_key = old[old_at..].trim_ascii_start().starts_with(b":");
+        let is_key = || old[old_at..].trim_ascii_start().starts_with(b":");
         let adapted = match token.kind {
-            Kind::String if !is_key && start < differs_at => parse::string_at(new, start).ok()?,
+            Kind::String if !is_key() && start < differs_at => parse::string_at(new, start).ok()?,
             Kind::Number => parse::number_at(new, start).ok()?,
             _ => return None,
         };
