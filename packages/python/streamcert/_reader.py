@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import json
 from collections.abc import Callable, Coroutine, Sequence
 from concurrent.futures import Future, wait
@@ -89,7 +88,12 @@ def _in_background(read: Read, url: str) -> Future[Transcript]:
     def work() -> None:
         try:
             given = read(url)
-            reading.set_result(asyncio.run(given) if isinstance(given, Coroutine) else given)
+            if isinstance(given, Coroutine):
+                # Imported late, because every run of pytest loads this module.
+                import asyncio
+
+                given = asyncio.run(given)
+            reading.set_result(given)
         except BaseException as error:
             reading.set_exception(error)
 
