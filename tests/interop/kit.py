@@ -50,7 +50,9 @@ def adapter(path, *words):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+    """A port to listen on. It is left in TIME_WAIT, so that for a minute no one who asks for any port is given it."""
+    with socket.create_server(("127.0.0.1", 0)) as listener, socket.create_connection(listener.getsockname()):
+        listener.accept()[0].close()
         return listener.getsockname()[1]
 
 
