@@ -3,10 +3,13 @@
 
 use std::io::Read;
 
-use streamcert::capture::{self, Source};
+use streamcert::capture::{self, Body, Source};
 
 fn bodies(saved: &[u8], source: Source) -> std::io::Result<Vec<Vec<u8>>> {
-    let bodies = capture::open(saved, source, None)?.into_iter().filter_map(|response| response.body);
+    let bodies = capture::open(saved, source, None)?.into_iter().filter_map(|response| match response.body {
+        Body::Saved(body) => Some(body),
+        Body::NotSaved(_) | Body::NeverCame(_) => None,
+    });
     bodies.map(|body| std::io::BufReader::new(body).bytes().collect()).collect()
 }
 

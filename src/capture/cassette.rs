@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use base64::Engine;
 use serde_json::Value;
 
-use super::{MOST_TEXT, Response, invalid, starts_with_event, yaml};
+use super::{MOST_TEXT, Request, Response, invalid, starts_with_event, yaml};
 use crate::model::Head;
 use crate::wire::Wire;
 
@@ -59,13 +59,12 @@ fn stream_in<'a>(interaction: &Value) -> Option<Response<'a>> {
     let is_stream = starts_with_event(&body) || Wire::announced_by(&head).is_some();
     (is_stream && !body.is_empty()).then(|| Response {
         head: Some(head).filter(|head| !head.is_success()),
-        method: interaction["request"]["method"].as_str().map(str::to_ascii_uppercase),
-        request_headers: headers_of(&interaction["request"]),
-        request_lines: ["uri", "url"]
-            .iter()
-            .filter_map(|name| interaction["request"][name].as_str())
-            .map(String::from)
-            .collect(),
+        request: Request {
+            method: interaction["request"]["method"].as_str().map(str::to_ascii_uppercase),
+            url: ["uri", "url"].iter().find_map(|name| interaction["request"][name].as_str()).map(String::from),
+            headers: headers_of(&interaction["request"]),
+            ..Request::default()
+        },
         unwrapped: Some(UNWRAPPED.to_owned()),
         ..Response::of(body)
     })

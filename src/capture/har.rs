@@ -5,7 +5,7 @@ use std::io::{self, BufReader, Read};
 use base64::Engine;
 use serde::Deserialize;
 
-use super::{Response, invalid};
+use super::{Body, Request, Response, invalid};
 use crate::model::Head;
 use crate::wire::Wire;
 
@@ -116,12 +116,13 @@ fn stream_in<'a>(HarEntry { request, response, dispatched }: HarEntry) -> Option
         Response { unwrapped: Some(unwrapped.to_owned()), ..Response::of(written_again(&dispatched)) }
     } else {
         let head = Some(head).filter(|head| has_headers || head.status() >= 300);
-        Response { head, ..body.map(Response::of).unwrap_or_default() }
+        let not_saved = "the HAR has no body for this stream; save it with content, or use curl or `tap`";
+        let without_body = || Response { body: Body::NotSaved(not_saved.to_owned()), ..Response::default() };
+        Response { head, ..body.map_or_else(without_body, Response::of) }
     };
+    let headers = pairs(request.headers);
     Some(Response {
-        method: request.method,
-        request_headers: pairs(request.headers),
-        request_lines: Vec::from_iter(request.url),
+        request: Request { method: request.method, url: request.url, headers, ..Request::default() },
         ..stream
     })
 }

@@ -4,6 +4,7 @@ mod cassette;
 mod har;
 mod heads;
 mod paste;
+mod request;
 mod yaml;
 
 use std::io::{self, BufReader, Cursor, Read};
@@ -11,8 +12,10 @@ use std::io::{self, BufReader, Cursor, Read};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::dialect::Dialect;
-use crate::model::Head;
+use crate::model::{Ending, Head};
 pub use paste::Lines;
+pub(crate) use request::Expectation;
+pub use request::Request;
 
 const BOM: &[u8] = b"\xEF\xBB\xBF";
 /// The most bytes of a paste or a cassette, which are read whole.
@@ -25,18 +28,32 @@ pub struct Response<'a> {
     pub entry: Option<usize>,
     /// Its status and headers, if the capture has them.
     pub head: Option<Head>,
-    /// The method of its request, if the capture has it.
-    pub method: Option<String>,
-    /// The headers of its request, if the capture has them.
-    pub request_headers: Vec<(String, String)>,
-    /// The URL of its request and the lines of the command that sent it, if the capture has them.
-    pub request_lines: Vec<String>,
-    /// Its body. `None` for an entry of a HAR that was saved without it.
-    pub body: Option<Box<dyn Read + 'a>>,
+    /// Its request, as far as the capture has it.
+    pub request: Request,
+    /// Its body.
+    pub body: Body<'a>,
+    /// [`Ending::Reset`] if the capture says that the transfer broke, and [`Ending::Hold`] if the client left.
+    pub ending: Ending,
     /// What was done, or could have been, to get the body from the capture.
     pub unwrapped: Option<String>,
     /// Where the lines of an unwrapped body are in the capture.
     pub lines: Lines,
+}
+
+/// The body of a response, or why a capture has none.
+pub enum Body<'a> {
+    /// Its bytes.
+    Saved(Box<dyn Read + 'a>),
+    /// There was one, and the recorder left it out or damaged it. The text says which, and what to do.
+    NotSaved(String),
+    /// No response came, for this reason, which may as well lie with the client.
+    NeverCame(String),
+}
+
+impl Default for Body<'_> {
+    fn default() -> Self {
+        Self::Saved(Box::new(io::empty()))
+    }
 }
 
 /// How far the bytes of a capture can be trusted to be the server's.
@@ -56,7 +73,7 @@ impl<'a> Response<'a> {
     }
 
     fn reading(body: impl Read + 'a) -> Self {
-        Self { body: Some(Box::new(body)), ..Self::default() }
+        Self { body: Body::Saved(Box::new(body)), ..Self::default() }
     }
 
     fn at(self, entry: usize) -> Self {

@@ -66,10 +66,17 @@ pub(crate) struct Progress<'a> {
     pub(crate) is_over: bool,
 }
 
-/// Why a body stopped before its end. It is reported in place of the truncation that it explains.
-pub(crate) struct Interruption<'a> {
-    pub(crate) rule: &'static RuleDef,
-    pub(crate) message: &'a str,
+/// How a body ended.
+pub(crate) enum BodyEnd {
+    /// It was complete as HTTP.
+    Clean,
+    Reset,
+    /// It could not be decompressed.
+    Undecodable(String),
+    /// For a reason that breaks this rule, which is reported in place of the truncation that it explains.
+    Broke(&'static RuleDef, String),
+    /// Its reader stopped, for this reason, so only what had arrived is judged.
+    Left(String),
 }
 
 impl Checked {
@@ -113,9 +120,9 @@ impl Checker {
         self.messages.turn.discard_content();
     }
 
-    /// Keeps only as much of them as the content limit has room for, and goes on checking after that.
-    pub(crate) fn abridge_content(&mut self) {
-        self.messages.turn.abridge_content();
+    /// Keeps only as much of them as fits in `room` bytes, and goes on checking after that.
+    pub(crate) fn abridge_content(&mut self, room: u64) {
+        self.messages.turn.abridge_content(room);
     }
 
     pub(crate) fn is_abridged(&self) -> bool {
@@ -156,39 +163,41 @@ impl Checker {
 
     /// Ends a body that was complete as HTTP.
     pub fn finish(self) -> Checked {
-        self.end(None)
+        self.end_at(&BodyEnd::Clean)
     }
 
     /// Ends a body whose connection broke first.
     pub fn finish_reset(self) -> Checked {
-        let message = "the connection was reset or closed before the end of the HTTP body";
-        self.end(Some(Interruption { rule: &http::ENDING_UNCLEAN, message }))
+        self.end_at(&BodyEnd::Reset)
     }
 
-    /// Ends a body that the client stopped reading, so that only what had arrived is judged.
-    pub(crate) fn leave(self) -> Checked {
-        Checked::new(self.into_stream(Cause::Known), Vec::new())
-    }
-
-    pub(crate) fn end(mut self, interruption: Option<Interruption<'_>>) -> Checked {
+    pub(crate) fn end_at(mut self, end: &BodyEnd) -> Checked {
         if let Some(refusal) = self.head.as_ref().filter(|head| !head.is_success()) {
             let mut turn = self.fresh_turn();
             head::read_refusal(refusal, &self.opening, self.dialect, &mut turn);
             return Checked::new(turn, Vec::new());
         }
-        if self.exceeded().is_none() {
+        let is_left = matches!(end, BodyEnd::Left(_));
+        if self.exceeded().is_none() && !is_left {
             self.decoder.finish(|incoming| self.messages.take(incoming));
         }
         let habits = self.habits();
         let has_read = self.messages.has_read;
         self.check_framings();
-        let cause = if interruption.is_some() { Cause::Known } else { Cause::Unknown };
-        let mut turn = match self.other_body(cause) {
+        let foreign_body = self.dialect.spec().wire.foreign_body();
+        let cause = if matches!(end, BodyEnd::Clean) { Cause::Unknown } else { Cause::Known };
+        let mut turn = match self.other_body(cause).filter(|_| !is_left) {
             Some(body) => self.not_a_stream(&body),
             None => self.into_stream(cause),
         };
-        if let Some(Interruption { rule, message }) = interruption {
-            turn.flag_event(rule, format_args!("{message}"));
+        match end {
+            BodyEnd::Clean | BodyEnd::Left(_) => {}
+            BodyEnd::Reset => {
+                let message = format_args!("the connection was reset or closed before the end of the HTTP body");
+                turn.flag_event(&http::ENDING_UNCLEAN, message);
+            }
+            BodyEnd::Undecodable(why) => turn.flag_event(foreign_body, format_args!("{why}")),
+            BodyEnd::Broke(rule, why) => turn.flag_event(rule, format_args!("{why}")),
         }
         Checked { has_read, ..Checked::new(turn, habits) }
     }

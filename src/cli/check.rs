@@ -8,13 +8,12 @@ use super::captures::{self, FoundFile};
 use super::interrupt::Interrupt;
 use super::options::Options;
 use super::replay::Words;
-use super::response::{Detail, check_response};
+use super::response::check_response;
 use super::run::ActiveRun;
 use super::saved;
 use crate::capture::{Response, Source};
-use crate::generate::Ending;
 use crate::model::Verdict;
-use crate::report::render::Format;
+use crate::report::recorded::Detail;
 use crate::report::{Entry, Report};
 use crate::wire::sse::rules::NOT_EVENT_STREAM;
 
@@ -51,10 +50,7 @@ pub(super) async fn run(args: CheckArgs) -> anyhow::Result<u8> {
 /// Checks the captures on every core.
 fn check_all(run: &ActiveRun, paths: &[PathBuf], stdin: Source) {
     run.expect_any_number();
-    let detail = Detail {
-        transcripts: run.output.wants(Format::Json) || run.output.wants(Format::Html),
-        streams: run.output.wants(Format::Html),
-    };
+    let detail = run.detail(run.bounds.stream.content);
     let queue = Mutex::new(run.policy.selected(captures::find(paths), FoundFile::id).enumerate());
     let next = || queue.lock().expect("no holder panics").next();
     let work = || {
@@ -101,11 +97,11 @@ fn check_file(run: &ActiveRun, path: &Path, responses: Vec<Response<'_>>, detail
     let mut entries = Vec::new();
     for response in responses {
         let id = response.entry.map_or_else(|| name.clone(), |entry| format!("{name}#{entry}"));
-        let mut entry = check_response(run, id, response, Ending::Clean, detail)?;
+        let mut entry = check_response(run, id, response, detail)?;
         if entry.verdict != Verdict::Pass && saved::mark_of(path).exists() {
             entry.notes.push(format!("{name}: {}", saved::MASKED));
         }
-        if detail.transcripts && !entry.dialect.is_empty() {
+        if detail.transcript.is_some() && !entry.dialect.is_empty() {
             let dialect = run.dialect.map_or(entry.dialect.as_str(), |given| given.argument());
             let again = Words::of_kit("check").flag("--dialect", [dialect]).then(&run.repeated).words([&name]);
             entry.more_mut().reproduce = Some(again.line());

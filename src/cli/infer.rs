@@ -7,7 +7,7 @@ use anyhow::{Context, anyhow, bail, ensure};
 
 use super::captures::{self, FoundFile};
 use super::output::{print, say};
-use crate::capture::Source;
+use crate::capture::{Body, Source};
 use crate::check::Checker;
 use crate::dialect::Dialect;
 use crate::infer::{self, Unusable};
@@ -41,7 +41,7 @@ impl Captures {
         }
         for response in file.open(Source::Pipe, None)? {
             // A refusal says nothing about the stream.
-            let Some(body) = response.body.filter(|_| response.head.is_none_or(|head| head.is_success())) else {
+            let (Body::Saved(body), true) = (response.body, response.head.is_none_or(|head| head.is_success())) else {
                 continue;
             };
             let room = MOST_BYTES - self.bodies.iter().map(|body| body.len() as u64).sum::<u64>();

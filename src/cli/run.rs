@@ -17,6 +17,7 @@ use crate::net::bounds::Bounds;
 use crate::net::secrets::{Recogniser, Secrets};
 use crate::report::gathered::Gathered;
 use crate::report::policy::{Patterns, Policy};
+use crate::report::recorded::Detail;
 use crate::report::render::{Format, printable};
 use crate::report::{Entry, Report};
 
@@ -98,9 +99,20 @@ impl ActiveRun {
         self.progress.set_message(printable(doing));
     }
 
+    /// What the outputs can show of a response, with `room` bytes for its content.
+    pub(super) fn detail(&self, room: u64) -> Detail {
+        let streams = self.output.wants(Format::Html);
+        Detail { transcript: (streams || self.output.wants(Format::Json)).then_some(room), streams }
+    }
+
     /// Adds the entry that stands at `place` in the report.
     pub(super) fn add(&self, place: usize, mut entry: Entry) {
         self.policy.apply(&mut entry);
+        self.keep(place, entry);
+    }
+
+    /// The same, for an entry that the policy has been applied to.
+    pub(super) fn keep(&self, place: usize, entry: Entry) {
         let mut entries = self.entries.lock().expect("no holder panics");
         self.advance(entries.total() as u64 + 1, &entry.id);
         entries.add(place, entry);

@@ -10,25 +10,25 @@ use std::time::Duration;
 use super::interrupt::Interrupt;
 use super::options::Options;
 use super::output::say;
-use super::response::{Detail, check_response};
 use super::run::ActiveRun;
 use super::transport::{TransportArgs, parse_url};
 use super::{files, request, saved};
-use crate::capture::Response;
 use crate::dialect::Dialect;
 use crate::generate::case::Extras;
-use crate::generate::{Case, Ending, Group};
+use crate::generate::{Case, Group};
 use crate::model::{Outcome, Verdict};
 use crate::net::http::{self, Listener};
 use crate::net::relay::Relay;
+use crate::report::recorded::{Detail, Settings};
 use crate::report::render::printable;
 use crate::report::{Entry, Report};
-use crate::serve::tap::{Tap, Tapped};
-use crate::turn::rules::envelope::{DONE_MISSING, TRUNCATED};
+use crate::serve::tap::{StreamCopy, Tap, Tapped};
 use crate::wire::delivery;
 
 /// Streams past this many are reported without their content, so that a long session stays small.
 const IN_DETAIL: usize = 500;
+/// How much of the content of each the report has.
+const SHOWN_CONTENT: u64 = 256 * 1024;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct TapArgs {
@@ -54,26 +54,30 @@ pub(super) async fn run(args: TapArgs) -> anyhow::Result<u8> {
     }
     let interrupt = Interrupt::listen();
     let subject = request::public_url(&target, &run.secrets);
-    let checking = Arc::clone(&run);
-    let count = AtomicUsize::new(0);
+    let count = Arc::new(AtomicUsize::new(0));
     let left_open = Arc::new(AtomicBool::new(false));
-    let noting_open = Arc::clone(&left_open);
     let save = args.save.map(|path| SaveFolder { path, last_numbers: Mutex::default() });
-    let passed = move |copy: Tapped| {
-        noting_open.fetch_or(copy.is_still_open, Ordering::Relaxed);
-        let number = count.fetch_add(1, Ordering::Relaxed) + 1;
-        let entry = judge(&checking, number, &copy, save.as_ref());
-        let line = format!("{} {} {} {}", entry.word(), entry.id, entry.dialect, entry.gist());
-        say(&printable(&checking.secrets.masked_message(&line)));
-        checking.add(number, entry);
+    let copies = save.is_some();
+    let settings = {
+        let (run, count) = (Arc::clone(&run), Arc::clone(&count));
+        move || settings(&run, count.load(Ordering::Relaxed) + 1, copies)
+    };
+    let passed = {
+        let (run, left_open) = (Arc::clone(&run), Arc::clone(&left_open));
+        move |tapped: Tapped| {
+            left_open.fetch_or(tapped.is_still_open, Ordering::Relaxed);
+            add(&run, count.fetch_add(1, Ordering::Relaxed) + 1, tapped, save.as_ref());
+        }
     };
     let tap = Arc::new(Tap {
         relay: Relay::new(&args.transport.resolve(&run)?, target.clone())?,
         target,
-        most: usize::try_from(run.bounds.body).unwrap_or(usize::MAX),
+        settings: Box::new(settings),
+        copies,
+        most: run.bounds.body_size(),
         secrets: Arc::clone(&run.secrets),
         passed: Box::new(passed),
-        stopping: Default::default(),
+        traffic: Default::default(),
     });
     let forwarding = Arc::clone(&tap);
     let listener = Listener::start_streaming(args.listen, move |request| Arc::clone(&forwarding).forward(request))?;
@@ -82,44 +86,45 @@ pub(super) async fn run(args: TapArgs) -> anyhow::Result<u8> {
     // The same signal may have ended the client, whose hang-up is then on its way.
     tokio::time::sleep(Duration::from_millis(100)).await;
     tap.stop().await;
+    if let unrelated @ 1.. = tap.traffic.unrelated.load(Ordering::Relaxed) {
+        say(&format!("{unrelated} other response(s) were no streams, and of no model; they have no row"));
+    }
     let partial = left_open.load(Ordering::Relaxed);
     run.conclude(run.report(Report { partial, ..Report::new("tap", subject) }, ().into()))
 }
 
-fn judge(run: &ActiveRun, number: usize, copy: &Tapped, save: Option<&SaveFolder>) -> Entry {
-    let id = format!("{number} {}", run.secrets.masked(&copy.request));
-    let response = Response {
-        head: Some(copy.head.clone()),
-        method: copy.request.split(' ').next().map(str::to_owned),
-        body: Some(Box::new(&copy.body[..])),
-        ..Response::default()
-    };
-    let detail = Detail { transcripts: number <= IN_DETAIL || save.is_some(), streams: number <= IN_DETAIL };
-    let checked = check_response(run, id.clone(), response, copy.ending, detail);
-    let mut entry = checked.unwrap_or_else(|error| Entry::skipped(&id, None, error.to_string()));
-    let cut_short = entry.findings.iter().any(|finding| finding.is(&TRUNCATED) || finding.is(&DONE_MISSING));
-    let left = if copy.is_still_open {
-        Some("it was still open when the tap was stopped".to_owned())
-    } else {
-        let is_unfinished = copy.ending == Ending::Hold && (cut_short || copy.body.is_empty());
-        is_unfinished.then(|| "the client left before the end".to_owned())
-    };
-    if let Some(why) = copy.incomplete.clone().or(left) {
-        return Entry::skipped(id, entry.dialect.parse().ok(), why);
+/// How the response with this number is read. A fixture needs all of its content.
+fn settings(run: &ActiveRun, number: usize, is_saved: bool) -> Settings {
+    let content = run.bounds.stream.content;
+    let mut detail = if number <= IN_DETAIL { run.detail(SHOWN_CONTENT.min(content)) } else { Detail::default() };
+    if is_saved {
+        detail.transcript = Some(content);
     }
-    entry.show_arrivals(copy.arrivals.iter().map(|piece| (piece.at, piece.bytes)));
-    if let Some(folder) = save
-        && let Err(error) = save_fixture(run, folder, copy, &entry)
-    {
-        say(&printable(&format!("error: {error:#}")));
+    Settings { dialect: run.dialect, limits: run.bounds.stream, detail }
+}
+
+fn add(run: &ActiveRun, number: usize, Tapped { mut entry, copy, .. }: Tapped, save: Option<&SaveFolder>) {
+    entry.id = format!("{number} {}", run.secrets.masked(&entry.id));
+    if let Some((folder, copy)) = save.zip(copy).filter(|_| entry.verdict != Verdict::Skip) {
+        let saved = copy.map_err(Into::into).and_then(|copy| save_fixture(run, folder, &copy, &entry));
+        if let Err(error) = saved {
+            say(&printable(&format!("error: {} is not saved: {error:#}", entry.id)));
+        }
     }
-    entry.transcript.take_if(|_| number > IN_DETAIL);
-    entry
+    let is_shown = number <= IN_DETAIL && run.detail(SHOWN_CONTENT).transcript.is_some();
+    if !is_shown {
+        entry.transcript = None;
+        entry.more = None;
+    }
+    run.policy.apply(&mut entry);
+    let line = format!("{} {} {} {}", entry.word(), entry.id, entry.dialect, entry.gist());
+    say(&printable(&run.secrets.masked_message(&line)));
+    run.keep(number, entry);
 }
 
 /// What a live stream means is known only from reading it, so this fixture's transcript is the checker's.
-fn save_fixture(run: &ActiveRun, folder: &SaveFolder, copy: &Tapped, entry: &Entry) -> anyhow::Result<()> {
-    anyhow::ensure!(entry.more().abridged.is_none(), "{} is past the `content` limit, and is not saved", entry.id);
+fn save_fixture(run: &ActiveRun, folder: &SaveFolder, copy: &StreamCopy, entry: &Entry) -> anyhow::Result<()> {
+    anyhow::ensure!(entry.more().abridged.is_none(), "it is past the `content` limit");
     let mut transcript = entry.transcript.as_deref().cloned().unwrap_or_default();
     let body = run.secrets.masked_stream(&copy.body, &transcript.deltas);
     run.secrets.mask_transcript(&mut transcript);
@@ -131,7 +136,7 @@ fn save_fixture(run: &ActiveRun, folder: &SaveFolder, copy: &Tapped, entry: &Ent
     let mut sizes = Vec::new();
     let mut delays_ms = Vec::new();
     let mut before = Duration::ZERO;
-    for piece in copy.arrivals.iter().filter(|piece| piece.bytes > 0) {
+    for piece in &copy.arrivals {
         sizes.push(piece.bytes);
         delays_ms.push((piece.at.as_millis() - before.as_millis()) as u64);
         before = piece.at;
@@ -149,7 +154,7 @@ fn save_fixture(run: &ActiveRun, folder: &SaveFolder, copy: &Tapped, entry: &Ent
         headers: kept.filter_map(|name| Some((name.to_owned(), copy.head.values(name).next()?.to_owned()))).collect(),
         body,
         splits: delivery::ends(sizes.into_iter(), copy.body.len()),
-        ending: if copy.ending == Ending::Reset { Ending::Reset } else { Ending::Clean },
+        ending: copy.ending,
         extras: Extras {
             delays_ms,
             about: (dialect == Dialect::plain()).then(|| "events".to_owned()),

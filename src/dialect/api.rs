@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::Dialect;
 use super::request::ModelApi;
 use crate::draft::Draft;
 use crate::model::request::{Call, Effort, Message, Part, Request, Speaker, Tool, ToolChoice};
@@ -138,6 +139,13 @@ impl Api {
 
     pub(crate) fn model(&self) -> Option<&'static ModelApi> {
         if let Role::Model(model) = self.role { Some(model) } else { None }
+    }
+}
+
+impl Dialect {
+    /// The model dialect whose endpoint has this path.
+    pub(crate) fn of_endpoint(path: &str) -> Option<Self> {
+        Self::all().find(|dialect| dialect.spec().api.is_model() && dialect.spec().api.is_endpoint(path))
     }
 }
 

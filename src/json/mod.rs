@@ -209,6 +209,13 @@ impl<'a> Json<'a> {
     }
 }
 
+/// A JSON text as a value, with U+FFFD for half a surrogate pair, which JavaScript sends and serde refuses.
+pub(crate) fn lenient(text: &[u8]) -> Option<Value> {
+    /// As deep as serde goes.
+    const MOST_DEPTH: u64 = 128;
+    Tape::default().parse(str::from_utf8(text).ok()?, MOST_DEPTH).ok().map(Json::to_value)
+}
+
 /// Equality of JSON values in which `1` and `1.0` are the same number, as they are in most languages.
 pub(crate) fn same(left: &Value, right: &Value) -> bool {
     match (left, right) {

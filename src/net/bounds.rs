@@ -37,6 +37,11 @@ impl Default for Bounds {
 }
 
 impl Bounds {
+    /// The `body` limit, as a size in memory.
+    pub(crate) fn body_size(&self) -> usize {
+        usize::try_from(self.body).unwrap_or(usize::MAX)
+    }
+
     pub(crate) fn set(&mut self, name: &str, value: &str) -> anyhow::Result<()> {
         let Limits { line, event, stream, depth, open, content, findings } = &mut self.stream;
         let mut amounts = [

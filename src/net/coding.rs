@@ -1,139 +1,185 @@
-//! Decompressing a body that has been copied whole, in any `Content-Encoding` that clients ask for.
+//! Decompressing a body as it comes, in any `Content-Encoding` that clients use.
 
-use std::io::{self, BufRead, Read};
+use std::io::{self, Read, Write};
+use std::ops::ControlFlow;
 
-use flate2::bufread::{DeflateDecoder, MultiGzDecoder, ZlibDecoder};
+use brotli_decompressor::{BrotliDecompressStream, BrotliResult, BrotliState, StandardAlloc};
+use flate2::write::{DeflateDecoder, MultiGzDecoder, ZlibDecoder};
 use ruzstd::decoding::StreamingDecoder;
 
-use super::gunzip::BodyError;
-use crate::model::Head;
-
-/// An empty last block and a checksum. A zstd decoder holds back its window until the frame ends.
+/// Bytes of gzip or deflate that are taken at a time. They can grow about a thousandfold.
+const STEP: usize = 512;
+const BUFFER: usize = 16 * 1024;
+/// An empty last block and a checksum, which make a zstd frame that was cut give up what it holds.
 const ZSTD_ENDING: &[u8] = &[1, 0, 0, 0, 0, 0, 0];
-/// The first byte of an extension of Brotli that is no part of `br`, and may take a window of 1 GiB.
-const LARGE_WINDOW: u8 = 0x11;
+
+type Brotli = BrotliState<StandardAlloc, StandardAlloc, StandardAlloc>;
+
+/// Takes the next decoded bytes, and says whether it wants more.
+type Take<'a> = &'a mut dyn FnMut(&[u8]) -> ControlFlow<()>;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum CodingError {
-    #[error(transparent)]
-    Body(#[from] BodyError),
+    #[error("past the `body` limit: more than {0} bytes in one response, after decompression")]
+    TooLarge(usize),
     #[error("its `Content-Encoding` is not one of gzip, deflate, br and zstd")]
     Unknown,
     #[error("the body is not what its `Content-Encoding` says")]
     Mislabelled,
 }
 
-/// A body, and the sizes of the pieces that it came in.
 #[derive(Default)]
-pub(crate) struct Pieces {
-    pub(crate) bytes: Vec<u8>,
-    pub(crate) sizes: Vec<usize>,
+pub(crate) enum Decoder {
+    #[default]
+    Identity,
+    Gzip(MultiGzDecoder<Vec<u8>>),
+    /// `deflate`, until its first two bytes tell whether it has the header of zlib.
+    DeflateStart(Vec<u8>),
+    Zlib(ZlibDecoder<Vec<u8>>),
+    Deflate(DeflateDecoder<Vec<u8>>),
+    Brotli(Box<Brotli>),
+    /// The decoder of zstd holds its window back until a frame ends, so the body waits here, up to `most` bytes.
+    Zstd {
+        coded: Vec<u8>,
+        most: usize,
+    },
 }
 
-/// Hands out one piece at a time, so that what a decoder gives can be put down to a piece.
-struct Source<'a> {
-    piece: &'a [u8],
-    rest: &'a [u8],
-    sizes: &'a [usize],
-    progress: &'a Progress,
-}
-
-#[derive(Default)]
-struct Progress {
-    pieces_begun: std::cell::Cell<usize>,
-    has_run_out: std::cell::Cell<bool>,
-}
-
-impl BufRead for Source<'_> {
-    fn fill_buf(&mut self) -> io::Result<&[u8]> {
-        while self.piece.is_empty()
-            && let Some(size) = self.sizes.split_off_first()
-        {
-            (self.piece, self.rest) = self.rest.split_at(*size);
-            self.progress.pieces_begun.update(|begun| begun + 1);
-        }
-        self.progress.has_run_out.set(self.piece.is_empty());
-        Ok(self.piece)
+impl Decoder {
+    /// The decoder for a message with these values of `Content-Encoding`, which may hold `most` bytes.
+    pub(crate) fn new(codings: impl Iterator<Item = impl AsRef<str>>, most: usize) -> Result<Self, CodingError> {
+        let coding = Vec::from_iter(codings.map(|coding| coding.as_ref().trim().to_ascii_lowercase())).join(",");
+        Ok(match &*coding {
+            // Clients take the body as it is under these, which some servers send.
+            "" | "identity" | "none" | "utf-8" => Self::Identity,
+            "gzip" | "x-gzip" => Self::Gzip(MultiGzDecoder::new(Vec::new())),
+            "deflate" => Self::DeflateStart(Vec::new()),
+            "br" => {
+                let [bytes, words, codes] = [StandardAlloc::default(); 3];
+                // Only the strict one refuses the extension that may take a window of 1 GiB.
+                Self::Brotli(Box::new(Brotli::new_strict(bytes, words, codes)))
+            }
+            "zstd" => Self::Zstd { coded: Vec::new(), most },
+            _ => return Err(CodingError::Unknown),
+        })
     }
 
-    fn consume(&mut self, amount: usize) {
-        self.piece = &self.piece[amount..];
+    /// A body that is all at hand, decoded to `most` bytes at most.
+    pub(crate) fn decode(mut self, coded: &[u8], most: usize) -> Result<Vec<u8>, CodingError> {
+        let mut plain = Vec::new();
+        let mut take = |bytes: &[u8]| append(&mut plain, bytes, most);
+        self.push(coded, &mut take)?;
+        self.finish(&mut take)?;
+        if plain.len() > most { Err(CodingError::TooLarge(most)) } else { Ok(plain) }
     }
-}
 
-impl Read for Source<'_> {
-    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        let amount = self.fill_buf()?.read(into)?;
-        self.consume(amount);
-        Ok(amount)
-    }
-}
-
-/// What has been decoded so far.
-struct Output<'a> {
-    plain: Pieces,
-    most: usize,
-    progress: &'a Progress,
-}
-
-impl Output<'_> {
-    /// Reads to the end. A body that is cut gives what it holds.
-    fn fill(&mut self, mut decoder: impl Read) -> Result<(), CodingError> {
-        let mut buffer = vec![0; 16 * 1024];
-        loop {
-            let amount = match decoder.read(&mut buffer) {
-                Ok(0) => return Ok(()),
-                Ok(amount) => amount,
-                Err(_) => return self.progress.cut_or_mislabelled(),
-            };
-            self.plain.bytes.extend_from_slice(&buffer[..amount]);
-            self.plain.sizes[self.progress.pieces_begun.get() - 1] += amount;
-            if self.plain.bytes.len() > self.most {
-                return Err(BodyError::TooLarge(self.most).into());
+    pub(crate) fn push(&mut self, piece: &[u8], take: Take<'_>) -> Result<(), CodingError> {
+        match self {
+            Self::Identity => {
+                let _ = take(piece);
+                Ok(())
+            }
+            Self::Gzip(decoder) => inflate(decoder, MultiGzDecoder::get_mut, piece, take),
+            Self::Zlib(decoder) => inflate(decoder, ZlibDecoder::get_mut, piece, take),
+            Self::Deflate(decoder) => inflate(decoder, DeflateDecoder::get_mut, piece, take),
+            Self::DeflateStart(start) => {
+                start.extend_from_slice(piece);
+                let Some(first) = start.first_chunk().copied() else { return Ok(()) };
+                let start = std::mem::take(start);
+                *self = if is_zlib_header(first) {
+                    Self::Zlib(ZlibDecoder::new(Vec::new()))
+                } else {
+                    Self::Deflate(DeflateDecoder::new(Vec::new()))
+                };
+                self.push(&start, take)
+            }
+            Self::Brotli(state) => unbrotli(state, piece, take),
+            Self::Zstd { coded, most } if coded.len() + piece.len() > *most => Err(CodingError::TooLarge(*most)),
+            Self::Zstd { coded, .. } => {
+                coded.extend_from_slice(piece);
+                Ok(())
             }
         }
     }
 
-    fn fill_from_zstd(&mut self, mut source: Source<'_>) -> Result<(), CodingError> {
-        while source.fill_buf().is_ok_and(|left| !left.is_empty()) {
-            match StreamingDecoder::new(source.by_ref().chain(ZSTD_ENDING)) {
-                Ok(frame) => self.fill(frame)?,
-                Err(_) => return self.progress.cut_or_mislabelled(),
-            }
+    /// Hands on what was held back. A body that is cut gives what it holds.
+    pub(crate) fn finish(&mut self, take: Take<'_>) -> Result<(), CodingError> {
+        match std::mem::take(self) {
+            Self::Zstd { coded, .. } => unzstd(&coded, take),
+            _ => Ok(()),
         }
-        Ok(())
     }
 }
 
-impl Progress {
-    fn cut_or_mislabelled(&self) -> Result<(), CodingError> {
-        if self.has_run_out.get() { Ok(()) } else { Err(CodingError::Mislabelled) }
-    }
-}
-
-/// The body without its coding, in as many pieces, and of `most` bytes at most.
-pub(crate) fn decode(head: &Head, coded: Pieces, most: usize) -> Result<Pieces, CodingError> {
-    let coding = Vec::from_iter(head.values("content-encoding")).join(",").trim().to_ascii_lowercase();
-    let progress = Progress::default();
-    let source = Source { piece: &[], rest: &coded.bytes, sizes: &coded.sizes, progress: &progress };
-    let plain = Pieces { bytes: Vec::new(), sizes: vec![0; coded.sizes.len()] };
-    let mut output = Output { plain, most, progress: &progress };
-    match &*coding {
-        // Clients take the body as it is under these, which some servers send.
-        "" | "identity" | "none" | "utf-8" => return Ok(coded),
-        "gzip" | "x-gzip" => output.fill(MultiGzDecoder::new(source))?,
-        "deflate" if has_zlib_header(&coded.bytes) => output.fill(ZlibDecoder::new(source))?,
-        "deflate" => output.fill(DeflateDecoder::new(source))?,
-        "br" if coded.bytes.first() == Some(&LARGE_WINDOW) => return Err(CodingError::Mislabelled),
-        "br" => output.fill(brotli_decompressor::Decompressor::new(source, 4096))?,
-        "zstd" => output.fill_from_zstd(source)?,
-        _ => return Err(CodingError::Unknown),
-    }
-    Ok(output.plain)
+/// Adds `bytes` to `body`, and wants no more once that is longer than `most`.
+pub(crate) fn append(body: &mut Vec<u8>, bytes: &[u8], most: usize) -> ControlFlow<()> {
+    body.extend_from_slice(bytes);
+    if body.len() > most { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
 }
 
 /// RFC 1950. Some servers leave it out, and clients put up with that.
-fn has_zlib_header(body: &[u8]) -> bool {
-    body.first_chunk()
-        .is_some_and(|start: &[u8; 2]| start[0] & 0x0f == 8 && u16::from_be_bytes(*start).is_multiple_of(31))
+fn is_zlib_header(start: [u8; 2]) -> bool {
+    start[0] & 0x0f == 8 && u16::from_be_bytes(start).is_multiple_of(31)
+}
+
+fn inflate<W: Write>(
+    decoder: &mut W,
+    output: fn(&mut W) -> &mut Vec<u8>,
+    piece: &[u8],
+    take: Take<'_>,
+) -> Result<(), CodingError> {
+    for step in piece.chunks(STEP) {
+        decoder.write_all(step).and_then(|()| decoder.flush()).map_err(|_| CodingError::Mislabelled)?;
+        if take(&std::mem::take(output(decoder))).is_break() {
+            break;
+        }
+    }
+    Ok(())
+}
+
+fn unbrotli(state: &mut Brotli, piece: &[u8], take: Take<'_>) -> Result<(), CodingError> {
+    let mut buffer = vec![0; BUFFER];
+    let (mut unread, mut read) = (piece.len(), 0);
+    loop {
+        let (mut room, mut written, mut total) = (buffer.len(), 0, 0);
+        let result = BrotliDecompressStream(
+            &mut unread,
+            &mut read,
+            piece,
+            &mut room,
+            &mut written,
+            &mut buffer,
+            &mut total,
+            state,
+        );
+        let wants_more = take(&buffer[..written]).is_continue();
+        match result {
+            BrotliResult::ResultFailure => return Err(CodingError::Mislabelled),
+            // It may ask for input while it still has output.
+            _ if wants_more && written == buffer.len() => {}
+            _ => return Ok(()),
+        }
+    }
+}
+
+fn unzstd(mut coded: &[u8], take: Take<'_>) -> Result<(), CodingError> {
+    let mut buffer = vec![0; BUFFER];
+    let mut read_frame = |coded: &mut &[u8]| -> io::Result<ControlFlow<()>> {
+        let mut frame = StreamingDecoder::new(coded.chain(ZSTD_ENDING)).map_err(io::Error::other)?;
+        loop {
+            match frame.read(&mut buffer)? {
+                0 => return Ok(ControlFlow::Continue(())),
+                amount if take(&buffer[..amount]).is_break() => return Ok(ControlFlow::Break(())),
+                _ => {}
+            }
+        }
+    };
+    while !coded.is_empty() {
+        match read_frame(&mut coded) {
+            Ok(ControlFlow::Continue(())) => {}
+            Err(_) if !coded.is_empty() => return Err(CodingError::Mislabelled),
+            Ok(ControlFlow::Break(())) | Err(_) => break,
+        }
+    }
+    Ok(())
 }

@@ -4,12 +4,12 @@ use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 
-use super::gunzip::{BodyError, Gunzip};
+use super::coding::{self, CodingError, Decoder};
 use super::http::pairs;
 use super::secrets::Secrets;
-use crate::check::{Checked, Checker, Interruption};
+use crate::check::{BodyEnd, Checked, Checker};
 use crate::dialect::Dialect;
-use crate::model::{Head, RuleDef};
+use crate::model::Head;
 use crate::net::bounds::Bounds;
 use crate::wire::http;
 
@@ -26,7 +26,7 @@ pub(crate) struct OpenResponse {
     dialect: Dialect,
     bounds: Bounds,
     checker: Checker,
-    gunzip: Gunzip,
+    decoder: Decoder,
     body: Vec<u8>,
     started: Instant,
     /// When the last bytes came.
@@ -35,6 +35,8 @@ pub(crate) struct OpenResponse {
     closed: Option<Instant>,
     arrivals: Vec<Arrival>,
     end: Option<BodyEnd>,
+    /// The kit stopped reading at the `total` limit.
+    out_of_time: bool,
 }
 
 /// One piece of a body.
@@ -46,17 +48,6 @@ pub(crate) struct Arrival {
     /// The events, and the deltas of text, that it completed.
     pub(crate) events: u64,
     pub(crate) deltas: usize,
-}
-
-enum BodyEnd {
-    Clean,
-    Reset,
-    /// For a reason that breaks this rule.
-    Broke(&'static RuleDef, String),
-    /// The kit stopped reading, so the ending is not judged.
-    Left,
-    /// The same, at the `total` limit.
-    OutOfTime,
 }
 
 /// A response that has been read.
@@ -79,7 +70,7 @@ impl OpenResponse {
         let mut checker = Checker::with_limits(dialect, bounds.stream);
         checker.head(head.clone());
         Self {
-            gunzip: Gunzip::new(&head),
+            decoder: Decoder::new(head.values("content-encoding"), bounds.body_size()).unwrap_or_default(),
             head,
             response,
             dialect,
@@ -91,6 +82,7 @@ impl OpenResponse {
             closed: None,
             arrivals: Vec::new(),
             end: None,
+            out_of_time: false,
         }
     }
 
@@ -126,8 +118,8 @@ impl OpenResponse {
     pub(crate) async fn until(&mut self, enough: impl Fn(&Self) -> bool) -> bool {
         while self.end.is_none() && !enough(self) {
             self.end = match self.next_piece().await {
-                Ok(piece) => self.take_in(&piece).err(),
-                Err(end) => Some(end),
+                Ok(piece) => self.take_in(Some(&piece)).err(),
+                Err(end) => Some(self.take_in(None).err().unwrap_or(end)),
             };
         }
         enough(self)
@@ -155,7 +147,10 @@ impl OpenResponse {
             None if self.checker.progress().is_over => {
                 Err(BodyEnd::Broke(&http::LEFT_OPEN, "the turn has ended, and the body has not".to_owned()))
             }
-            None if deadline < patience => Err(BodyEnd::OutOfTime),
+            None if deadline < patience => {
+                self.out_of_time = true;
+                Err(BodyEnd::Left("the `total` limit was reached".to_owned()))
+            }
             None => {
                 let message =
                     format!("nothing came within the `idle` limit of {idle:?}, after {} event(s)", self.events());
@@ -164,17 +159,22 @@ impl OpenResponse {
         }
     }
 
-    fn take_in(&mut self, piece: &[u8]) -> Result<(), BodyEnd> {
+    /// Without a piece, it takes in what the decoder has held back.
+    fn take_in(&mut self, piece: Option<&[u8]>) -> Result<(), BodyEnd> {
         self.heard = Instant::now();
         let deltas = |open: &Self| open.checker.progress().deltas;
         let bytes_before = self.body.len();
         let events_before = self.events();
         let deltas_before = deltas(self);
-        let most =
-            if self.head.is_success() { usize::try_from(self.bounds.body).unwrap_or(usize::MAX) } else { MOST_REFUSAL };
-        let pushed = self.gunzip.push(piece, &mut self.body, most);
+        let most = if self.head.is_success() { self.bounds.body_size() } else { MOST_REFUSAL };
+        let mut append = |bytes: &[u8]| coding::append(&mut self.body, bytes, most);
+        let decoded = match piece {
+            Some(piece) => self.decoder.push(piece, &mut append),
+            None => self.decoder.finish(&mut append),
+        };
+        let decoded = if self.body.len() > most { Err(CodingError::TooLarge(most)) } else { decoded };
         self.checker.feed(&self.body[bytes_before..]);
-        if self.arrivals.len() < MOST_ARRIVALS {
+        if self.arrivals.len() < MOST_ARRIVALS && (piece.is_some() || self.body.len() > bytes_before) {
             self.arrivals.push(Arrival {
                 at: self.started.elapsed(),
                 bytes: self.body.len() - bytes_before,
@@ -185,12 +185,10 @@ impl OpenResponse {
         if self.checker.progress().has_ended {
             self.closed.get_or_insert(self.heard);
         }
-        match (self.checker.exceeded(), pushed) {
+        match (self.checker.exceeded(), decoded) {
             (Some(exceeded), _) => Err(BodyEnd::Broke(&http::LIMIT_EXCEEDED, exceeded.to_string())),
-            (_, Err(error @ BodyError::TooLarge(_))) => Err(BodyEnd::Broke(&http::LIMIT_EXCEEDED, error.to_string())),
-            (_, Err(error @ BodyError::NotGzip)) => {
-                Err(BodyEnd::Broke(self.dialect.spec().wire.foreign_body(), error.to_string()))
-            }
+            (_, Err(error @ CodingError::TooLarge(_))) => Err(BodyEnd::Broke(&http::LIMIT_EXCEEDED, error.to_string())),
+            (_, Err(error)) => Err(BodyEnd::Undecodable(error.to_string())),
             (None, Ok(())) => Ok(()),
         }
     }
@@ -203,14 +201,9 @@ impl OpenResponse {
 
     /// Closes the connection now.
     pub(crate) fn hang_up(mut self) -> Exchange {
-        let end = self.end.unwrap_or(BodyEnd::Left);
+        let end = self.end.unwrap_or_else(|| BodyEnd::Left("the kit hung up".to_owned()));
         let own_limit = self.dialect.spec().ceilings.map(|own| own.rule);
-        let mut checked = match &end {
-            BodyEnd::Clean => self.checker.finish(),
-            BodyEnd::Reset => self.checker.finish_reset(),
-            BodyEnd::Broke(rule, message) => self.checker.end(Some(Interruption { rule, message })),
-            BodyEnd::Left | BodyEnd::OutOfTime => self.checker.leave(),
-        };
+        let mut checked = self.checker.end_at(&end);
         if checked.findings.iter().any(|finding| own_limit.is_some_and(|rule| finding.is(rule))) {
             checked.findings.retain(|finding| !finding.is(&http::LIMIT_EXCEEDED));
         }
@@ -224,15 +217,13 @@ impl OpenResponse {
                 ..Default::default()
             };
         }
-        let left = matches!(end, BodyEnd::Left | BodyEnd::OutOfTime);
-        let out_of_time = matches!(end, BodyEnd::OutOfTime);
         Exchange {
             head: self.head,
             body: self.body,
             checked,
             arrivals: self.arrivals,
-            left,
-            out_of_time,
+            left: matches!(end, BodyEnd::Left(_)),
+            out_of_time: self.out_of_time,
             is_stream: true,
         }
     }

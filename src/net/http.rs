@@ -7,20 +7,23 @@ use std::time::Duration;
 
 use anyhow::Context;
 use bytes::Bytes;
+use futures_util::FutureExt;
 use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{BodyExt, Collected, Full, Limited, StreamBody};
 use hyper::body::{Frame, Incoming};
-use hyper::header::{HeaderName, HeaderValue};
+use hyper::header::{CONTENT_ENCODING, HeaderName, HeaderValue};
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 use tokio::net::{TcpSocket, TcpStream};
 use tokio::sync::mpsc;
 use tokio::task::{JoinHandle, JoinSet};
 
+use super::coding::{CodingError, Decoder};
+use super::peer::Peer;
 use crate::json::extent::Extent;
 
 /// The most bytes in a request's body that is read whole.
-const MAX_REQUEST: usize = 32 << 20;
+pub(crate) const MAX_REQUEST: usize = 32 << 20;
 /// The most JSON values in one. Each takes up to a few hundred bytes once it is parsed.
 const MAX_VALUES: usize = 500_000;
 /// Room for thousands of clients that connect at once.
@@ -109,23 +112,44 @@ async fn answer_whole<Answer: Future<Output = HttpResponse>>(
     let Some(body) = Limited::new(body, MAX_REQUEST).collect().await.ok().map(Collected::to_bytes) else {
         return refusal(413, "the request's body is incomplete, or over the limit of 32 MiB");
     };
+    let body = match decoded(&head.headers, body) {
+        Ok(body) => body,
+        Err(CodingError::TooLarge(_)) => return refusal(413, "the request's body is over the limit of 32 MiB"),
+        Err(error @ CodingError::Unknown) => return refusal(415, &format!("the request cannot be read: {error}")),
+        Err(error @ CodingError::Mislabelled) => return refusal(400, &format!("the request cannot be read: {error}")),
+    };
     if Extent::of(&body).values > MAX_VALUES {
         return refusal(413, &format!("the request's body is over the limit of {MAX_VALUES} JSON values"));
     }
     handler(HttpRequest::from_parts(head, body)).await
 }
 
+/// A request's body without its `Content-Encoding`.
+pub(crate) fn decoded(headers: &hyper::HeaderMap, body: Bytes) -> Result<Bytes, CodingError> {
+    let codings = headers.get_all(CONTENT_ENCODING).iter().map(|coding| String::from_utf8_lossy(coding.as_bytes()));
+    match Decoder::new(codings, MAX_REQUEST)? {
+        Decoder::Identity => Ok(body),
+        decoder => decoder.decode(&body, MAX_REQUEST).map(Bytes::from),
+    }
+}
+
 async fn connection<Answer: Future<Output = HttpResponse>>(
-    mut stream: TcpStream,
+    stream: TcpStream,
     handler: Arc<impl Fn(hyper::Request<Incoming>) -> Answer>,
 ) {
     // Without this the kernel joins the pieces that a delivery has cut apart.
     let _ = stream.set_nodelay(true);
-    let service = service_fn(async |request| io::Result::Ok(handler(request).await));
+    let peer = Peer::of(&stream);
+    let service = service_fn(|mut request: hyper::Request<Incoming>| {
+        request.extensions_mut().insert(peer);
+        handler(request).map(io::Result::Ok)
+    });
     let mut server = hyper::server::conn::http1::Builder::new();
-    let served = server.preserve_header_case(true).serve_connection(TokioIo::new(&mut stream), service).await;
-    if served.is_err_and(|error| error.is_user()) {
-        let _ = stream.set_zero_linger();
+    let mut serving = server.preserve_header_case(true).serve_connection(TokioIo::new(stream), service).with_upgrades();
+    if (&mut serving).await.is_err_and(|error| error.is_user())
+        && let Some(parts) = serving.into_parts()
+    {
+        let _ = parts.io.inner().set_zero_linger();
     }
 }
 
@@ -136,6 +160,13 @@ impl Sink {
     /// Sends one flushed chunk. `None` if the client has left.
     pub(crate) async fn send(&self, bytes: impl Into<Bytes>) -> Option<()> {
         self.0.send(Ok(bytes.into())).await.ok()
+    }
+
+    /// Completes when what was sent has been handed to the socket, as far as that has room. `None` if the client left.
+    pub(crate) async fn flush(&self) -> Option<()> {
+        // hyper drops an empty chunk, and takes it only after it has flushed the one before.
+        self.send(Bytes::new()).await?;
+        self.0.reserve().await.ok().map(drop)
     }
 
     /// Waits, unless the client leaves first: then `None`.

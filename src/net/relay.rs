@@ -3,13 +3,13 @@
 use std::error::Error;
 use std::sync::Arc;
 
-use anyhow::{Context, anyhow};
+use anyhow::Context;
 use base64::Engine;
 use bytes::Bytes;
 use http_body_util::combinators::BoxBody;
 use hyper::body::Incoming;
 use hyper::client::conn::{http1, http2};
-use hyper::header::{AUTHORIZATION, HOST, HeaderValue, PROXY_AUTHORIZATION};
+use hyper::header::{AUTHORIZATION, HOST, HeaderValue, PROXY_AUTHORIZATION, UPGRADE};
 use hyper::http::uri::PathAndQuery;
 use hyper::{Request, Response, Uri, Version};
 use hyper_rustls::HttpsConnector;
@@ -28,6 +28,17 @@ use super::transport::{Transport, is_loopback};
 
 pub(crate) type Upload = BoxBody<Bytes, hyper::Error>;
 type Failure = Box<dyn Error + Send + Sync>;
+
+/// Why there is no response.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum RelayError {
+    #[error("tap cannot reach its target: {0}")]
+    Unreachable(String),
+    #[error("the connection broke before any response: {0}")]
+    Broken(String),
+    #[error("the client did not finish its request: {0}")]
+    Upload(String),
+}
 
 /// A client for one target. Each request has a connection of its own, so that a hang-up reaches the server at once.
 pub(crate) struct Relay {
@@ -59,9 +70,16 @@ impl Relay {
     }
 
     /// Its error does not quote the URL, which may hold a secret.
-    pub(crate) async fn send(&self, request: Request<Upload>) -> anyhow::Result<Response<Incoming>> {
-        let sent = self.connect_and_send(request).await;
-        sent.map_err(|error| anyhow!("{}", anyhow::Error::from_boxed(error).root_cause()))
+    pub(crate) async fn send(&self, request: Request<Upload>) -> Result<Response<Incoming>, RelayError> {
+        self.connect_and_send(request).await.map_err(|error| {
+            let of_exchange = error.downcast_ref::<hyper::Error>().map(hyper::Error::is_user);
+            let cause = anyhow::Error::from_boxed(error).root_cause().to_string();
+            match of_exchange {
+                None => RelayError::Unreachable(cause),
+                Some(false) => RelayError::Broken(cause),
+                Some(true) => RelayError::Upload(cause),
+            }
+        })
     }
 
     async fn connect_and_send(&self, mut request: Request<Upload>) -> Result<Response<Incoming>, Failure> {
@@ -69,7 +87,9 @@ impl Relay {
         tcp.enforce_http(false);
         tcp.set_nodelay(true);
         let mut to_target = ClientConfig::clone(&self.tls);
-        to_target.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
+        // Only HTTP/1.1 has upgrades.
+        let protocols = if is_upgrade(&request) { &["http/1.1"][..] } else { &["h2", "http/1.1"] };
+        to_target.alpn_protocols = protocols.iter().map(|protocol| Vec::from(*protocol)).collect();
         let Some(proxy) = &self.proxy else {
             return self
                 .exchange(HttpsConnector::from((tcp, to_target)).call(self.origin.clone()).await?, request)
@@ -92,7 +112,7 @@ impl Relay {
         connection: impl hyper::rt::Read + hyper::rt::Write + Connection + Unpin + Send + 'static,
         mut request: Request<Upload>,
     ) -> Result<Response<Incoming>, Failure> {
-        let is_http2 = self.http2 || connection.connected().is_negotiated_h2();
+        let is_http2 = (self.http2 && !is_upgrade(&request)) || connection.connected().is_negotiated_h2();
         let names_origin = is_http2 || (self.proxy.is_some() && !is_https(&self.origin));
         let mut uri = if names_origin { self.origin.clone().into_parts() } else { Default::default() };
         uri.path_and_query = Some(PathAndQuery::try_from(self.address(request.uri()))?);
@@ -111,7 +131,7 @@ impl Relay {
             request.headers_mut().insert(HOST, HeaderValue::from_str(host)?);
             *request.version_mut() = Version::HTTP_11;
             let (mut sender, driver) = http1::Builder::new().preserve_header_case(true).handshake(connection).await?;
-            tokio::spawn(driver);
+            tokio::spawn(driver.with_upgrades());
             Ok(sender.send_request(request).await?)
         }
     }
@@ -122,6 +142,10 @@ impl Relay {
         let encoded = base64::engine::general_purpose::STANDARD.encode(Vec::from_iter(percent_decode_str(&pair)));
         HeaderValue::try_from(format!("Basic {encoded}")).ok().filter(|_| pair != ":")
     }
+}
+
+fn is_upgrade(request: &Request<Upload>) -> bool {
+    request.headers().contains_key(UPGRADE)
 }
 
 fn is_https(uri: &Uri) -> bool {

@@ -12,6 +12,8 @@ mod model;
 pub(crate) mod parts;
 #[cfg(feature = "cli")]
 pub(crate) mod policy;
+#[cfg(feature = "cli")]
+pub(crate) mod recorded;
 pub(crate) mod redact;
 #[cfg(feature = "cli")]
 pub(crate) mod render;

@@ -58,6 +58,13 @@ pub(crate) struct Summary {
     pub(crate) skip: usize,
     /// Of those that fail, the ones in the baseline.
     pub(crate) known: usize,
+    /// Of those that pass or warn, the ones in which only the framing was judged.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub(crate) framing_only: usize,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 /// One case of a run.
@@ -95,6 +102,9 @@ pub(crate) struct Entry {
     /// It is a capture, and not one of its events could be read.
     #[serde(skip)]
     pub(crate) has_read_nothing: bool,
+    /// Why it cannot pass, whichever of its findings are allowed.
+    #[serde(skip)]
+    pub(crate) unproven: Option<String>,
     #[serde(flatten)]
     pub(crate) more: Option<Box<More>>,
 }
@@ -174,6 +184,7 @@ impl Report {
             fail: with(Verdict::Fail),
             skip: with(Verdict::Skip),
             known: count(having(Verdict::Fail).filter(|case| case.known)),
+            framing_only: count(self.cases.iter().filter(|case| case.passes_on_framing_alone())),
         };
     }
 
@@ -207,9 +218,13 @@ pub(super) fn plain_id(id: &str) -> String {
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { pass, warn, fail, skip, known } = self;
+        let Self { pass, warn, fail, skip, known, framing_only } = self;
         let known = if *known > 0 { format!(" ({known} known)") } else { String::new() };
-        write!(f, "{pass} passed, {warn} with warnings, {fail} failed{known}, {skip} skipped")
+        write!(f, "{pass} passed, {warn} with warnings, {fail} failed{known}, {skip} skipped")?;
+        if *framing_only > 0 {
+            write!(f, "; in {framing_only}, only the framing was judged")?;
+        }
+        Ok(())
     }
 }
 
@@ -228,6 +243,7 @@ impl Entry {
             notes: Vec::new(),
             habits: Vec::new(),
             has_read_nothing: false,
+            unproven: None,
             more: None,
         }
     }
@@ -240,11 +256,16 @@ impl Entry {
         Self { could_not_run: true, ..Self::skipped(id, dialect, reason) }
     }
 
+    pub(crate) fn failed(id: impl Into<String>, dialect: Dialect, finding: Finding) -> Self {
+        let unproven = Some(finding.message.clone());
+        Self { findings: vec![finding], unproven, ..Self::new(id, Some(dialect), Verdict::Fail) }
+    }
+
     pub(crate) fn checked(id: impl Into<String>, dialect: Dialect, checked: Checked) -> Self {
         let mut entry = Self::new(id, Some(dialect), checked.verdict());
-        if let Some(exceeded) = checked.exceeded.filter(|_| entry.verdict == Verdict::Skip) {
-            entry.reason = Some(format!("{exceeded}; raise it with --limit"));
-            entry.could_not_run = true;
+        if let Some(exceeded) = checked.exceeded {
+            entry.withhold_pass(&format!("{exceeded}; raise it with --limit"));
+            entry.could_not_run = entry.verdict == Verdict::Skip;
         }
         for habit in checked.habits {
             let broken: Vec<_> = impact::by_habit(dialect, habit.name).iter().map(ToString::to_string).collect();
@@ -282,6 +303,22 @@ impl Entry {
     pub(crate) fn show_arrivals(&mut self, arrivals: impl Iterator<Item = (Duration, usize)>) {
         let shown = arrivals.take(SHOWN_ARRIVALS).map(|(time, bytes)| (time.as_millis() as u64, bytes));
         self.more_mut().arrivals = Some(shown.collect());
+    }
+
+    /// Says that the kit did not see the case work. An error that it did see stands.
+    pub(crate) fn withhold_pass(&mut self, why: &str) {
+        self.unproven = Some(why.to_owned());
+        if self.verdict != Verdict::Fail {
+            self.decide(Verdict::Skip, why.to_owned());
+        }
+    }
+
+    /// Whether it has no finding against it, but no dialect said what its events mean.
+    pub(crate) fn passes_on_framing_alone(&self) -> bool {
+        let is_of_a_reader = self.more().group.is_some() || self.more().result.is_some();
+        matches!(self.verdict, Verdict::Pass | Verdict::Warn)
+            && self.dialect == Dialect::plain().id()
+            && !is_of_a_reader
     }
 
     pub(crate) fn decide(&mut self, verdict: Verdict, reason: String) {

@@ -85,6 +85,9 @@ impl Policy {
                 entry.verdict = verdict;
             }
         }
+        if let Some(why) = entry.unproven.clone().filter(|_| matches!(entry.verdict, Verdict::Pass | Verdict::Warn)) {
+            entry.decide(Verdict::Skip, why);
+        }
         if entry.has_read_nothing && matches!(entry.verdict, Verdict::Pass | Verdict::Warn) {
             let why =
                 if was_failing { "no event could be read, for a reason that --allow hides" } else { "it has no event" };
@@ -103,6 +106,9 @@ impl Policy {
         if self.strict && !entry.findings.is_empty() && !entry.could_not_run && entry.verdict != Verdict::Fail {
             entry.verdict = Verdict::Fail;
             entry.reason = None;
+        }
+        if entry.passes_on_framing_alone() {
+            entry.reason = Some("only the framing was judged".to_owned());
         }
     }
 }

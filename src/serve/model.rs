@@ -31,7 +31,7 @@ impl ModelCall {
         if counts_tokens(path) {
             return None;
         }
-        let body: Value = serde_json::from_slice(request.body()).unwrap_or_default();
+        let body = crate::json::lenient(request.body()).unwrap_or_default();
         let model = Dialect::of_endpoint(path).filter(|_| request.method() == hyper::Method::POST);
         let dialect = otherwise.filter(|_| model.is_some() || !describes_models(path)).or(model)?;
         let stream = dialect.spec().api.is_streamed(path, &body) || path.contains(":stream");
@@ -72,13 +72,6 @@ impl ModelCall {
 
     pub(crate) fn mentions(&self, text: &str) -> bool {
         self.body.to_string().contains(text)
-    }
-}
-
-impl Dialect {
-    /// The model dialect whose endpoint has this path.
-    pub(crate) fn of_endpoint(path: &str) -> Option<Self> {
-        Self::all().find(|dialect| dialect.spec().api.is_model() && dialect.spec().api.is_endpoint(path))
     }
 }
 

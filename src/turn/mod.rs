@@ -260,9 +260,9 @@ impl Turn {
         self.budget.keeping = Keeping::Nothing;
     }
 
-    /// Keeps them while they fit. As when they are left out, they bear on no verdict.
-    pub(crate) fn abridge_content(&mut self) {
-        self.budget.keeping = Keeping::Start { room: self.budget.limits.content };
+    /// Keeps them while they fit in `room` bytes. As when they are left out, they bear on no verdict.
+    pub(crate) fn abridge_content(&mut self, room: u64) {
+        self.budget.keeping = Keeping::Start { room };
     }
 
     /// Whether some of them did not fit.

@@ -1,5 +1,10 @@
 //! Rules about the HTTP response around a stream.
 
+/// Whether a status says that the server is broken. With 503, and Anthropic's 529, it says that it is busy.
+pub(crate) fn is_server_error(status: u16) -> bool {
+    status >= 500 && !matches!(status, 503 | 529)
+}
+
 crate::model::rules! { RULES from Capture:
     CONTENT_TYPE "http/content-type-wrong" Error {
         "A successful response is not `text/event-stream`.",

@@ -47,6 +47,19 @@ impl Wire {
         }
     }
 
+    /// Whether a body starts as only a stream does. One line of JSON may also be an answer that is not streamed.
+    pub(crate) fn opens_a_stream(body: &[u8]) -> bool {
+        let fields: [&[u8]; 5] = [b"data:", b"event:", b"id:", b"retry:", b":"];
+        fields.iter().any(|field| opening::text(body).starts_with(field))
+            || eventstream::is_opened_by(body)
+            || Self::has_json_lines(body)
+    }
+
+    /// Whether a body has several JSON objects, each on a line.
+    pub(crate) fn has_json_lines(body: &[u8]) -> bool {
+        ndjson::is_opened_by(body) && Self::Ndjson.events(body).iter().filter(|line| line.is_object()).count() > 1
+    }
+
     /// `body` as text, with a line for each line or frame of its own.
     pub(crate) fn readable(body: &[u8]) -> Cow<'_, str> {
         match Self::opened_by(body) {

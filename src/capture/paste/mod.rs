@@ -14,7 +14,7 @@ use std::io;
 
 use enumset::{EnumSet, EnumSetType};
 
-use super::Response;
+use super::{Request, Response};
 use crate::dialect::Dialect;
 use crate::model::{Finding, Head};
 
@@ -135,9 +135,12 @@ impl Paste {
             unwrapped: Some(format!("read as a paste with {}; {unjudged}", self.wrappings())),
             lines: Lines(self.lines.iter().map(|line| line.number).collect()),
             head: self.head,
-            method: self.method,
-            request_headers: self.request_headers,
-            request_lines: self.request_lines,
+            request: Request {
+                method: self.method,
+                headers: self.request_headers,
+                lines: self.request_lines,
+                ..Request::default()
+            },
             ..Response::of(body.into_bytes())
         }
     }

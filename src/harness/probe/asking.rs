@@ -107,7 +107,9 @@ impl Probe {
         self.detail = Some(said).filter(|said| !said.is_empty());
         let path = self.rig.client.endpoint().path().to_owned();
         match status {
-            503 | 529 => Halt::Skip(format!("the server is unavailable, with status {status}{what}")),
+            500.. if !http::is_server_error(status) => {
+                Halt::Skip(format!("the server is unavailable, with status {status}{what}"))
+            }
             _ if asking == Asking::ForFeature => Halt::Skip(format!("the server refuses it with status {status}")),
             300..400 => Halt::CannotRun(format!(
                 "status {status} redirects where the request is not followed; give that URL itself"

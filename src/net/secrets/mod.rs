@@ -12,6 +12,7 @@ use std::sync::{RwLock, RwLockReadGuard};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
+use crate::capture::Request;
 use crate::wire::eventstream;
 use index::{Index, SHORTEST};
 pub(crate) use recognise::{Recogniser, without_scheme};
@@ -66,6 +67,21 @@ impl Secrets {
     pub(crate) fn add_line(&self, line: &str) {
         let words = shlex::split(line).unwrap_or_else(|| line.split_whitespace().map(str::to_owned).collect());
         self.add(self.recogniser.in_command(&words));
+    }
+
+    /// Adds those of a request that was recorded.
+    pub(crate) fn add_request(&self, request: &Request) {
+        request.headers.iter().for_each(|(name, value)| self.add_header(name, value));
+        request.url.iter().chain(&request.lines).for_each(|line| self.add_line(line));
+        request.body.iter().for_each(|body| self.add_body(body));
+    }
+
+    /// Adds those of a request's body. Deeper members are the conversation, which holds no setting.
+    pub(crate) fn add_body(&self, body: &[u8]) {
+        if let Ok(Value::Object(mut members)) = serde_json::from_slice(body) {
+            members.retain(|_, member| member.is_string());
+            self.add(self.recogniser.in_json(&members.into()));
+        }
     }
 
     fn index(&self) -> RwLockReadGuard<'_, Index> {

@@ -1,0 +1,239 @@
+//! From a response that the kit did not ask for, as it comes from a file or through `tap`, to its entry in the report.
+
+use serde_json::Value;
+
+use super::Entry;
+use crate::capture::Expectation;
+use crate::check::catalogue::live::WHOLE_INVALID;
+use crate::check::{BodyEnd, Checker};
+use crate::dialect::Dialect;
+use crate::infer;
+use crate::model::{Head, Limits, Outcome, Severity, Verdict};
+use crate::wire::{Wire, http};
+
+/// How much of a stream's start is read to tell its dialect, if that holds a whole event.
+const WINDOW: usize = 1 << 20;
+/// With fewer events than this, a window has not shown what the stream is.
+const FEW_EVENTS: usize = 16;
+/// How much of it is read to see whether its events are JSON.
+const SAMPLE: usize = 16 * 1024;
+const UNKNOWN_EVENTS: &str = "these JSON events are in no known dialect, so only their framing was checked; \
+                              `streamcert infer` drafts a file that says what they mean";
+const UNKNOWN_LINES: &str =
+    "these lines of JSON are in no known dialect; `streamcert infer` drafts a file that says what they mean";
+const MAY_BE_YOUR_OWN: &str = "the dialect was guessed, and the stream breaks several of its rules; \
+                               if the format is your own, `streamcert infer` drafts a file for it";
+
+/// How a run reads its responses.
+#[derive(Clone, Copy)]
+pub(crate) struct Settings {
+    /// The dialect that the user gave.
+    pub(crate) dialect: Option<Dialect>,
+    pub(crate) limits: Limits,
+    pub(crate) detail: Detail,
+}
+
+/// What the formats that were asked for can show. What they cannot is not kept.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Detail {
+    /// How many bytes of content the transcript keeps, if it is kept.
+    pub(crate) transcript: Option<u64>,
+    /// The stream of a case that passes, too.
+    pub(crate) streams: bool,
+}
+
+/// One response that is being checked. It holds no more of the body than the start.
+pub(crate) struct ResponseCheck {
+    settings: Settings,
+    expected: Expectation,
+    head: Option<Head>,
+    start: Vec<u8>,
+    /// How long the start may grow.
+    window: usize,
+    /// `None` until the start has shown how the body is to be read.
+    reading: Option<Reading>,
+}
+
+enum Reading {
+    Stream(Dialect, Box<Checker>),
+    /// The answer to a request that may have asked for no stream.
+    NotStreamed,
+    /// Why its dialect cannot be told.
+    Unknown(String),
+}
+
+impl ResponseCheck {
+    pub(crate) fn new(settings: Settings, expected: Expectation, head: Option<Head>) -> Self {
+        Self { settings, expected, head, start: Vec::with_capacity(SAMPLE), window: WINDOW, reading: None }
+    }
+
+    pub(crate) fn feed(&mut self, mut bytes: &[u8]) {
+        while self.reading.is_none() && !bytes.is_empty() {
+            let (start, rest) = bytes.split_at(bytes.len().min(self.window - self.start.len()));
+            self.start.extend_from_slice(start);
+            bytes = rest;
+            if self.start.len() < self.window {
+                return;
+            }
+            // A first event that is larger than the window must still be seen whole.
+            if self.window == WINDOW
+                && self.settings.dialect.is_none()
+                && Dialect::detect(&self.start) == Ok(Dialect::plain())
+                && Wire::Sse.events(&self.start).len() < FEW_EVENTS
+            {
+                self.window += self.settings.limits.line.clamp(1, 16 * WINDOW as u64) as usize;
+            } else {
+                self.reading = Some(self.begin());
+            }
+        }
+        if let Some(Reading::Stream(_, checker)) = &mut self.reading {
+            checker.feed(bytes);
+        }
+    }
+
+    /// Whether more of the body can change the entry.
+    pub(crate) fn wants_more(&self) -> bool {
+        match &self.reading {
+            None => true,
+            Some(Reading::Stream(_, checker)) => checker.exceeded().is_none(),
+            Some(Reading::NotStreamed | Reading::Unknown(_)) => false,
+        }
+    }
+
+    /// Whether its head or its first bytes show it to be a stream.
+    pub(crate) fn is_stream(&self) -> bool {
+        self.head.as_ref().and_then(Wire::announced_by).is_some() || Wire::opens_a_stream(&self.start)
+    }
+
+    fn begin(&self) -> Reading {
+        let Expectation { is_call, stream, .. } = self.expected;
+        let is_refusal = self.head.as_ref().is_some_and(|head| !head.is_success());
+        if is_call && stream != Some(true) && !is_refusal && !self.is_stream() {
+            return Reading::NotStreamed;
+        }
+        self.dialect().map_or_else(Reading::Unknown, |dialect| Reading::Stream(dialect, self.checker(dialect)))
+    }
+
+    /// The one that was given, or else that of the request's path, or else that of the events.
+    fn dialect(&self) -> Result<Dialect, String> {
+        if let Some(given) = self.settings.dialect {
+            return Ok(given);
+        }
+        match (Dialect::detect(&self.start), self.expected.dialect) {
+            // A dialect that adds to another is served on the same path.
+            (Ok(detected), Some(of_path)) if detected.spec().api.endpoint == of_path.spec().api.endpoint => {
+                Ok(detected)
+            }
+            (_, Some(of_path)) => Ok(of_path),
+            (Ok(plain), None) if plain == Dialect::plain() && self.is_json_lines() => Err(UNKNOWN_LINES.to_owned()),
+            (Ok(detected), None) => Ok(detected),
+            (Err(candidates), None) => Err(format!(
+                "cannot tell the dialect; give --dialect with one of {}, or with a file that `streamcert infer` drafts",
+                Dialect::list(candidates)
+            )),
+        }
+    }
+
+    /// Whether the body is several lines of JSON, and has no head that promised something else.
+    fn is_json_lines(&self) -> bool {
+        self.head.as_ref().is_none_or(|head| head.is_success() && !Wire::Sse.is_announced_by(head))
+            && Wire::Sse.events(&self.start).is_empty()
+            && Wire::has_json_lines(&self.start)
+    }
+
+    /// A checker that has read the start.
+    fn checker(&self, dialect: Dialect) -> Box<Checker> {
+        let mut checker = Checker::with_limits(dialect, self.settings.limits);
+        match self.settings.detail.transcript {
+            Some(room) => checker.abridge_content(room),
+            None => checker.discard_content(),
+        }
+        if self.expected.may_resume {
+            checker.allow_resumption();
+        }
+        if let Some(head) = &self.head {
+            checker.head(head.clone());
+        }
+        checker.feed(&self.start);
+        Box::new(checker)
+    }
+
+    pub(crate) fn finish(mut self, id: String, end: &BodyEnd) -> Entry {
+        let reading = self.reading.take().unwrap_or_else(|| self.begin());
+        let mut entry = match reading {
+            Reading::Stream(dialect, checker) => self.of_stream(id, dialect, *checker, end),
+            Reading::NotStreamed => self.of_answer(id, end),
+            Reading::Unknown(why) => match end {
+                BodyEnd::Left(left) => Entry::skipped(id, None, left),
+                _ => Entry::not_run(id, None, why),
+            },
+        };
+        let Detail { transcript, streams } = self.settings.detail;
+        if streams || (transcript.is_some() && entry.verdict != Verdict::Pass) {
+            entry.show_stream(&self.start);
+        }
+        // Text says of a transcript only that the turn failed.
+        entry.transcript.take_if(|turn| transcript.is_none() && turn.outcome != Outcome::Error);
+        entry
+    }
+
+    fn of_stream(&self, id: String, dialect: Dialect, checker: Checker, end: &BodyEnd) -> Entry {
+        let is_abridged = checker.is_abridged();
+        // A feed of plain events has no end to wait for.
+        let is_over = checker.progress().is_over || (dialect == Dialect::plain() && checker.progress().events > 0);
+        let checked = checker.end_at(end);
+        let has_read_nothing = !checked.has_read;
+        let mut entry = Entry { has_read_nothing, ..Entry::checked(id, dialect, checked) };
+        if is_abridged {
+            entry.more_mut().abridged = Some(true);
+        }
+        match (self.head.as_ref().filter(|head| !head.is_success()), end) {
+            (Some(refusal), _) if self.expected.is_call => judge_refusal(&mut entry, dialect, refusal.status()),
+            (_, BodyEnd::Left(why)) if !is_over => entry.withhold_pass(why),
+            _ => {}
+        }
+        entry.detected = self.settings.dialect.is_none();
+        if entry.detected && self.expected.dialect.is_none() {
+            entry.notes.extend(self.doubt_of_dialect(&entry, dialect).map(str::to_owned));
+        }
+        entry
+    }
+
+    fn doubt_of_dialect(&self, entry: &Entry, dialect: Dialect) -> Option<&'static str> {
+        if dialect == Dialect::plain() && infer::has_json_events(&self.start[..self.start.len().min(SAMPLE)]) {
+            return Some(UNKNOWN_EVENTS);
+        }
+        let errors = entry.findings.iter().filter(|finding| finding.severity == Severity::Error).count();
+        (errors > 1).then_some(MAY_BE_YOUR_OWN)
+    }
+
+    /// A body that is no stream fails if a model sent it, and it cannot be an answer.
+    fn of_answer(&self, id: String, end: &BodyEnd) -> Entry {
+        let skipped = |id, dialect| Entry::skipped(id, dialect, "the answer is not streamed, so it is not judged");
+        let Some(of_path) = self.expected.dialect else { return skipped(id, self.settings.dialect) };
+        let dialect = self.settings.dialect.unwrap_or(of_path);
+        let fault = match end {
+            BodyEnd::Left(why) => return Entry::skipped(id, Some(dialect), why),
+            BodyEnd::Clean if self.start.len() >= self.window => return skipped(id, Some(dialect)),
+            BodyEnd::Clean => match crate::json::lenient(&self.start) {
+                Some(answer) if answer.get("error").is_none_or(Value::is_null) => return skipped(id, Some(dialect)),
+                Some(_) => Some("the body is an error, under a status of success"),
+                None => Some("the body is not JSON"),
+            },
+            _ => None,
+        };
+        match fault.filter(|_| self.expected.stream == Some(false)) {
+            Some(fault) => Entry::failed(id, dialect, dialect.finding(&WHOLE_INVALID, fault)),
+            None => self.of_stream(id, dialect, *self.checker(dialect), end),
+        }
+    }
+}
+
+/// A refusal shows nothing of how the server streams, so it never passes.
+fn judge_refusal(entry: &mut Entry, dialect: Dialect, status: u16) {
+    if http::is_server_error(status) {
+        entry.findings.push(dialect.finding(&http::STATUS_UNEXPECTED, format!("the request gets status {status}")));
+        entry.verdict = Verdict::Fail;
+    }
+    entry.withhold_pass(&format!("the server refuses the request with status {status}"));
+}
