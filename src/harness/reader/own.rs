@@ -10,6 +10,7 @@ use crate::check::Checker;
 use crate::dialect::Dialect;
 use crate::judge::MEMBERS;
 use crate::model::Transcript;
+use crate::model::scenario::Feature;
 use crate::net::bounds::Bounds;
 use crate::net::exchange::OpenResponse;
 use crate::net::transport::{Redirects, Transport};
@@ -48,6 +49,8 @@ async fn read(request: Request) -> anyhow::Result<Transcript> {
     let response =
         Transport::default().client(&url, Redirects::Never)?.post(url).header("accept-encoding", "gzip").send().await?;
     let mut open = OpenResponse::new(response, std::time::Instant::now(), dialect, Bounds::default());
-    open.until(|open| open.is_closed() || (request.leave_early && !open.text().is_empty())).await;
+    // Where the stream has no terminator of its own, more may follow the end of the turn, such as its usage.
+    let stops_at_the_end = dialect.spec().carries(Feature::Terminator);
+    open.until(|open| (stops_at_the_end && open.is_closed()) || (request.leave_early && !open.text().is_empty())).await;
     Ok(open.hang_up().checked.transcript)
 }
