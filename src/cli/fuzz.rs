@@ -99,7 +99,7 @@ impl Tally {
 
     /// Gives the run one entry for all that passed, one for all that was skipped, and the failures.
     pub(super) fn add_to(self, run: &ActiveRun, seed: u64) {
-        say(&format!("{} random cases passed, with --seed {seed}", self.passed));
+        say(&format!("the random cases came from --seed {seed}"));
         let mut passed = match self.passed {
             0 => Entry::skipped("fuzz", None, "no random case passed"),
             _ => Entry::new("fuzz", None, Verdict::Pass),

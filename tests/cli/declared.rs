@@ -20,7 +20,7 @@ fn what_is_generated_is_checked_and_read_in_the_same_dialect() {
     failed.says(1, &["blocks/truncated", "--dialect dialects/own.toml"]);
     let adapter = "-d dialects/own.toml -- KIT adapter -d dialects/own.toml";
     folder.run(&format!("reader --fixtures out --case 'blocks/t*' {adapter}")).says(0, &[" 0 failed"]);
-    folder.run(&format!("reader --fuzz 300ms --seed 1 {adapter}")).says(0, &["random cases passed"]);
+    folder.run(&format!("reader --fuzz 300ms --seed 1 {adapter}")).says(0, &[" 0 failed"]);
     folder.run("check out/blocks/text.cut-in-data.sse -d dialects/own.toml --allow 'blocks/trunc*'").says(0, &[]);
     folder.run("reader -- KIT adapter -d dialects/own.toml").says(2, &["give --dialect FILE"]);
 }

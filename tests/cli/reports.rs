@@ -56,7 +56,8 @@ fn the_fuzzer_counts_each_case_once_and_names_causes_as_the_corpus_does() {
         .run("reader --fuzz 2s --seed 1 --keep-going -f json -- sh a.sh")
         .says(1, &[]);
     let report = ran.json();
-    assert!(ran.stderr.contains(&format!("{} random cases passed", report["summary"]["pass"])), "{}", ran.stderr);
+    // The summary has the only count.
+    assert!(ran.stderr.contains("--seed") && !ran.stderr.contains("passed"), "{}", ran.stderr);
     let failed: Vec<_> = report["cases"].as_array().unwrap().iter().filter(|case| case["verdict"] == "fail").collect();
     let stood_for: u64 = failed.iter().map(|case| case["stands_for"].as_u64().unwrap_or(1)).sum();
     assert_eq!(report["summary"]["fail"], stood_for);
