@@ -3,6 +3,7 @@
 pub(crate) mod demo;
 pub(crate) mod fixtures;
 pub(crate) mod model;
+pub(crate) mod pacer;
 pub(crate) mod play;
 pub(crate) mod script;
 pub(crate) mod scripted;

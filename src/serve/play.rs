@@ -6,8 +6,10 @@ use std::time::Duration;
 
 use flate2::write::GzEncoder;
 
+use super::pacer::Pacer;
 use crate::generate::{Case, Ending};
 use crate::net::http::{self, HttpRequest, HttpResponse, Sink};
+use crate::net::peer::Peer;
 
 /// How long a connection is held open when nothing else is said.
 pub(crate) const HOLD: Duration = Duration::from_secs(60);
@@ -31,12 +33,13 @@ pub(crate) fn play(
     held: impl FnOnce(HoldEnd) + Send + 'static,
 ) -> HttpResponse {
     let gzip = case.extras.gzip && accepts_gzip(request);
+    let peer = Peer::of_request(request);
     let mut headers = case.headers.clone();
     if gzip {
         headers.insert("content-encoding".to_owned(), "gzip".to_owned());
     }
     http::streamed(case.status, headers, async move |sink| {
-        let sent = send(&case, gzip, &sink).await;
+        let sent = send(&case, gzip, &sink, peer).await;
         match case.ending {
             Ending::Clean => {}
             Ending::Reset => sink.reset().await,
@@ -48,7 +51,8 @@ pub(crate) fn play(
     })
 }
 
-async fn send(case: &Case, gzip: bool, sink: &Sink) -> Option<()> {
+async fn send(case: &Case, gzip: bool, sink: &Sink, peer: Peer) -> Option<()> {
+    let mut pacer = Pacer::new(case, peer);
     let mut encoder = gzip.then(|| GzEncoder::new(Vec::new(), flate2::Compression::fast()));
     for (index, piece) in case.pieces().enumerate() {
         if let Some(delay) = case.extras.delays_ms.get(index).filter(|delay| **delay > 0) {
@@ -62,6 +66,7 @@ async fn send(case: &Case, gzip: bool, sink: &Sink) -> Option<()> {
             None => piece.to_vec(),
         };
         sink.send(bytes).await?;
+        pacer.after(piece, sink).await?;
     }
     match encoder {
         Some(encoder) => sink.send(encoder.finish().ok()?).await,

@@ -1,5 +1,7 @@
 //! How the bytes travel.
 
+use std::collections::{BTreeSet, HashMap};
+
 use strum::{EnumMessage, EnumString, IntoStaticStr, VariantArray};
 
 use crate::model::dice::Dice;
@@ -50,6 +52,61 @@ impl Delivery {
         splits.dedup();
         splits
     }
+}
+
+/// The most splits of a body that are all kept apart, and the most of each kind when it has more.
+const ALL_APART: usize = 64;
+const APART_OF_A_KIND: usize = 12;
+/// A split this near the start of a line may be in the name of its field.
+const FIELD_NAME: usize = "event: ".len();
+
+/// What a split falls in. A reader that mishandles one split mostly does so with each of its kind.
+#[derive(PartialEq, Eq, Hash)]
+enum SplitKind {
+    Character { byte_before: u32 },
+    Crlf,
+    BeforeLineEnd,
+    BetweenLineEnds,
+    AfterLineEnd,
+    FieldName,
+    Escape,
+    Line,
+}
+
+impl SplitKind {
+    fn at(body: &[u8], at: usize) -> Self {
+        let is_line_end = |byte: &u8| matches!(byte, b'\r' | b'\n');
+        let near = &body[at.saturating_sub(FIELD_NAME)..at];
+        match (body[at - 1], body[at]) {
+            (before, 0x80..0xC0) => Self::Character { byte_before: before.leading_ones() },
+            (b'\r', b'\n') => Self::Crlf,
+            (b'\r' | b'\n', b'\r' | b'\n') => Self::BetweenLineEnds,
+            (_, b'\r' | b'\n') => Self::BeforeLineEnd,
+            (b'\r' | b'\n', _) => Self::AfterLineEnd,
+            _ if at <= FIELD_NAME || near.iter().any(is_line_end) => Self::FieldName,
+            _ if near.contains(&b'\\') => Self::Escape,
+            _ => Self::Line,
+        }
+    }
+}
+
+/// The splits at which a server waits for its client to read, so that the pieces cannot merge on their way.
+///
+/// Each wait takes a millisecond or more. So of many splits, these are some of each kind, spread over the body.
+pub(crate) fn kept_apart(body: &[u8], splits: &[usize]) -> BTreeSet<usize> {
+    let inside = splits.iter().copied().filter(|at| (1..body.len()).contains(at));
+    if splits.len() <= ALL_APART {
+        return inside.collect();
+    }
+    let mut by_kind: HashMap<SplitKind, Vec<usize>> = HashMap::new();
+    inside.for_each(|at| by_kind.entry(SplitKind::at(body, at)).or_default().push(at));
+    let spread = |alike: Vec<usize>| {
+        // Half are the first ones, since a fixed stride could miss every line of one sort.
+        let (first, rest) = alike.split_at(alike.len().min(APART_OF_A_KIND / 2));
+        let stride = rest.len().div_ceil(APART_OF_A_KIND / 2).max(1);
+        Vec::from_iter(first.iter().chain(rest.iter().rev().step_by(stride)).copied())
+    };
+    by_kind.into_values().flat_map(spread).collect()
 }
 
 /// Where pieces of these lengths end, inside a body of `total` bytes.

@@ -32,7 +32,7 @@ pub(crate) struct Plan {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Pace {
-    /// A short wait after each piece, so that it reaches the server as a read of its own.
+    /// Each piece follows as soon as the server has read the one before.
     #[default]
     Brisk,
     /// This wait after each piece.

@@ -2,7 +2,6 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard};
-use std::time::Duration;
 
 use tokio::sync::watch;
 
@@ -13,7 +12,9 @@ use crate::harness::probe::nonce;
 use crate::model::Transcript;
 use crate::model::request::{Breach, Request};
 use crate::net::http::{self, HttpResponse, Sink};
+use crate::net::peer::Peer;
 use crate::serve::model::ModelCall;
+use crate::serve::pacer::Pacer;
 use crate::wire::Cut;
 
 /// The most calls that one script keeps. A server that loops gets a refusal after them.
@@ -114,7 +115,7 @@ impl ProbeScript {
         let _ = self.state.subscribe().wait_for(reached).await;
     }
 
-    pub(super) fn answer(self: Arc<Self>, call: ModelCall, seed: u64) -> Option<HttpResponse> {
+    pub(super) fn answer(self: Arc<Self>, call: ModelCall, peer: Peer, seed: u64) -> Option<HttpResponse> {
         let mut calls = locked(&self.calls);
         if calls.len() >= MOST_CALLS {
             return None;
@@ -142,6 +143,7 @@ impl ProbeScript {
         calls.push(Answered { call, request, sent, has_quirk, response: case.body.clone() });
         drop(calls);
         let mut pieces: Vec<_> = case.pieces().map(<[u8]>::to_vec).collect();
+        let pacer = Pacer::new(&case, peer);
         let mut held = pieces.len();
         if matches!(pace, Pace::Withhold | Pace::WithholdInEvent) {
             held = last_delta.min(pieces.len() - 1);
@@ -153,7 +155,7 @@ impl ProbeScript {
             }
         }
         Some(http::streamed(case.status, case.headers, async move |sink| {
-            if self.send(&sink, pieces, held, pace).await.is_none() {
+            if self.send(&sink, pacer, pieces, held, pace).await.is_none() {
                 self.state.send_modify(|state| state.abandoned = true);
             } else if pace == Pace::Reset {
                 sink.reset().await;
@@ -162,7 +164,7 @@ impl ProbeScript {
     }
 
     /// Sends `pieces`, and waits before the one at `held`. `None` if the server left.
-    async fn send(&self, sink: &Sink, pieces: Vec<Vec<u8>>, held: usize, pace: Pace) -> Option<()> {
+    async fn send(&self, sink: &Sink, mut pacer: Pacer, pieces: Vec<Vec<u8>>, held: usize, pace: Pace) -> Option<()> {
         self.state.send_modify(|state| state.started = true);
         for (index, piece) in pieces.into_iter().enumerate() {
             if index == held {
@@ -172,13 +174,9 @@ impl ProbeScript {
                     () = sink.left() => return None,
                 }
             }
-            let wait = match pace {
-                Pace::Every(wait) => wait,
-                _ if piece.is_ascii() && piece.len() == 1 && piece != b"\r" => Duration::ZERO,
-                _ => Duration::from_millis(3),
-            };
-            sink.send(piece).await?;
-            if !wait.is_zero() {
+            sink.send(piece.clone()).await?;
+            pacer.after(&piece, sink).await?;
+            if let Pace::Every(wait) = pace {
                 sink.pause(wait).await?;
             }
         }

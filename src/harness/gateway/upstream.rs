@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex};
 use super::Plan;
 use super::script::{ProbeScript, locked};
 use crate::net::http::{self, HttpRequest, HttpResponse, Listener};
+use crate::net::peer::Peer;
 use crate::net::secrets::{Secrets, without_scheme};
 use crate::serve::model::{ModelCall, aside};
 
@@ -77,7 +78,9 @@ impl UpstreamModel {
         let Some(call) = ModelCall::read(request, None) else { return aside(request) };
         self.calls.fetch_add(1, Relaxed);
         let script = self.script_for(request.body()).unwrap_or_else(|| Arc::new(ProbeScript::new(|_| Plan::plain())));
-        script.answer(call, self.seed).unwrap_or_else(|| http::refusal(400, "too many calls for one prompt"))
+        script
+            .answer(call, Peer::of_request(request), self.seed)
+            .unwrap_or_else(|| http::refusal(400, "too many calls for one prompt"))
     }
 
     /// A conversation's history may hold earlier nonces. The newest prompt comes last.
