@@ -1,5 +1,6 @@
 //! Telling a stream's dialect from its events.
 
+use super::wrapped;
 use crate::dialect::{Dialect, Hint};
 use crate::json::Tape;
 use crate::model::Limits;
@@ -78,7 +79,11 @@ impl Poll {
     fn take(&mut self, incoming: Incoming<'_>) {
         let (Incoming::Message(message) | Incoming::Unfinished(message)) = incoming else { return };
         let data = message.data();
-        if data.contains('\n') && self.tape.parse(data, Limits::default().depth).is_err() {
+        // Nearly every event starts so, and is then parsed only once.
+        let is_plain = data.starts_with("{\"") && !data.contains('\n');
+        if let Some(unwrapped) = (!is_plain).then(|| wrapped::unwrap(data)).flatten() {
+            self.count(message.name(), &unwrapped.json);
+        } else if data.contains('\n') && self.tape.parse(data, Limits::default().depth).is_err() {
             data.lines().for_each(|line| self.count(None, line));
         } else {
             self.count(message.name(), data);

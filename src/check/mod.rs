@@ -5,6 +5,7 @@ mod detect;
 mod events;
 mod head;
 mod messages;
+pub(crate) mod wrapped;
 
 use enumset::EnumSet;
 

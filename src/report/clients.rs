@@ -89,7 +89,8 @@ pub(super) fn closing_lines(report: &Report) -> Vec<String> {
             lines.push(format!("Nothing that was found is known to break {name}."));
         }
     }
-    if lines.is_empty() {
+    // That would be no news of events that no dialect reads.
+    if lines.is_empty() && report.summary.framing_only == 0 {
         lines.push("Nothing that was found is known to break a client.".to_owned());
     }
     lines

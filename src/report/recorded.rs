@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::Entry;
 use crate::capture::Expectation;
 use crate::check::catalogue::live::WHOLE_INVALID;
+use crate::check::wrapped::Wrapping;
 use crate::check::{BodyEnd, Checker};
 use crate::dialect::Dialect;
 use crate::infer;
@@ -193,14 +194,20 @@ impl ResponseCheck {
             _ => {}
         }
         entry.detected = self.settings.dialect.is_none();
-        if entry.detected && self.expected.dialect.is_none() {
-            entry.notes.extend(self.doubt_of_dialect(&entry, dialect).map(str::to_owned));
-        }
+        entry.notes.extend(self.advice(&entry, dialect).map(str::to_owned));
         entry
     }
 
-    fn doubt_of_dialect(&self, entry: &Entry, dialect: Dialect) -> Option<&'static str> {
-        if dialect == Dialect::plain() && infer::has_json_events(&self.start[..self.start.len().min(SAMPLE)]) {
+    /// What may lie behind the verdict.
+    fn advice(&self, entry: &Entry, dialect: Dialect) -> Option<&'static str> {
+        let sample = &self.start[..self.start.len().min(SAMPLE)];
+        if let Some(wrapping) = (entry.verdict == Verdict::Fail).then(|| Wrapping::found_in(sample)).flatten() {
+            return Some(wrapping.advice());
+        }
+        if !entry.detected || self.expected.dialect.is_some() {
+            return None;
+        }
+        if dialect == Dialect::plain() && infer::has_json_events(sample) {
             return Some(UNKNOWN_EVENTS);
         }
         let errors = entry.findings.iter().filter(|finding| finding.severity == Severity::Error).count();

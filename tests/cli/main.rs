@@ -20,6 +20,7 @@ mod resumed;
 mod serving;
 mod snapshots;
 mod tap;
+mod wrapped;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -125,9 +126,10 @@ fn the_demo_finds_each_built_in_mistake() {
 }
 
 #[test]
-fn the_kits_own_reader_passes_by_url_and_by_chunks() {
+fn the_kits_own_reader_passes_in_every_dialect_by_url_and_by_chunks() {
     for input in ["url", "chunks"] {
-        Folder::new().run(&format!("reader -d alia -- KIT adapter --input {input}")).says(0, &[" 0 failed"]);
+        let words = format!("reader --case unicode.by-event --case text -- KIT adapter --input {input}");
+        Folder::new().run(&words).says(0, &[" 0 failed"]);
     }
 }
 

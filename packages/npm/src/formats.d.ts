@@ -68,6 +68,10 @@ export interface Summary {
    * Of those that fail, the ones in the baseline.
    */
   known?: number;
+  /**
+   * Of those that pass or warn, the ones in which only the framing was judged.
+   */
+  framing_only?: number;
 }
 /**
  * One case of a run.
