@@ -69,6 +69,15 @@ pub struct Transcript {
     pub choices: Vec<Choice>,
 }
 
+impl Transcript {
+    /// Every choice, the first one too.
+    pub(crate) fn all_choices(&self) -> impl Iterator<Item = Choice> {
+        let first =
+            Choice { index: 0, text: self.text.clone(), tool_calls: self.tool_calls.clone(), finish: self.finish };
+        [first].into_iter().chain(self.choices.iter().cloned())
+    }
+}
+
 /// Whether a turn succeeded.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]

@@ -5,6 +5,7 @@ use std::net::{TcpListener, TcpStream};
 use std::process::Child;
 
 use serde_json::{Value, json};
+use streamcert::generate::Case;
 
 use crate::{Folder, chat};
 
@@ -147,4 +148,58 @@ fn a_script_or_a_request_that_would_multiply_is_refused() {
     let (status, refusal) = server.fetch("POST /v1/messages", &json!({"a": vec![0; 500_001]}).to_string());
     assert!(status == "413" && refusal.contains("500000 JSON values"), "{refusal}");
     assert_eq!(server.fetch("POST /v1/messages", "{}").0, "200");
+}
+
+/// A model that answers every call with one built-in case.
+fn scripted(case: &str) -> Listening {
+    let script = json!({"responses": [{"case": case}], "repeat": true});
+    Listening::start(Folder::new().write("script.json", script.to_string()), "serve --scenario script.json")
+}
+
+#[test]
+fn a_request_is_read_with_half_an_emoji_or_compressed() {
+    let plain = r#"{"model":"m","stream":true,"messages":[{"role":"user","content":"cut \ud83d"}]}"#.as_bytes();
+    let mut gzip = Vec::new();
+    flate2::read::GzEncoder::new(plain, flate2::Compression::fast()).read_to_end(&mut gzip).unwrap();
+    let zstd = ruzstd::encoding::compress_to_vec(plain, ruzstd::encoding::CompressionLevel::Fastest);
+    let server = scripted("text");
+    let post = |coding: &str, body: &[u8]| {
+        let mut socket = TcpStream::connect(&server.address).unwrap();
+        let headers = format!("content-encoding: {coding}\r\ncontent-length: {}", body.len());
+        socket
+            .write_all(&[format!("POST /chat/completions HTTP/1.0\r\n{headers}\r\n\r\n").as_bytes(), body].concat())
+            .unwrap();
+        std::io::read_to_string(socket).unwrap()
+    };
+    for (coding, body) in [("identity", plain), ("gzip", &gzip), ("zstd", &zstd)] {
+        assert!(post(coding, body).ends_with("data: [DONE]\n\n"), "{coding}");
+    }
+    assert!(post("gzip", plain).starts_with("HTTP/1.0 400"));
+    let listed: Vec<Value> = serde_json::from_str(&server.fetch("GET /_streamcert/requests", "").1).unwrap();
+    let prompts = listed.iter().map(|call| call["body"]["messages"][0]["content"].as_str().unwrap());
+    assert_eq!(Vec::from_iter(prompts), ["cut \u{FFFD}"; 3]);
+}
+
+#[test]
+fn an_answer_that_is_not_streamed_has_every_choice() {
+    let server = scripted("several-choices");
+    for (path, list) in [("/chat/completions", "choices"), ("/models/m:generateContent", "candidates")] {
+        let answer: Value = serde_json::from_str(&server.fetch(&format!("POST {path}"), "{}").1).unwrap();
+        let indexes = answer[list].as_array().unwrap().iter().map(|choice| choice["index"].as_u64().unwrap());
+        assert_eq!(Vec::from_iter(indexes), [0, 1], "{answer}");
+    }
+}
+
+/// Only there does the server see that the client has read, however slow that is.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_slow_client_gets_each_piece_in_a_read_of_its_own() {
+    let server = Listening::start(&Folder::new(), "serve");
+    let case = Case::named("openai-chat".parse().unwrap(), "unicode.split-in-character").unwrap();
+    let mut response = server.open(&format!("GET /{}", case.id()), "").1;
+    for piece in case.pieces() {
+        std::thread::sleep(std::time::Duration::from_millis(20));
+        assert_eq!(response.fill_buf().unwrap(), piece);
+        response.consume(piece.len());
+    }
 }

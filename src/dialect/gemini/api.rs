@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use super::request::MODEL;
 use super::write;
 use crate::dialect::api::{Api, Role, Streaming, Subtotal};
-use crate::model::Transcript;
 use crate::model::scenario::DEFAULT_USAGE;
+use crate::model::{Choice, Transcript};
 
 const CACHED: &str = "/usageMetadata/cachedContentTokenCount";
 const THOUGHTS: &str = "/usageMetadata/thoughtsTokenCount";
@@ -38,11 +38,14 @@ pub(super) const API: Api = Api {
 };
 
 pub(super) fn whole(turn: &Transcript) -> Value {
-    let thought = (!turn.reasoning.is_empty()).then(|| write::thought(&turn.reasoning));
-    let parts = thought.into_iter().chain([write::text(&turn.text)]).chain(turn.tool_calls.iter().map(write::call));
-    let mut parts: Vec<_> = parts.collect();
-    let signed = parts.len() - turn.tool_calls.len().max(1);
-    parts[signed].thought_signature = turn.signatures.first().cloned();
-    let candidate = write::candidate(0, parts, Some(write::reason(turn.finish).to_owned()));
-    json!(write::event(vec![candidate], turn.usage.or(Some(DEFAULT_USAGE))))
+    let candidate = |choice: Choice| {
+        let is_first = choice.index == 0;
+        let thought = (is_first && !turn.reasoning.is_empty()).then(|| write::thought(&turn.reasoning));
+        let calls = choice.tool_calls.iter().map(write::call);
+        let mut parts: Vec<_> = thought.into_iter().chain([write::text(&choice.text)]).chain(calls).collect();
+        let signed = parts.len() - choice.tool_calls.len().max(1);
+        parts[signed].thought_signature = turn.signatures.first().filter(|_| is_first).cloned();
+        write::candidate(choice.index, parts, Some(write::reason(choice.finish).to_owned()))
+    };
+    json!(write::event(turn.all_choices().map(candidate).collect(), turn.usage.or(Some(DEFAULT_USAGE))))
 }
