@@ -1,6 +1,6 @@
 //! What each kind of event probably says.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use serde_json::Value;
 
@@ -131,9 +131,13 @@ fn calls(kinds: &[Kind<'_>]) -> Vec<Guess> {
     };
     let Some(call) = of_tools().find_map(whole_call) else { return Vec::new() };
     let caller = &kinds[call.kind];
-    let ids: Vec<_> = caller.member(words::CALL_ID, is_id).into_iter().flat_map(|id| caller.values(id)).collect();
+    let ids: HashSet<_> = caller.member(words::CALL_ID, is_id).into_iter().flat_map(|id| caller.values(id)).collect();
     let result = kinds.iter().enumerate().filter(|(_, kind)| kind.follows(caller)).find_map(|(place, kind)| {
-        let id = kind.member(words::CALL_ID, |id| ids.contains(&id)).filter(|_| place != call.kind)?;
+        // Of a long capture, some calls were not kept.
+        let names_calls = |pointer: &str| {
+            kind.values(pointer).filter(|id| ids.contains(id)).count() * 2 > kind.values(pointer).count()
+        };
+        let id = kind.member_that(words::CALL_ID, names_calls).filter(|_| place != call.kind)?;
         let output = kind.member(words::CALL_OUTPUT, |_| true)?;
         let value = Setting::of(&[("id", Some(id)), ("output", Some(output))]);
         Some(Guess { kind: place, key: "result", value, why: "it follows a call, and has its id" })

@@ -135,9 +135,13 @@ impl Kind<'_> {
 
     /// The member with the likeliest of these names, all of whose values fit.
     pub(super) fn member(&self, names: &[&str], fits: impl Fn(&Value) -> bool) -> Option<&str> {
-        let fitting = self.pointers.iter().filter(|pointer| self.values(pointer).all(&fits));
-        let ranked = fitting.filter_map(|pointer| Some((words::rank(pointer, names)?, pointer.as_str())));
-        ranked.min_by_key(|(rank, _)| *rank).map(|(_, pointer)| pointer)
+        self.member_that(names, |pointer| self.values(pointer).all(&fits))
+    }
+
+    /// The same, where `fits` judges the member's pointer.
+    pub(super) fn member_that(&self, names: &[&str], fits: impl Fn(&str) -> bool) -> Option<&str> {
+        let ranked = self.pointers.iter().filter_map(|pointer| Some((words::rank(pointer, names)?, pointer.as_str())));
+        ranked.filter(|(_, pointer)| fits(pointer)).min_by_key(|(rank, _)| *rank).map(|(_, pointer)| pointer)
     }
 
     /// Whether it comes at most once in a stream.

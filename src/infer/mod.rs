@@ -1,5 +1,6 @@
 //! Drafting a dialect's file from captures. The draft has their names and none of their content.
 
+mod excerpt;
 mod guess;
 mod kinds;
 mod print;
@@ -16,6 +17,9 @@ use crate::wire::sse::DEFAULT_NAME;
 use guess::Guess;
 use kinds::Kind;
 use stream::{Event, Stream};
+
+/// The bytes of events that are held from the starts of all captures together, and again from their ends.
+const ROOM: usize = 512 * 1024;
 
 /// Why nothing can be drafted.
 #[derive(Debug, PartialEq, Eq)]
@@ -48,7 +52,8 @@ pub(crate) fn draft(id: &str, bodies: &[Vec<u8>]) -> Result<String, Unusable> {
     if let Some(base) = likeness.filter(|base| bodies.iter().all(|body| is_sound_in(*base, body))) {
         return Ok(print::extension(id, base.id()));
     }
-    let read = |(place, body): (usize, &Vec<u8>)| Stream::read(body).ok_or(Unusable::NoEvents(place));
+    let room = ROOM / bodies.len().max(1);
+    let read = |(place, body): (usize, &Vec<u8>)| Stream::read(body, room).ok_or(Unusable::NoEvents(place));
     let mut streams = bodies.iter().enumerate().map(read).collect::<Result<Vec<_>, _>>()?;
     let wire = streams.first().ok_or(Unusable::NoEvents(0))?.wire;
     if streams.iter().any(|stream| stream.wire != wire) {
@@ -61,7 +66,7 @@ pub(crate) fn draft(id: &str, bodies: &[Vec<u8>]) -> Result<String, Unusable> {
 /// Whether a body is made of JSON objects, so that a file could say what they mean.
 pub(crate) fn has_json_events(body: &[u8]) -> bool {
     let is_object = |event: &&Event| event.at("").is_some_and(Value::is_object);
-    Stream::read(body).is_some_and(|stream| stream.events.iter().filter(is_object).count() > 1)
+    Stream::read(body, ROOM).is_some_and(|stream| stream.events.iter().filter(is_object).count() > 1)
 }
 
 fn is_sound_in(dialect: Dialect, body: &[u8]) -> bool {

@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+use super::excerpt::Excerpt;
+use crate::json::extent::Extent;
 use crate::model::Limits;
 use crate::wire::{Incoming, Wire};
 
@@ -10,6 +12,8 @@ const DEPTH: usize = 6;
 const ITEMS: usize = 1;
 /// The most members of one event that are looked at.
 const MOST_MEMBERS: usize = 200;
+/// An event with more JSON values than this is no delta, and too large to hold as a tree.
+const MOST_VALUES: usize = 100_000;
 
 pub(super) struct Stream {
     pub(super) wire: Wire,
@@ -25,27 +29,30 @@ pub(super) struct Event {
 }
 
 impl Stream {
-    /// `None` if the body has no event on any wire that a file can declare.
-    pub(super) fn read(body: &[u8]) -> Option<Self> {
-        let on = |wire| Self { wire, events: events(wire, body) };
+    /// `None` if the body has no event on any wire that a file can declare. `room` is as in [`Excerpt`].
+    pub(super) fn read(body: &[u8], room: usize) -> Option<Self> {
+        let on = |wire| Self { wire, events: events(wire, body, room) };
         let has_json =
             |stream: &Self| stream.events.iter().any(|event| event.json.as_ref().is_some_and(Value::is_object));
         Some(on(Wire::Sse)).filter(|sse| !sse.events.is_empty()).or_else(|| Some(on(Wire::Ndjson)).filter(has_json))
     }
 }
 
-fn events(wire: Wire, body: &[u8]) -> Vec<Event> {
-    let mut events = Vec::new();
+fn events(wire: Wire, body: &[u8], room: usize) -> Vec<Event> {
+    let mut excerpt = Excerpt::new(room);
     let mut take = |incoming: Incoming<'_>| {
         let (name, text) = match &incoming {
             Incoming::Message(message) | Incoming::Unfinished(message) => (message.name(), Some(message.data())),
             Incoming::Flaw(flaw) if flaw.bare_name().is_some() => (flaw.bare_name(), None),
             _ => return,
         };
+        if text.is_some_and(|text| Extent::of(text.as_bytes()).values > MOST_VALUES) {
+            return;
+        }
         let json = text.and_then(|text| serde_json::from_str(text).ok());
         let is_cut = matches!(incoming, Incoming::Unfinished(_)) && json.is_none();
         if !(is_cut && text.is_some_and(|text| text.starts_with(['{', '"']))) {
-            events.push(Event { name: name.map(str::to_owned), text: text.map(str::to_owned), json });
+            excerpt.add(Event { name: name.map(str::to_owned), text: text.map(str::to_owned), json });
         }
     };
     let mut decoder = wire.decoder(Limits::default());
@@ -53,7 +60,7 @@ fn events(wire: Wire, body: &[u8]) -> Vec<Event> {
     if decoder.feed(body, &mut take).is_ok() {
         decoder.finish(&mut take);
     }
-    events
+    excerpt.into_events()
 }
 
 impl Event {

@@ -5,6 +5,8 @@ pub(crate) mod dice;
 mod finding;
 mod head;
 mod limits;
+#[cfg(feature = "declared")]
+pub(crate) mod names;
 pub(crate) mod request;
 mod rule;
 pub(crate) mod scenario;
