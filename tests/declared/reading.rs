@@ -1,5 +1,6 @@
 //! Streams that no generator wrote.
 
+use serde_json::json;
 use streamcert::{Dialect, Finish, Outcome};
 
 use crate::{check, declared};
@@ -13,7 +14,7 @@ fn rules(dialect: Dialect, body: &str) -> Vec<String> {
 }
 
 #[test]
-fn an_event_that_is_not_listed_passes_whatever_it_holds_and_wherever_it_is() {
+fn a_harmless_event_that_is_not_listed_passes_wherever_it_is() {
     let body = "event: a\ndata: {oops\n\nevent: token\ndata: \"Hi\"\n\nevent: close\ndata:\n\nevent: b\ndata: {}\n\n";
     let checked = check(file("named-text"), body);
     assert_eq!(checked.findings, []);
@@ -76,4 +77,39 @@ fn an_empty_string_does_not_make_an_event_of_its_kind() {
     let event = |text: &str, reason: &str| format!("data: {{\"text\":\"{text}\",\"reason\":\"{reason}\"}}\n\n");
     let checked = check(Dialect::from_toml(file).unwrap(), event("H", "") + &event("i", "") + &event("", "stop"));
     assert_eq!((checked.findings, checked.transcript.text.as_str()), (vec![], "Hi"));
+}
+
+/// A full account of why the innermost node fits no alternative would have 5 to the 30th parts.
+#[test]
+fn a_recursive_union_is_judged_without_trying_every_path() {
+    let node = |kind: &str| {
+        let children = json!({"type": "array", "items": {"$ref": "#/definitions/node"}});
+        json!({"required": ["kind"], "properties": {"children": children, "kind": {"const": kind}}})
+    };
+    let drafts = ["http://json-schema.org/draft-06/schema#", "https://json-schema.org/draft/2020-12/schema"];
+    for (number, (union, draft)) in ["oneOf", "anyOf"].iter().flat_map(|union| drafts.map(|d| (*union, d))).enumerate()
+    {
+        let schema = json!({
+            "$schema": draft,
+            "properties": {"ui": {"$ref": "#/definitions/node"}},
+            "definitions": {"node": {union: (["a", "b", "c", "d", "e"].map(node))}},
+        });
+        let folder = tempfile::tempdir().unwrap();
+        let file =
+            format!("format_version = 1\nid = \"tree{number}\"\n[events.ui]\nschema = \"ui.json\"\nends = true\n");
+        std::fs::write(folder.path().join("ui.json"), schema.to_string()).unwrap();
+        std::fs::write(folder.path().join("tree.toml"), file).unwrap();
+        let dialect = Dialect::from_file(folder.path().join("tree.toml")).unwrap();
+        let findings = |leaf: &str| {
+            let tree = (0..30).fold(json!({"kind": leaf}), |tree, _| json!({"kind": "d", "children": [tree]}));
+            check(dialect, format!("event: ui\ndata: {}\n\n", json!({"ui": tree}))).findings
+        };
+        assert_eq!(findings("e"), []);
+        let [finding] = &findings("z")[..] else { panic!("not one finding") };
+        assert_eq!(finding.rule, format!("tree{number}/member-invalid"));
+        assert!(
+            finding.message.ends_with("at `#/definitions/node`: the value does not fit its alternatives"),
+            "{finding:?}"
+        );
+    }
 }

@@ -2,9 +2,11 @@
 
 use std::panic::AssertUnwindSafe;
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
-use jsonschema::Validator;
 use jsonschema::error::ValidationErrorKind;
+use jsonschema::{Draft, Validator};
+use regex_lite::Regex;
 use serde_json::{Map, Value, json};
 
 use super::declaration::{Declaration, Event};
@@ -12,6 +14,7 @@ use super::members::Member;
 use super::pointer::{Pointer, index_of};
 use crate::dialect::Form;
 use crate::json::{Json, Kind};
+use crate::model::RuleDef;
 use crate::turn::Turn;
 use crate::turn::rules::envelope::{MEMBER_INVALID, MEMBER_MISSING};
 
@@ -22,6 +25,8 @@ pub(super) struct OwnSchema {
     pub(super) file: Option<PathBuf>,
     /// Its only state is caches, which a panic leaves sound.
     validator: AssertUnwindSafe<Validator>,
+    /// The same with its unions closed, to say what is wrong. `None` if a `$ref` points into a union.
+    explainer: AssertUnwindSafe<Option<Validator>>,
 }
 
 /// Refuses every document, whichever features of `jsonschema` another crate in the build turns on.
@@ -33,28 +38,91 @@ impl jsonschema::Retrieve for Offline {
     }
 }
 
+/// How a value departs from a schema, in words that leave out the value's own.
+struct Objection {
+    rule: &'static RuleDef,
+    /// Where in the value.
+    at: Option<Pointer>,
+    how: String,
+}
+
 impl OwnSchema {
     pub(super) fn new(source: Value, file: Option<PathBuf>) -> Result<Self, String> {
-        let built = jsonschema::options().with_retriever(Offline).build(&source);
-        let validator = built.map_err(|error| format!("this is no usable JSON Schema: {error}"))?;
-        Ok(Self { source, file, validator: AssertUnwindSafe(validator) })
+        let build = |schema: &Value| jsonschema::options().with_retriever(Offline).build(schema);
+        let validator = build(&source).map_err(|error| format!("this is no usable JSON Schema: {error}"))?;
+        let mut closed = source.clone();
+        close_unions(&mut closed, validator.draft());
+        let explainer = build(&closed).ok();
+        Ok(Self { source, file, validator: AssertUnwindSafe(validator), explainer: AssertUnwindSafe(explainer) })
     }
 
-    /// How `data` departs from it, in words that leave out the data's own.
+    /// How `data` departs from it.
     pub(super) fn objection(&self, data: &Value) -> Option<String> {
-        Some(self.validator.validate(data).err()?.masked_with("the value").to_string())
+        self.first_objection(data).map(|objection| objection.how)
     }
 
     /// Reports the first departure of `data`.
     pub(super) fn check(&self, turn: &mut Turn, kind: &str, data: Json<'_>) {
-        let value = data.to_value();
-        let Err(error) = self.validator.validate(&value) else { return };
+        let Some(Objection { rule, at, how }) = self.first_objection(&data.to_value()) else { return };
+        let at = at.and_then(|pointer| pointer.find(data));
+        turn.flag(rule, at.unwrap_or(data), format_args!("`{kind}` breaks its schema {how}"));
+    }
+
+    fn first_objection(&self, data: &Value) -> Option<Objection> {
+        if self.validator.is_valid(data) {
+            return None;
+        }
+        let Some(error) = self.explainer.as_ref().and_then(|explainer| explainer.validate(data).err()) else {
+            return Some(Objection { rule: &MEMBER_INVALID, at: None, how: "as a whole".to_owned() });
+        };
         let is_missing = matches!(error.kind(), ValidationErrorKind::Required { .. });
-        let rule = if is_missing { &MEMBER_MISSING } else { &MEMBER_INVALID };
-        let at = Pointer::try_from(error.instance_path().to_string()).ok().and_then(|pointer| pointer.find(data));
-        let how = error.masked_with("the value");
-        let keyword = error.schema_path();
-        turn.flag(rule, at.unwrap_or(data), format_args!("`{kind}` breaks its schema at `{keyword}`: {how:.200}"));
+        let keyword = error.schema_path().to_string();
+        let how = match CLOSED_UNION.find(&keyword) {
+            Some(union) => format!("at `#{}`: the value does not fit its alternatives", &keyword[..union.start()]),
+            None => format!("at `{keyword}`: {:.200}", error.masked_with("the value").to_string()),
+        };
+        Some(Objection {
+            rule: if is_missing { &MEMBER_MISSING } else { &MEMBER_INVALID },
+            at: Pointer::try_from(error.instance_path().to_string()).ok(),
+            how,
+        })
+    }
+}
+
+/// How the path of a keyword ends that [`close_unions`] wrote.
+static CLOSED_UNION: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"/allOf/\d+/(else|not)$").expect("a fixed pattern"));
+
+/// Rewrites each `oneOf` and `anyOf` as a condition with the same meaning, which fails without saying why.
+///
+/// The error of a union holds the errors of all its alternatives. In a recursive schema their number is exponential.
+fn close_unions(schema: &mut Value, draft: Draft) {
+    if let Some(items) = schema.as_array_mut() {
+        return items.iter_mut().for_each(|item| close_unions(item, draft));
+    }
+    let Some(keywords) = schema.as_object_mut() else { return };
+    for (keyword, inner) in keywords.iter_mut() {
+        match (keyword.as_str(), inner) {
+            ("const" | "enum", _) => {}
+            ("properties" | "$defs" | "definitions", Value::Object(named)) => {
+                named.values_mut().for_each(|inner| close_unions(inner, draft));
+            }
+            (_, inner) => close_unions(inner, draft),
+        }
+    }
+    for union in ["oneOf", "anyOf"] {
+        let Some(alternatives) = keywords.get_mut(union).filter(|list| list.is_array()).map(Value::take) else {
+            continue;
+        };
+        keywords.remove(union);
+        let condition = match draft {
+            Draft::Draft4 | Draft::Draft6 => json!({"not": {"not": {union: alternatives}}}),
+            // Unlike `not`, `if` tells `unevaluatedProperties` what it has seen.
+            _ => json!({"if": {union: alternatives}, "else": false}),
+        };
+        if let Value::Array(all) = keywords.entry("allOf").or_insert(json!([])) {
+            all.push(condition);
+        }
     }
 }
 
