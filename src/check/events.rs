@@ -48,6 +48,10 @@ impl JsonMessages {
         self.reader.end_of_body(turn);
     }
 
+    pub(super) fn passed_over(&self) -> Vec<String> {
+        self.reader.passed_over()
+    }
+
     /// Whether a message that the body ended in has all of its data. Plain text never shows that it has.
     pub(super) fn is_whole(&mut self, turn: &Turn, message: Message<'_>) -> bool {
         let data = message.data();
@@ -75,19 +79,18 @@ impl JsonMessages {
 
     /// Reads a message whose data need not be JSON.
     pub(super) fn read_plain(&mut self, turn: &mut Turn, name: Option<&str>, data: &str, form: Form) {
-        if form == Form::Unknown {
-            return;
-        }
         let whole = format!("{}\n{data}", name.unwrap_or_default());
-        if turn.has_ended() {
+        if turn.has_ended() && form != Form::Unknown {
             return flag_after_end(turn, if whole == self.terminator { AfterEnd::Repeat } else { AfterEnd::Late });
         }
         let depth = turn.limits().depth;
         let is_json = form != Form::Text && self.tape.parse(data, depth).is_ok();
         let json = if is_json { Cow::Borrowed(data) } else { Value::from(data).to_string().into() };
-        if let Ok(event) = self.tape.parse(&json, depth) {
-            self.reader.admits(turn, name, event);
+        let Ok(event) = self.tape.parse(&json, depth) else { return };
+        if form == Form::Unknown {
+            return self.reader.pass_over(turn, name, event);
         }
+        self.reader.admits(turn, name, event);
         if turn.has_ended() && turn.charge(whole.len()) {
             self.terminator = whole;
         }
@@ -134,7 +137,8 @@ impl JsonMessages {
     /// Reports a message that follows the terminator, or says that it is to be read.
     fn is_in_place_after_end(&mut self, turn: &mut Turn, message: Message<'_>) -> bool {
         let event = self.tape.parse(message.data(), turn.limits().depth).ok();
-        if event.is_some_and(|event| self.reader.is_unknown(message.name(), event)) {
+        if let Some(event) = event.filter(|event| self.reader.is_unknown(message.name(), *event)) {
+            self.reader.pass_over(turn, message.name(), event);
             return false;
         }
         let usual = if message.data() == self.terminator { AfterEnd::Repeat } else { AfterEnd::Late };

@@ -78,6 +78,11 @@ impl Messages {
         self.count == 0 && !self.unfinished
     }
 
+    /// The kinds of event that have come, and that the dialect's file does not list.
+    pub(super) fn unlisted(&self) -> Vec<String> {
+        self.json.as_ref().map(JsonMessages::passed_over).unwrap_or_default()
+    }
+
     pub(super) fn has_flaws(&self) -> bool {
         self.has_flaws
     }

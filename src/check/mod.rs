@@ -44,6 +44,8 @@ pub struct Checked {
     pub(crate) habits: Vec<Habit>,
     /// An event or a refusal was read.
     pub(crate) has_read: bool,
+    /// The kinds of event that were not read, because the dialect's file does not list them.
+    pub(crate) unlisted: Vec<String>,
 }
 
 /// A framing, or a legal variation among a dialect's faults.
@@ -91,7 +93,7 @@ impl Checked {
 
     fn new(turn: Turn, habits: Vec<Habit>) -> Self {
         let Concluded { transcript, findings, exceeded } = turn.conclude();
-        Self { transcript, findings, exceeded, habits, has_read: true }
+        Self { transcript, findings, exceeded, habits, has_read: true, unlisted: Vec::new() }
     }
 }
 
@@ -184,6 +186,7 @@ impl Checker {
         }
         let habits = self.habits();
         let has_read = self.messages.has_read;
+        let unlisted = self.messages.unlisted();
         self.check_framings();
         let foreign_body = self.dialect.spec().wire.foreign_body();
         let cause = if matches!(end, BodyEnd::Clean) { Cause::Unknown } else { Cause::Known };
@@ -200,7 +203,7 @@ impl Checker {
             BodyEnd::Undecodable(why) => turn.flag_event(foreign_body, format_args!("{why}")),
             BodyEnd::Broke(rule, why) => turn.flag_event(rule, format_args!("{why}")),
         }
-        Checked { has_read, ..Checked::new(turn, habits) }
+        Checked { has_read, unlisted, ..Checked::new(turn, habits) }
     }
 
     fn fresh_turn(&self) -> Turn {

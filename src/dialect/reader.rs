@@ -15,6 +15,14 @@ pub(crate) trait Reader: Send {
         false
     }
 
+    /// Sees such an event, which is not read. Data that is not JSON comes as a JSON string.
+    fn pass_over(&mut self, _turn: &mut Turn, _name: Option<&str>, _event: Json<'_>) {}
+
+    /// The kinds of such events that have come.
+    fn passed_over(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Sees an event before its shape is checked, and says whether to go on with it.
     fn admits(&mut self, _turn: &mut Turn, _name: Option<&str>, _event: Json<'_>) -> bool {
         true

@@ -274,6 +274,12 @@ impl Entry {
                 entry.habits.push(habit);
             }
         }
+        if !checked.unlisted.is_empty() {
+            let kinds = checked.unlisted.join("`, `");
+            entry
+                .notes
+                .push(format!("the dialect's file does not list these events, so they were not read: `{kinds}`"));
+        }
         Self { findings: checked.findings, transcript: Some(Box::new(checked.transcript)), ..entry }
     }
 

@@ -5,6 +5,7 @@ mod corpus;
 mod expectation;
 mod mistakes;
 mod reading;
+mod unlisted;
 
 use std::path::Path;
 

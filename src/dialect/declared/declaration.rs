@@ -1,5 +1,7 @@
 //! A file that has been read and found sound: its events, and which of them a message is.
 
+use std::borrow::Cow;
+
 use serde_json::Value;
 
 use super::finish::Words;
@@ -85,11 +87,15 @@ impl Declaration {
         self.tag.is_some() || self.has(|event| event.says.when.is_some())
     }
 
+    /// The kind that `data` says it is of.
+    pub(super) fn tag_in<'a>(&self, data: Json<'a>) -> Option<Cow<'a, str>> {
+        let tag = self.tag.as_ref()?.find(data)?;
+        Some(tag.as_str().unwrap_or(tag.raw().into()))
+    }
+
     /// The kinds that a message is of. It may be of several that have a `when`.
     pub(super) fn kinds_of<'a>(&'a self, name: Option<&str>, data: Json<'_>) -> impl Iterator<Item = &'a Event> {
-        let tag = self.tag.as_ref().and_then(|tag| tag.find(data));
-        let tag = tag.map(|tag| tag.as_str().unwrap_or(tag.raw().into()));
-        let by_kind = self.named(tag.as_deref().or(name));
+        let by_kind = self.named(self.tag_in(data).as_deref().or(name));
         by_kind.into_iter().chain(self.events.iter().filter(move |event| event.is_shown_by(data)))
     }
 

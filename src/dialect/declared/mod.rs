@@ -13,6 +13,7 @@ mod read;
 mod sample;
 mod schema;
 mod spec;
+mod unlisted;
 mod write;
 
 use std::fmt;

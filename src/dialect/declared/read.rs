@@ -8,6 +8,7 @@ use super::declaration::{Declaration, Event};
 use super::finish::Said;
 use super::format::{BlockKind, CallFormat, ErrorFormat, EventFormat, ResultFormat, UsageFormat};
 use super::pointer::Pointer;
+use super::unlisted::Unlisted;
 use crate::dialect::{AfterEnd, Form, Reader, errors};
 use crate::json::Json;
 use crate::model::{Finish, Usage};
@@ -21,6 +22,7 @@ pub(super) struct Events {
     base: Option<Box<dyn Reader>>,
     /// The id of the latest call, for a fragment that gives none.
     latest_call: String,
+    unlisted: Unlisted,
 }
 
 impl Reader for Events {
@@ -43,9 +45,13 @@ impl Reader for Events {
     fn admits(&mut self, turn: &mut Turn, name: Option<&str>, data: Json<'_>) -> bool {
         let kinds: Vec<_> = self.declared.kinds_of(name, data).collect();
         if kinds.is_empty() {
-            return self.base.as_mut().is_some_and(|base| base.admits(turn, name, data));
+            if let Some(base) = &mut self.base {
+                return base.admits(turn, name, data);
+            }
+            self.pass_over(turn, name, data);
         }
         for event in kinds {
+            self.unlisted.note_listed(turn, event, data);
             check_shape(turn, event, data);
             self.read_as(turn, event, data);
         }
@@ -69,11 +75,20 @@ impl Reader for Events {
         self.base.is_none() && self.declared.kinds_of(name, data).next().is_none()
     }
 
+    fn pass_over(&mut self, turn: &mut Turn, name: Option<&str>, data: Json<'_>) {
+        self.unlisted.take(self.declared, turn, name, data);
+    }
+
+    fn passed_over(&self) -> Vec<String> {
+        self.unlisted.kinds().to_vec()
+    }
+
     fn after_end(&self, turn: &Turn, data: Json<'_>) -> Option<AfterEnd> {
         self.base.as_ref()?.after_end(turn, data)
     }
 
     fn end_of_body(&mut self, turn: &mut Turn) {
+        self.unlisted.end_of_body(turn);
         if let Some(base) = &mut self.base {
             base.end_of_body(turn);
         }
@@ -109,7 +124,7 @@ fn key_of(kind: BlockKind, id: Cow<'_, str>) -> Key<'_> {
 impl Events {
     pub(super) fn new(declared: &'static Declaration) -> Self {
         let base = declared.base.and_then(|base| base.spec().reader).map(|new_reader| new_reader());
-        Self { declared, base, latest_call: String::new() }
+        Self { declared, base, latest_call: String::new(), unlisted: Unlisted::default() }
     }
 
     fn read_as(&mut self, turn: &mut Turn, event: &Event, data: Json<'_>) {

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::declaration::{Declaration, Event};
 use super::format::{BlockKind, RequestFormat, WireName};
-use super::{faults, read, schema, write};
+use super::{faults, read, schema, unlisted, write};
 use crate::dialect::api::{Api, Ask, Role};
 use crate::dialect::spec::FromFile;
 use crate::dialect::{Hint, Reader, Spec};
@@ -41,7 +41,8 @@ pub(super) fn of(head: Head, declared: Declaration, path: Option<String>) -> Spe
     let declared = leak(declared);
     let base = declared.base.map_or_else(|| by_itself(declared, head.wire), |base| *base.spec());
     let adds_calls = declared.base.is_some() && declared.has(|event| event.says.call.is_some());
-    let rules = [OF_MEMBERS, if adds_calls { OF_ADDED_CALLS } else { &[] }];
+    let of_unlisted = if declared.base.is_none() { unlisted::RULES } else { &[] };
+    let rules = [OF_MEMBERS, of_unlisted, if adds_calls { OF_ADDED_CALLS } else { &[] }];
     Spec {
         id: head.id.leak(),
         source: "the dialect's file",
@@ -166,7 +167,7 @@ fn misfit(declared: &Declaration, draft: &Draft) -> Option<String> {
         let data = tape.parse(&text, Limits::default().depth).ok()?;
         declared.kinds_of(frame.name.as_deref(), data).find_map(|event| {
             let objection = event.schema.as_ref()?.objection(&value)?;
-            Some(format!("a generated `{}` does not fit its schema ({objection}); give it an `example`", event.kind))
+            Some(format!("a generated `{}` breaks its schema {objection}; give it an `example`", event.kind))
         })
     })
 }
