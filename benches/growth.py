@@ -176,6 +176,50 @@ def kept_requests(kit: Kit, count: int) -> dict[str, Cost]:
     return {"serve": cost}
 
 
+def recursive_schema(kit: Kit, count: int) -> dict[str, Cost]:
+    """Each event is a tree whose innermost node fits no alternative. The trees grow in number, and in depth to 45."""
+    children = {"type": "array", "items": {"$ref": "#/$defs/node"}}
+    nodes = [{"properties": {"children": children, "kind": {"const": kind}}} for kind in "abcde"]
+    Path("ui.json").write_text(json.dumps({"$ref": "#/$defs/node", "$defs": {"node": {"oneOf": nodes}}}))
+    Path("ui.toml").write_text('format_version = 1\nid = "ui"\nterminator = "END"\nevents.message.schema = "ui.json"')
+
+    def check(trees: int, depth: int) -> Cost:
+        tree: dict = {"kind": "unknown"}
+        for _ in range(depth):
+            tree = {"kind": "d", "children": [tree]}
+        Path("ui.sse").write_text(f"data: {json.dumps(tree)}\n\n" * trees + "data: END\n\n")
+        return kit.run("check", "ui.sse", "-d", "ui.toml")
+
+    return {"trees": check(count, 10), "depth": check(100, min(count // 100, 45))}
+
+
+def logs(kit: Kit, count: int) -> dict[str, Cost]:
+    """Two logs in a folder. With 5,000, the first kind has 15 MB each, and the others are just within the limits."""
+    lines = {
+        "short lines": "a\n" * 1500,
+        "no stream": "2026-01-02 10:00:00 INFO a request\n" * 79,
+        "tiny events": "10:00:00 INFO data: {}\n" * 79,
+    }
+    Path("logs").mkdir()
+    Path("logs/sound.sse").write_text("data: Hello\n\n")
+    costs = {}
+    for kind, records in lines.items():
+        for name in ("logs/a.log", "logs/b.log"):
+            Path(name).write_text(records * count)
+        costs[kind] = kit.run("check", "logs")
+    return costs
+
+
+def inferred(kit: Kit, count: int) -> dict[str, Cost]:
+    """With 5,000, there are 15,000 calls, and 8 MB of tiny lines."""
+    calls = [{"type": "tool_call", "id": f"c{number}", "name": "f", "args": {}} for number in range(3 * count)]
+    results = [{"type": "tool_result", "id": each["id"], "output": 1} for each in calls]
+    events = [{"type": "token", "text": "a "}, *itertools.chain(*zip(calls, results, strict=True)), {"type": "done"}]
+    Path("calls.ndjson").write_text("".join(json.dumps(event) + "\n" for event in events))
+    Path("tiny.ndjson").write_text('{"a":1}\n' * 200 * count)
+    return {"calls": kit.run("infer", "calls.ndjson"), "tiny lines": kit.run("infer", "tiny.ndjson")}
+
+
 def in_new_folder(measure: Callable[[int], dict[str, Cost]], count: int) -> dict[str, Cost]:
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
@@ -185,9 +229,8 @@ def in_new_folder(measure: Callable[[int], dict[str, Cost]], count: int) -> dict
 def main(path: str, count: str = "500", *words: str) -> int:
     kit = Kit(path)
     measures = {thing: partial(streams, kit, thing) for thing in SCENARIOS}
-    measures |= {
-        each.__name__.replace("_", " "): partial(each, kit) for each in (named_files, saved_streams, kept_requests)
-    }
+    others = (named_files, saved_streams, kept_requests, recursive_schema, logs, inferred)
+    measures |= {each.__name__.replace("_", " "): partial(each, kit) for each in others}
     failed = False
     for thing, measure in measures.items():
         if words and not any(word in thing for word in words):

@@ -6,7 +6,7 @@ use std::io::Read;
 use streamcert::capture::{self, Body, Source};
 
 fn bodies(saved: &[u8], source: Source) -> std::io::Result<Vec<Vec<u8>>> {
-    let bodies = capture::open(saved, source, None)?.into_iter().filter_map(|response| match response.body {
+    let bodies = capture::open(saved, source, None)?.responses.into_iter().filter_map(|response| match response.body {
         Body::Saved(body) => Some(body),
         Body::NotSaved(_) | Body::NeverCame(_) => None,
     });
@@ -14,7 +14,7 @@ fn bodies(saved: &[u8], source: Source) -> std::io::Result<Vec<Vec<u8>>> {
 }
 
 libfuzzer_sys::fuzz_target!(|saved: &[u8]| {
-    let _ = bodies(saved, Source::Paste);
+    let _ = [Source::File, Source::Paste].map(|source| bodies(saved, source));
 
     let body = format!("data: {}", String::from_utf8_lossy(saved));
     let curl = format!("HTTP/1.1 100 Continue\r\n\r\nHTTP/2 200\r\ncontent-type: text/event-stream\r\n\r\n{body}");

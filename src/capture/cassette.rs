@@ -5,68 +5,56 @@ use std::io::{self, Read};
 use base64::Engine;
 use serde_json::Value;
 
-use super::{MOST_TEXT, Request, Response, invalid, starts_with_event, yaml};
+use super::{Body, MOST_TEXT, Request, Response, invalid, starts_with_event, yaml};
 use crate::model::Head;
 use crate::wire::Wire;
 
 const LISTS: [&str; 2] = ["interactions", "http_interactions"];
 const UNWRAPPED: &str = "the body was taken from a cassette; recorders filter headers, so those are not judged";
+const EMPTY: &str = "the cassette's body is empty: the server sent nothing, or the recorder did not read the stream";
 
-pub(super) fn is_one(text: &str) -> bool {
-    let opens_list = |line: &str| {
-        let key = line.trim_start_matches(['{', ' ', '"']).split(['"', ':']).next();
-        key.is_some_and(|key| LISTS.contains(&key)) && line.contains(':')
+/// Whether the list of interactions opens among the first members of a text that starts so.
+pub(super) fn is_opened_by(start: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(&start[..start.len().min(super::SAMPLE)]);
+    let opens_list = |member: &str| {
+        let (key, value) = member.split_once(':').unwrap_or_default();
+        let is_list = value.trim().is_empty() || value.trim_start().starts_with(['[', '#']);
+        is_list && LISTS.contains(&key.trim_matches(['{', '"', '\'', ' ', '\t', '\u{FEFF}']))
     };
-    text.lines().take(8).any(opens_list)
+    let lines = text
+        .lines()
+        .filter(|line| !matches!(line.trim_start_matches([' ', '\u{FEFF}']).chars().next(), None | Some('#')));
+    !starts_with_event(start) && lines.flat_map(|line| line.split(',')).take(8).any(opens_list)
 }
 
 pub(super) fn responses<'a>(text: &str) -> io::Result<Vec<Response<'a>>> {
-    // JSON has escapes that YAML lacks. Only the place is given: a parser's own message may quote a key.
-    let cassette = serde_json::from_str(text).or_else(|_| yaml::parse(text));
-    let cassette: Value = cassette.map_err(|line| invalid(format!("it is not a valid cassette at line {line}")))?;
+    // JSON has escapes that YAML lacks.
+    let cassette: Value = serde_json::from_str(text).or_else(|_| yaml::parse(text)).map_err(invalid)?;
     let all = LISTS.iter().find_map(|list| cassette[list].as_array()).map_or(&[][..], Vec::as_slice);
-    if let Some(coding) = all.iter().find_map(|interaction| unread_coding(&interaction["response"])) {
-        let message = format!("a stream in it is compressed with {coding}, which is not read; record it decoded");
-        return Err(io::Error::new(io::ErrorKind::Unsupported, message));
-    }
-    let streams = all.iter().zip(1..).filter_map(|(interaction, number)| Some(stream_in(interaction)?.at(number)));
-    let responses: Vec<_> = streams.collect();
-    if responses.is_empty() {
-        let message = format!("none of the cassette's {} responses is an event stream", all.len());
-        return Err(io::Error::new(io::ErrorKind::Unsupported, message));
-    }
-    Ok(responses)
+    Ok(all.iter().zip(1..).filter_map(|(interaction, number)| Some(response_in(interaction)?.at(number))).collect())
 }
 
-/// The coding of a stream that was saved in one other than gzip. Some recorders decode a body and keep the header.
-fn unread_coding(response: &Value) -> Option<&'static str> {
-    let head = Head::new(200, headers_of(response));
-    let is_used = |coding: &&str| head.values("content-encoding").any(|value| value.eq_ignore_ascii_case(coding));
-    let coding = ["br", "deflate", "zstd"].into_iter().find(is_used)?;
-    (Wire::announced_by(&head).is_some() && str::from_utf8(&body_of(response)?).is_err()).then_some(coding)
-}
-
-fn body_of(response: &Value) -> Option<Vec<u8>> {
-    ["body", "content"].into_iter().find_map(|name| bytes_of(response.get(name)?))
-}
-
-fn stream_in<'a>(interaction: &Value) -> Option<Response<'a>> {
-    let Value::Object(response) = &interaction["response"] else { return None };
+/// `None` if it is neither a stream nor the answer of a model's endpoint.
+fn response_in<'a>(interaction: &Value) -> Option<Response<'a>> {
+    let [request, response] = ["request", "response"].map(|side| &interaction[side]);
+    let request = Request {
+        method: request["method"].as_str().map(str::to_ascii_uppercase),
+        url: ["uri", "url"].iter().find_map(|name| request[name].as_str()).map(String::from),
+        headers: headers_of(request),
+        body: body_of(request),
+        lines: Vec::new(),
+    };
     let status = ["status", "code", "status_code"].into_iter().find_map(|name| status_of(response.get(name)?));
-    let head = Head::new(status.unwrap_or(200), headers_of(&interaction["response"]));
-    let body = body_of(&interaction["response"])?;
-    let body = if body.starts_with(b"\x1F\x8B") { gunzipped(&body)? } else { body };
-    let is_stream = starts_with_event(&body) || Wire::announced_by(&head).is_some();
-    (is_stream && !body.is_empty()).then(|| Response {
+    let head = Head::new(status.unwrap_or(200), headers_of(response));
+    let body = body_of(response).filter(|body| !body.is_empty()).ok_or(EMPTY.to_owned());
+    let body = body.and_then(|body| decoded(body, &head));
+    let is_stream = body.as_deref().is_ok_and(starts_with_event) || Wire::announced_by(&head).is_some();
+    (is_stream || request.expectation().is_call).then(|| Response {
+        body: body.map_or_else(|why| Body::missing(why, &head, is_stream), Body::of),
         head: Some(head).filter(|head| !head.is_success()),
-        request: Request {
-            method: interaction["request"]["method"].as_str().map(str::to_ascii_uppercase),
-            url: ["uri", "url"].iter().find_map(|name| interaction["request"][name].as_str()).map(String::from),
-            headers: headers_of(&interaction["request"]),
-            ..Request::default()
-        },
+        request,
         unwrapped: Some(UNWRAPPED.to_owned()),
-        ..Response::of(body)
+        ..Response::default()
     })
 }
 
@@ -84,6 +72,12 @@ fn headers_of(message: &Value) -> Vec<(String, String)> {
     headers
 }
 
+/// Some serialisers save a body of JSON as a tree.
+fn body_of(message: &Value) -> Option<Vec<u8>> {
+    let parsed = || Some(message.get("parsed_body")?.to_string().into_bytes());
+    ["body", "content"].into_iter().find_map(|name| bytes_of(message.get(name)?)).or_else(parsed)
+}
+
 /// A body is a string, or has one as `string`, or has base64.
 fn bytes_of(body: &Value) -> Option<Vec<u8>> {
     let body = body.get("string").filter(|string| **string != "").unwrap_or(body);
@@ -91,8 +85,19 @@ fn bytes_of(body: &Value) -> Option<Vec<u8>> {
     base64::prelude::BASE64_STANDARD.decode(String::from_iter(encoded.as_str()?.split_whitespace())).ok()
 }
 
-fn gunzipped(packed: &[u8]) -> Option<Vec<u8>> {
+/// The body without its compression, or why it cannot be had. Some recorders decode a body and keep the header.
+fn decoded(saved: Vec<u8>, head: &Head) -> Result<Vec<u8>, String> {
+    if !saved.starts_with(b"\x1F\x8B") {
+        let coding = ["br", "deflate", "zstd"].into_iter().find(|coding| head.says("content-encoding", coding));
+        return match coding.filter(|_| str::from_utf8(&saved).is_err()) {
+            Some(coding) => Err(format!("the body is compressed with {coding}, which is not read; record it decoded")),
+            None => Ok(saved),
+        };
+    }
     let mut body = Vec::new();
-    flate2::read::MultiGzDecoder::new(packed).take(MOST_TEXT).read_to_end(&mut body).ok()?;
-    ((body.len() as u64) < MOST_TEXT).then_some(body)
+    match flate2::read::MultiGzDecoder::new(&saved[..]).take(MOST_TEXT).read_to_end(&mut body) {
+        Ok(length) if (length as u64) < MOST_TEXT => Ok(body),
+        Ok(_) => Err(format!("the body unpacks to more than {} MiB; save it as .sse", MOST_TEXT >> 20)),
+        Err(_) => Err("the body's gzip is cut or damaged: the transfer broke, or the cassette did".to_owned()),
+    }
 }

@@ -1,16 +1,22 @@
 //! A browser's HAR.
 
 use std::io::{self, BufReader, Read};
+use std::sync::LazyLock;
 
 use base64::Engine;
+use regex_lite::Regex;
 use serde::Deserialize;
 
 use super::{Body, Request, Response, invalid};
-use crate::model::Head;
+use crate::model::{Ending, Head};
 use crate::wire::Wire;
 
 /// The most bytes of a HAR, which is read whole.
 const MAX_HAR: u64 = 128 * 1024 * 1024;
+/// Firefox keeps only the first MiB of a body. One that is shorter, and not of its stated size, was edited.
+const LEAST_CUT: usize = 1_000_000;
+/// How Chrome, Firefox and WebKit say that the page gave a request up.
+const CANCELLED: [&str; 3] = ["err_aborted", "binding_aborted", "cancel"];
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -33,28 +39,42 @@ struct HarEntry {
     dispatched: Vec<Dispatched>,
 }
 
+/// A request or a response.
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 struct HarMessage {
     method: Option<String>,
     url: Option<String>,
     status: i32,
-    headers: Vec<HarHeader>,
+    headers: Vec<HarPair>,
+    cookies: Option<Vec<HarPair>>,
+    query_string: Option<Vec<HarPair>>,
+    post_data: Option<HarContent>,
     content: HarContent,
+    /// Why the transfer failed, as Chrome writes it.
+    #[serde(rename = "_error")]
+    error: serde_json::Value,
+    /// The same from Playwright.
+    #[serde(rename = "_failureText")]
+    failure_text: Option<String>,
 }
 
-#[derive(Deserialize)]
-struct HarHeader {
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct HarPair {
     name: String,
-    value: String,
+    value: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct HarContent {
     mime_type: Option<String>,
+    size: Option<f64>,
     text: Option<String>,
     encoding: Option<String>,
+    /// The fields of a form.
+    params: Option<Vec<HarPair>>,
 }
 
 /// An event as Chrome's `EventSource` dispatched it.
@@ -66,8 +86,13 @@ struct Dispatched {
     data: String,
 }
 
+/// A line of a log in JSON may start with `log` too, but has other members in it.
 pub(super) fn is_opened_by(text: &[u8]) -> bool {
-    text.strip_prefix(b"{").is_some_and(|members| members.trim_ascii_start().starts_with(b"\"log\""))
+    static OPENING: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"^\{\s*"log"\s*:\s*\{\s*"(version|creator|browser|pages|entries|comment|_\w+)""#)
+            .expect("a fixed pattern")
+    });
+    text.starts_with(b"{") && OPENING.is_match(&String::from_utf8_lossy(text))
 }
 
 pub(super) fn responses<'a>(saved: impl Read) -> io::Result<Vec<Response<'a>>> {
@@ -79,52 +104,94 @@ pub(super) fn responses<'a>(saved: impl Read) -> io::Result<Vec<Response<'a>>> {
     // Only the place is given: serde's own message may quote a cookie.
     let har =
         parsed.map_err(|e| invalid(format!("it is not a valid HAR at line {}, column {}", e.line(), e.column())))?;
-    let total = har.log.entries.len();
-    let streams = har.log.entries.into_iter().zip(1..).filter_map(|(entry, number)| Some(stream_in(entry)?.at(number)));
-    let responses: Vec<_> = streams.collect();
-    if responses.is_empty() {
-        return Err(invalid(format!("none of the HAR's {total} entries is an event stream")));
+    let entries = har.log.entries.into_iter().zip(1..);
+    Ok(entries.filter_map(|(entry, number)| Some(response_in(entry)?.at(number))).collect())
+}
+
+fn pairs(listed: impl IntoIterator<Item = HarPair>) -> impl Iterator<Item = (String, String)> {
+    listed.into_iter().map(|pair| (pair.name, pair.value.unwrap_or_default()))
+}
+
+fn request_of(sent: HarMessage) -> Request {
+    let HarContent { text, params, .. } = sent.post_data.unwrap_or_default();
+    let cookies =
+        pairs(sent.cookies.into_iter().flatten()).map(|(name, value)| ("cookie".to_owned(), format!("{name}={value}")));
+    let fields = pairs(sent.query_string.into_iter().chain(params).flatten());
+    Request {
+        method: sent.method.map(|method| method.to_ascii_uppercase()),
+        url: sent.url,
+        headers: pairs(sent.headers).chain(cookies).collect(),
+        body: text.map(String::into_bytes),
+        // The fields of the query and of a form, each as it would stand in a URL.
+        lines: fields.map(|(name, value)| format!("http://host/?{name}={value}")).collect(),
     }
-    Ok(responses)
 }
 
-fn pairs(headers: Vec<HarHeader>) -> Vec<(String, String)> {
-    headers.into_iter().map(|header| (header.name, header.value)).collect()
+impl HarContent {
+    /// The bytes, or why the HAR does not have them.
+    fn into_body(self) -> Result<Vec<u8>, String> {
+        let lacks = |what| format!("the HAR has {what}; save it with content, or use curl or `tap`");
+        let text = self.text.filter(|text| !text.is_empty()).ok_or_else(|| lacks("no body for this stream"))?;
+        let body = match self.encoding.as_deref() {
+            Some("base64") => {
+                base64::prelude::BASE64_STANDARD.decode(text).map_err(|_| lacks("a body in damaged base64"))?
+            }
+            _ => text.into_bytes(),
+        };
+        let is_cut = body.len() >= LEAST_CUT && self.size.is_some_and(|size| size > body.len() as f64);
+        if is_cut { Err(lacks("only the start of this body")) } else { Ok(body) }
+    }
 }
 
-fn stream_in<'a>(HarEntry { request, response, dispatched }: HarEntry) -> Option<Response<'a>> {
-    let HarContent { mime_type, text, encoding } = response.content;
-    let body = match (text, encoding.as_deref()) {
-        (Some(text), Some("base64")) => base64::prelude::BASE64_STANDARD.decode(text).ok(),
-        (text, _) => text.map(String::into_bytes),
-    };
-    let body = body.filter(|body| !body.is_empty());
+/// `None` if it is neither a stream nor the answer of a model's endpoint.
+fn response_in<'a>(HarEntry { request, response, dispatched }: HarEntry) -> Option<Response<'a>> {
+    let request = request_of(request);
     // A HAR that was cleaned of its headers says nothing about them.
     let has_headers = !response.headers.is_empty();
-    let mut headers = pairs(response.headers);
+    let mut headers = Vec::from_iter(pairs(response.headers));
     if !headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("content-type")) {
-        headers.extend(mime_type.map(|mime_type| ("content-type".to_owned(), mime_type)));
+        headers.extend(response.content.mime_type.clone().map(|mime_type| ("content-type".to_owned(), mime_type)));
     }
     let head = Head::new(u16::try_from(response.status).unwrap_or(0), headers);
-    let can_have_body = !matches!(request.method.as_deref(), Some("OPTIONS" | "HEAD")) && head.status() != 204;
-    let has_events = body.as_deref().is_some_and(super::starts_with_event) || !dispatched.is_empty();
-    if !can_have_body || !(has_events || Wire::announced_by(&head).is_some()) {
+    let body = response.content.into_body();
+    let is_stream = body.as_deref().is_ok_and(super::starts_with_event)
+        || !dispatched.is_empty()
+        || Wire::announced_by(&head).is_some();
+    let is_call = request.expectation().is_call;
+    if matches!(request.method.as_deref(), Some("OPTIONS" | "HEAD"))
+        || !(is_call || (is_stream && head.status() != 204))
+    {
         return None;
     }
-    let stream = if body.is_none() && !dispatched.is_empty() {
-        let unwrapped = "the HAR has the events as the browser read them; their framing and the headers are not judged";
-        Response { unwrapped: Some(unwrapped.to_owned()), ..Response::of(written_again(&dispatched)) }
-    } else {
-        let head = Some(head).filter(|head| has_headers || head.status() >= 300);
-        let not_saved = "the HAR has no body for this stream; save it with content, or use curl or `tap`";
-        let without_body = || Response { body: Body::NotSaved(not_saved.to_owned()), ..Response::default() };
-        Response { head, ..body.map_or_else(without_body, Response::of) }
+    let error = response.error.as_str().or(response.failure_text.as_deref()).filter(|error| !error.is_empty());
+    let ending = match error.map(str::to_ascii_lowercase) {
+        None => Ending::Clean,
+        Some(error) if CANCELLED.iter().any(|word| error.contains(word)) => Ending::Hold,
+        Some(_) => Ending::Reset,
     };
-    let headers = pairs(request.headers);
-    Some(Response {
-        request: Request { method: request.method, url: request.url, headers, ..Request::default() },
-        ..stream
-    })
+    let mut response = Response { request, ending, ..Response::default() };
+    match body {
+        Ok(body) => response.body = Body::of(body),
+        Err(_) if !dispatched.is_empty() => {
+            let unwrapped =
+                "the HAR has the events as the browser read them; their framing and the headers are not judged";
+            return Some(Response {
+                body: Body::of(written_again(&dispatched)),
+                unwrapped: Some(unwrapped.into()),
+                ..response
+            });
+        }
+        Err(_) if head.status() == 0 => {
+            response.body =
+                Body::NeverCame(format!("the browser got no response ({:.80})", error.unwrap_or("status 0")));
+        }
+        Err(_) if ending == Ending::Hold && head.is_success() => {
+            response.body = Body::NeverCame("the browser cancelled the request, and kept no body".to_owned());
+        }
+        Err(why) => response.body = Body::missing(why, &head, is_stream),
+    }
+    response.head = Some(head).filter(|head| head.status() != 0 && (has_headers || head.status() >= 300));
+    Some(response)
 }
 
 fn written_again(events: &[Dispatched]) -> Vec<u8> {

@@ -7,19 +7,41 @@ mod paste;
 mod request;
 mod yaml;
 
-use std::io::{self, BufReader, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Cursor, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::dialect::Dialect;
 use crate::model::{Ending, Head};
 pub use paste::Lines;
+use paste::{Guessing, Reading};
 pub(crate) use request::Expectation;
 pub use request::Request;
 
 const BOM: &[u8] = b"\xEF\xBB\xBF";
 /// The most bytes of a paste or a cassette, which are read whole.
 const MOST_TEXT: u64 = 16 << 20;
+
+/// How much of a file's start shows whether it is a HAR.
+const HAR_OPENING: u64 = 512;
+/// How much of a file's start shows what it is.
+const SAMPLE: usize = 64 * 1024;
+
+/// What a saved file holds.
+pub struct Capture<'a> {
+    /// Its responses, with nothing taken off that a server may have sent.
+    pub responses: Vec<Response<'a>>,
+    /// Its other reading, if it may as well be a damaged copy.
+    pub doubt: Option<Doubt<'a>>,
+}
+
+/// A capture as it reads if it is a paste.
+pub struct Doubt<'a> {
+    /// What would have happened to it, in words.
+    pub damage: String,
+    /// Its responses, with that undone.
+    pub responses: Vec<Response<'a>>,
+}
 
 /// One response in a capture.
 #[derive(Default)]
@@ -46,8 +68,23 @@ pub enum Body<'a> {
     Saved(Box<dyn Read + 'a>),
     /// There was one, and the recorder left it out or damaged it. The text says which, and what to do.
     NotSaved(String),
-    /// No response came, for this reason, which may as well lie with the client.
+    /// No stream came, for this reason, which may as well lie with the client.
     NeverCame(String),
+}
+
+impl Body<'_> {
+    fn of(bytes: Vec<u8>) -> Self {
+        Self::Saved(Box::new(Cursor::new(bytes)))
+    }
+
+    /// What stands for a body that a recording lacks. A refusal can be judged by its status alone.
+    fn missing(why: String, head: &Head, is_stream: bool) -> Self {
+        match (head.is_success(), is_stream) {
+            (false, _) => Self::default(),
+            (true, true) => Self::NotSaved(why),
+            (true, false) => Self::NeverCame("the answer is no stream, and its body cannot be read".to_owned()),
+        }
+    }
 }
 
 impl Default for Body<'_> {
@@ -61,23 +98,45 @@ impl Default for Body<'_> {
 pub enum Source {
     /// They are the server's.
     Exact,
-    /// They may come straight from a server, so only what no server sends is unwrapped.
+    /// They come from a pipe, and are the server's unless they show that they are not.
     Pipe,
-    /// They may have been through a terminal, a log or a clipboard.
+    /// They are in a file, which a program or a person may have saved.
+    File,
+    /// They have been through a terminal, a log or a clipboard.
     Paste,
 }
 
-impl<'a> Response<'a> {
-    fn of(body: Vec<u8>) -> Self {
-        Self::reading(Cursor::new(body))
-    }
-
-    fn reading(body: impl Read + 'a) -> Self {
-        Self { body: Body::Saved(Box::new(body)), ..Self::default() }
-    }
-
+impl Response<'_> {
     fn at(self, entry: usize) -> Self {
         Self { entry: Some(entry), ..self }
+    }
+}
+
+/// What the start of a file shows it to be.
+pub enum Likeness {
+    /// A HAR or a cassette.
+    Recording,
+    /// Text with the events of a stream in it.
+    Stream,
+    /// Neither.
+    None,
+}
+
+impl Likeness {
+    /// Reads the start of a file.
+    ///
+    /// # Errors
+    /// When reading fails.
+    pub fn of(saved: impl Read) -> io::Result<Self> {
+        let mut start = Vec::new();
+        as_utf8(saved).take(SAMPLE as u64).read_to_end(&mut start)?;
+        Ok(if har::is_opened_by(text_of(&start)) || cassette::is_opened_by(&start) {
+            Self::Recording
+        } else if Reading::of(&start, Guessing::Yes, None).is_ok_and(|reading| reading.has_json_events()) {
+            Self::Stream
+        } else {
+            Self::None
+        })
     }
 }
 
@@ -89,71 +148,100 @@ fn starts_with_event(body: &[u8]) -> bool {
     body.starts_with(b"data: ") || body.starts_with(b"event: ")
 }
 
+fn unsupported(message: String) -> io::Error {
+    io::Error::new(io::ErrorKind::Unsupported, message)
+}
+
+/// UTF-16 becomes UTF-8. UTF-8 is left as it is, BOM and bad bytes too, because those are judged.
+fn as_utf8(saved: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).build(saved)
+}
+
+/// `start` from its first character that says something.
+fn text_of(start: &[u8]) -> &[u8] {
+    start.strip_prefix(BOM).unwrap_or(start).trim_ascii_start()
+}
+
 /// Finds the responses in a capture. An exact body is read as it is used, so it may be of any size.
 ///
 /// # Errors
 /// When reading fails, or the capture starts as a known form and does not go on as one. A form that is known and is not
 /// read has the kind `Unsupported`.
-pub fn open<'a>(saved: impl Read + 'a, source: Source, dialect: Option<Dialect>) -> io::Result<Vec<Response<'a>>> {
-    // UTF-16 becomes UTF-8. UTF-8 is left as it is, BOM and bad bytes too, because those are judged.
-    let mut rest = BufReader::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).build(saved));
+pub fn open<'a>(saved: impl Read + 'a, source: Source, dialect: Option<Dialect>) -> io::Result<Capture<'a>> {
+    let mut rest = BufReader::new(as_utf8(saved));
     let mut start = Vec::new();
-    rest.by_ref().take(64).read_to_end(&mut start)?;
-    let text = start.strip_prefix(BOM).unwrap_or(&start).trim_ascii_start().to_vec();
-    let mut responses = if har::is_opened_by(&text) {
-        har::responses(Cursor::new(text).chain(rest))?
-    } else if text.starts_with(b"HTTP/") {
-        let mut rest = Cursor::new(text).chain(rest);
-        let (head, read_ahead) = heads::last(&mut rest)?;
-        vec![Response { head: Some(head), ..Response::reading(Cursor::new(read_ahead).chain(rest)) }]
-    } else if source == Source::Exact {
-        vec![Response::reading(Cursor::new(start).chain(rest))]
-    } else {
+    rest.by_ref().take(HAR_OPENING).read_to_end(&mut start)?;
+    if har::is_opened_by(text_of(&start)) {
+        return har::responses(Cursor::new(text_of(&start).to_vec()).chain(rest)).map(Capture::of);
+    }
+    if source != Source::Exact {
         rest.by_ref().take(MOST_TEXT).read_to_end(&mut start)?;
-        if start.len() as u64 >= MOST_TEXT {
-            too_long_to_unwrap(start, rest, source, dialect)?
-        } else {
-            unwrapped(start, source, dialect)?
+        let is_whole = (start.len() as u64) < MOST_TEXT;
+        if is_whole && cassette::is_opened_by(&start) {
+            return cassette::responses(&String::from_utf8_lossy(start.strip_prefix(BOM).unwrap_or(&start)))
+                .map(Capture::of);
         }
+        if is_whole && memchr::memchr_iter(b'\n', &start).count() <= paste::MOST_LINES {
+            return unwrapped(start, source, dialect);
+        }
+        refuse_if_wrapped(&start, source, dialect)?;
+    }
+    Ok(Capture::of(vec![as_saved(start, rest)?]))
+}
+
+impl<'a> Capture<'a> {
+    fn of(mut responses: Vec<Response<'a>>) -> Self {
+        if let [only] = &mut responses[..] {
+            only.entry = None;
+        }
+        Self { responses, doubt: None }
+    }
+}
+
+/// A body byte for byte, after its head if it has one.
+fn as_saved<'a>(start: Vec<u8>, rest: impl BufRead + 'a) -> io::Result<Response<'a>> {
+    let has_head = text_of(&start).starts_with(b"HTTP/");
+    let before_head = if has_head { start.len() - text_of(&start).len() } else { 0 };
+    let mut saved = Cursor::new(start).chain(rest);
+    saved.consume(before_head);
+    let (head, read_ahead) =
+        if has_head { heads::last(&mut saved).map(|(head, ahead)| (Some(head), ahead))? } else { (None, Vec::new()) };
+    Ok(Response { head, body: Body::Saved(Box::new(Cursor::new(read_ahead).chain(saved))), ..Response::default() })
+}
+
+fn unwrapped<'a>(saved: Vec<u8>, source: Source, dialect: Option<Dialect>) -> io::Result<Capture<'a>> {
+    let repaired = Reading::of(&saved, Guessing::Yes, dialect)?;
+    let (plain, doubt) = match repaired.guesses() {
+        Some(_) if source == Source::Paste => return Ok(Capture::of(repaired.into_responses())),
+        Some(damage) => {
+            let doubt = Doubt { damage, responses: repaired.into_responses() };
+            (Reading::of(&saved, Guessing::No, dialect)?, Some(doubt))
+        }
+        None => (repaired, None),
     };
-    if let [only] = &mut responses[..] {
-        only.entry = None;
-    }
-    Ok(responses)
+    let responses = if plain.is_surely_a_paste() {
+        plain.into_responses()
+    } else {
+        let request = Request { lines: plain.other_lines, ..Request::default() };
+        vec![Response { request, ..as_saved(saved, io::empty())? }]
+    };
+    Ok(Capture { doubt, ..Capture::of(responses) })
 }
 
-fn unwrapped<'a>(saved: Vec<u8>, source: Source, dialect: Option<Dialect>) -> io::Result<Vec<Response<'a>>> {
-    let text = String::from_utf8_lossy(saved.strip_prefix(BOM).unwrap_or(&saved));
-    if cassette::is_one(&text) {
-        return cassette::responses(&text);
+/// A text that is too long to unwrap is judged as it is, if its start is that of a plain body.
+fn refuse_if_wrapped(start: &[u8], source: Source, dialect: Option<Dialect>) -> io::Result<()> {
+    let sample = &start[..memchr::memrchr(b'\n', &start[..SAMPLE]).unwrap_or(0)];
+    let reading = Reading::of(sample, Guessing::Yes, dialect)?;
+    let is_other_text =
+        reading.is_empty() && !sample.contains(&0) && !matches!(text_of(sample), [] | [b':' | b'{', ..]);
+    let is_in_doubt = source != Source::Pipe && (is_other_text || reading.guesses_before_the_end());
+    if cassette::is_opened_by(sample) || reading.is_surely_a_paste() || is_in_doubt {
+        return Err(unsupported(format!(
+            "it is no plain body, and a paste, a log or a cassette may have {} MiB and {} lines; \
+             cut it down, or save the raw body as .sse",
+            MOST_TEXT >> 20,
+            paste::MOST_LINES
+        )));
     }
-    let pastes = paste::unwrap(&text, dialect)?;
-    let is_in_doubt = source == Source::Pipe && pastes.iter().all(paste::Paste::could_be_a_servers);
-    Ok(match pastes.first() {
-        None => vec![Response::of(saved)],
-        Some(paste) if is_in_doubt => {
-            let hint =
-                format!("a pipe is judged as it is; if this is a paste with {}, give --paste", paste.wrappings());
-            vec![Response { unwrapped: Some(hint), ..Response::of(saved) }]
-        }
-        Some(_) => pastes.into_iter().zip(1..).map(|(paste, number)| paste.into_response().at(number)).collect(),
-    })
-}
-
-/// A body of any size is judged as it is, unless its start shows that it would have to be unwrapped.
-fn too_long_to_unwrap<'a>(
-    start: Vec<u8>,
-    rest: impl Read + 'a,
-    source: Source,
-    dialect: Option<Dialect>,
-) -> io::Result<Vec<Response<'a>>> {
-    let sample = String::from_utf8_lossy(&start[..64 * 1024]);
-    let whole_lines = sample.rsplit_once('\n').map_or("", |(whole, _)| whole);
-    let is_wrapped = |paste: &paste::Paste| source == Source::Paste || !paste.could_be_a_servers();
-    if cassette::is_one(whole_lines) || paste::unwrap(whole_lines, dialect)?.iter().any(is_wrapped) {
-        let limit = MOST_TEXT >> 20;
-        let message = format!("a paste or a cassette may have {limit} MiB; cut it down, or save the raw body as .sse");
-        return Err(io::Error::new(io::ErrorKind::Unsupported, message));
-    }
-    Ok(vec![Response::reading(Cursor::new(start).chain(rest))])
+    Ok(())
 }

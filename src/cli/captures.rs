@@ -5,21 +5,39 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::files;
-use crate::capture::{self, Response, Source};
+use crate::capture::{self, Capture, Likeness, Source};
 use crate::dialect::Dialect;
 
 /// The extensions of the files that a folder is searched for. The first are those that other files have too.
 const MAYBE_CAPTURES: &[&str] = &["", "txt", "log", "out"];
 const BODIES: &[&str] = &["sse", "ndjson", "eventstream"];
 const WITH_HEADS: &[&str] = &["http", "har"];
+/// The extensions of the files that are checked if they start as a cassette or a HAR.
+const MAYBE_RECORDINGS: &[&str] = &["yaml", "yml", "json"];
+/// The extensions of files that may hold a stream, or only an example of one.
+const MAYBE_PASTES: &[&str] = &["md", "markdown", "jsonl"];
 
 /// A file to check, or stdin.
 pub(super) struct FoundFile {
     pub(super) path: PathBuf,
-    /// The user gave its path, not that of a folder above it.
-    pub(super) is_named: bool,
-    /// Why it cannot be checked, if searching for it has shown that.
-    pub(super) trouble: Option<String>,
+    pub(super) standing: Standing,
+}
+
+/// What a file is taken for.
+#[derive(Clone, PartialEq, Eq)]
+pub(super) enum Standing {
+    /// The user gave its path.
+    Named,
+    /// It is in a folder, and its name or its start says that it is a capture.
+    Capture,
+    /// It is in a folder, and is a capture only if it turns out to hold a stream.
+    MaybeCapture,
+    /// It is in a folder, and seems to hold a stream, which may be only an example.
+    Quoting,
+    /// It is in a folder, and is of another kind.
+    Other,
+    /// It cannot be checked, for this reason.
+    Trouble(String),
 }
 
 impl FoundFile {
@@ -27,8 +45,12 @@ impl FoundFile {
         self.path.display().to_string()
     }
 
-    fn is_stdin(&self) -> bool {
+    pub(super) fn is_stdin(&self) -> bool {
         self.path.as_os_str() == "-"
+    }
+
+    pub(super) fn is_read(&self) -> bool {
+        !matches!(self.standing, Standing::Quoting | Standing::Other)
     }
 
     /// Stdin may be a file too.
@@ -36,17 +58,19 @@ impl FoundFile {
         if self.is_stdin() { "/dev/stdin".into() } else { self.path }
     }
 
-    /// Whether nothing says that it was meant as a capture.
-    pub(super) fn may_be_anything(&self) -> bool {
-        !self.is_named && has_extension(&self.path, MAYBE_CAPTURES)
+    /// Where its bytes are from, if the user has not said. A file with a wire's own extension holds the server's.
+    pub(super) fn source(&self) -> Source {
+        match () {
+            _ if self.is_stdin() => Source::Pipe,
+            _ if has_extension(&self.path, BODIES) => Source::Exact,
+            _ => Source::File,
+        }
     }
 
-    /// Its responses. A file with a wire's own extension holds the server's bytes.
-    pub(super) fn open(&self, stdin: Source, dialect: Option<Dialect>) -> io::Result<Vec<Response<'static>>> {
+    pub(super) fn open(&self, source: Source, dialect: Option<Dialect>) -> io::Result<Capture<'static>> {
         if self.is_stdin() {
-            return capture::open(io::stdin().lock(), stdin, dialect);
+            return capture::open(io::stdin().lock(), source, dialect);
         }
-        let source = if has_extension(&self.path, BODIES) { Source::Exact } else { Source::Paste };
         capture::open(File::open(&self.path)?, source, dialect)
     }
 }
@@ -56,31 +80,55 @@ fn has_extension(path: &Path, known: &[&str]) -> bool {
     known.iter().any(|known| extension.eq_ignore_ascii_case(known))
 }
 
-/// The file at each of `paths`, or the captures in the folder there. A folder is searched as they are taken.
+/// The file at each of `paths`, or the files in the folder there. A folder is searched as they are taken.
 pub(super) fn find(paths: &[PathBuf]) -> impl Iterator<Item = FoundFile> + Send {
     paths.iter().flat_map(|path| -> Box<dyn Iterator<Item = FoundFile> + Send + '_> {
-        let named = |trouble| Box::new(std::iter::once(FoundFile { path: path.clone(), is_named: true, trouble }));
+        let itself = |standing| Box::new(std::iter::once(FoundFile { path: path.clone(), standing }));
         if !path.is_dir() {
-            return named(None);
+            return itself(Standing::Named);
         }
         let mut found = search(path).peekable();
-        if found.peek().is_some() {
-            return Box::new(found);
+        let mut unread = Vec::from_iter(std::iter::from_fn(|| found.next_if(|file| !file.is_read())));
+        if found.peek().is_none() {
+            let extensions = [MAYBE_CAPTURES, BODIES, WITH_HEADS].concat()[1..].join(", .");
+            let why = format!("the folder holds no capture: no cassette, and no file that ends in .{extensions}");
+            unread.push(FoundFile { path: path.clone(), standing: Standing::Trouble(why) });
         }
-        let extensions = [MAYBE_CAPTURES, BODIES, WITH_HEADS].concat()[1..].join(", .");
-        named(Some(format!("the folder holds no capture: no file ends in .{extensions}")))
+        Box::new(unread.into_iter().chain(found))
     })
 }
 
 fn search(folder: &Path) -> impl Iterator<Item = FoundFile> {
-    let is_wanted = |path: &Path| [BODIES, MAYBE_CAPTURES, WITH_HEADS].iter().any(|known| has_extension(path, known));
     files::walk(folder).filter_map(move |file| match file {
-        Ok(path) => is_wanted(&path).then_some(FoundFile { path, is_named: false, trouble: None }),
-        // A link to nowhere matters if it is named as a capture or a folder would be.
-        Err(error) if error.path().is_some_and(|path| !path.exists() && !is_wanted(path)) => None,
+        Ok(path) if belongs_to_a_body(&path) => None,
+        Ok(path) => Some(FoundFile { standing: standing_of(&path), path }),
         Err(error) => {
             let path = error.path().unwrap_or(folder).to_owned();
-            Some(FoundFile { path, is_named: false, trouble: Some(error.to_string()) })
+            // A link to nowhere matters if it is named as a capture or a folder would be.
+            let matters = path.exists() || standing_of(&path) != Standing::Other;
+            matters.then(|| FoundFile { path, standing: Standing::Trouble(error.to_string()) })
         }
     })
+}
+
+/// Whether it is the description of a fixture.
+fn belongs_to_a_body(path: &Path) -> bool {
+    let bodies = || BODIES.iter().map(|extension| path.with_extension(extension));
+    has_extension(path, &["json"]) && bodies().any(|body| body.is_file())
+}
+
+fn standing_of(path: &Path) -> Standing {
+    let is = |known| has_extension(path, known);
+    if is(BODIES) || is(WITH_HEADS) {
+        return Standing::Capture;
+    }
+    if is(MAYBE_CAPTURES) {
+        return Standing::MaybeCapture;
+    }
+    let likeness = (is(MAYBE_RECORDINGS) || is(MAYBE_PASTES)).then(|| File::open(path).and_then(Likeness::of));
+    match likeness {
+        Some(Ok(Likeness::Recording)) => Standing::Capture,
+        Some(Ok(Likeness::Stream)) => Standing::Quoting,
+        Some(Ok(Likeness::None) | Err(_)) | None => Standing::Other,
+    }
 }

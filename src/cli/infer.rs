@@ -5,16 +5,16 @@ use std::path::PathBuf;
 
 use anyhow::{Context, anyhow, bail, ensure};
 
-use super::captures::{self, FoundFile};
+use super::captures::{self, FoundFile, Standing};
 use super::output::{print, say};
-use crate::capture::{Body, Source};
+use crate::capture::Body;
 use crate::check::Checker;
 use crate::dialect::Dialect;
 use crate::infer::{self, Unusable};
 use crate::model::word;
 use crate::report::render::printable;
 
-/// The most bytes of all captures together. Each event is held as a tree, which is many times its size.
+/// The most bytes of all captures together.
 const MOST_BYTES: u64 = 8 << 20;
 
 #[derive(Debug, clap::Args)]
@@ -32,19 +32,21 @@ pub(super) struct InferArgs {
 struct Captures {
     names: Vec<String>,
     bodies: Vec<Vec<u8>>,
+    /// The length of them all.
+    bytes: u64,
 }
 
 impl Captures {
     fn add(&mut self, file: &FoundFile) -> anyhow::Result<()> {
-        if let Some(why) = &file.trouble {
+        if let Standing::Trouble(why) = &file.standing {
             bail!("{why}");
         }
-        for response in file.open(Source::Pipe, None)? {
+        for response in file.open(file.source(), None)?.responses {
             // A refusal says nothing about the stream.
             let (Body::Saved(body), true) = (response.body, response.head.is_none_or(|head| head.is_success())) else {
                 continue;
             };
-            let room = MOST_BYTES - self.bodies.iter().map(|body| body.len() as u64).sum::<u64>();
+            let room = MOST_BYTES - self.bytes;
             let mut bytes = Vec::new();
             body.take(room).read_to_end(&mut bytes)?;
             ensure!(
@@ -53,6 +55,7 @@ impl Captures {
                 MOST_BYTES >> 20
             );
             self.names.push(printable(&file.id()).to_string());
+            self.bytes += bytes.len() as u64;
             self.bodies.push(bytes);
         }
         Ok(())
@@ -62,7 +65,7 @@ impl Captures {
 /// Prints the draft, and says how it reads each capture. The status is 1 if it needs an edit before it can be used.
 pub(super) fn run(args: &InferArgs) -> anyhow::Result<u8> {
     let mut captures = Captures::default();
-    for file in captures::find(&args.paths) {
+    for file in captures::find(&args.paths).filter(FoundFile::is_read) {
         captures.add(&file).with_context(|| format!("cannot read {}", file.id()))?;
     }
     ensure!(!captures.bodies.is_empty(), "no capture has the body of a response that succeeded");

@@ -4,7 +4,7 @@
 //! serde would be simpler, but it stops at the first wrong member, refuses half a surrogate pair, and
 //! forgets where a value stood. The checker needs the opposite of all three.
 
-#[cfg(feature = "cli")]
+#[cfg(feature = "capture")]
 pub(crate) mod extent;
 #[cfg(test)]
 pub(crate) mod lookups;

@@ -20,7 +20,7 @@ const FEW_EVENTS: usize = 16;
 const SAMPLE: usize = 16 * 1024;
 const UNKNOWN_EVENTS: &str = "these JSON events are in no known dialect, so only their framing was checked; \
                               `streamcert infer` drafts a file that says what they mean";
-const UNKNOWN_LINES: &str =
+pub(crate) const UNKNOWN_LINES: &str =
     "these lines of JSON are in no known dialect; `streamcert infer` drafts a file that says what they mean";
 const MAY_BE_YOUR_OWN: &str = "the dialect was guessed, and the stream breaks several of its rules; \
                                if the format is your own, `streamcert infer` drafts a file for it";

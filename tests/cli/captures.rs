@@ -67,7 +67,12 @@ fn a_pipe_is_read_to_its_end() {
 
 #[test]
 fn a_paste_without_its_final_blank_line_is_told_so() {
-    Folder::new().write("a", chat("text").trim_end()).run("check a").says(1, &["only its final blank line is missing"]);
+    let folder = Folder::new();
+    folder.write("a", chat("text").trim_end()).run("check a").says(2, &["its final blank line lost"]);
+    folder
+        .write("a.sse", chat("text").trim_end())
+        .run("check a.sse")
+        .says(1, &["only its final blank line is missing"]);
 }
 
 #[test]
@@ -86,4 +91,36 @@ fn an_unclear_dialect_names_its_candidates() {
     let folder = Folder::new();
     folder.write("a", "data: [DONE]\n\n").run("check a").says(2, &["cannot tell the dialect", "vercel-ui"]);
     folder.run("check a -d sse").says(0, &[]);
+}
+
+#[test]
+fn a_folder_search_checks_or_names_all_that_is_in_it() {
+    let cut = chat("text.cut-between-events");
+    let cassette = json!({"interactions": [{"response": {"body": {"string": cut}}}]});
+    let folder = Folder::new();
+    folder
+        .write("all/good.sse", chat("text"))
+        .write("all/good.json", "{}")
+        .write("all/cassette.yaml", format!("{cassette:#}"));
+    folder.write("all/issue.md", format!("```\n{cut}```\n")).write("all/own.jsonl", "{\"a\":1}\n".repeat(2));
+    folder.write("all/docker.log", "{\"log\":\"started\"}\n".repeat(2)).write("all/other.yaml", "interactions: []\n");
+    for number in 0..100 {
+        folder.write(&format!("all/{number:03}.txt"), "A note.").write(&format!("all/z.x{number}"), "");
+    }
+    let said = ["issue.md", "seems to hold a stream", "own.jsonl", "docker.log", "other.yaml", "004.txt, and 95 more"];
+    let ran = folder.run("check all -f json").says(1, &["all/cassette.yaml", "openai-chat/truncated"]).says(1, &said);
+    assert_eq!(ran.json()["summary"], json!({"pass": 1, "warn": 0, "fail": 1, "skip": 12, "known": 0}));
+    assert!(!ran.stdout.contains("good.json"));
+    folder.write("none/a.md", "A note.").run("check none").says(2, &["holds no capture", "a.md"]);
+}
+
+#[test]
+fn a_log_of_very_many_lines_is_skipped_without_being_unwrapped() {
+    let folder = Folder::new();
+    folder.write("all/good.sse", chat("text")).write("all/a.log", "a\n".repeat(500_000));
+    folder.run("check all").says(0, &["400000 lines", "1 passed", "1 skipped"]);
+    folder
+        .write("long.txt", ": ping\n\n".repeat(250_000) + &chat("text"))
+        .run("check long.txt -d openai-chat")
+        .says(0, &["1 passed"]);
 }

@@ -141,3 +141,23 @@ fn a_draft_reads_a_capture_with_blank_members_or_a_plain_heartbeat() {
         assert_eq!([&turn["text"], &turn["outcome"]], ["Hello, world.", "complete"], "{draft}");
     }
 }
+
+#[test]
+fn the_report_names_the_events_that_the_file_does_not_list() {
+    let events = [r#"{"type":"ping"}"#, r#"{"type":"token","text":"Hi"}"#, r#"{"type":"a secret plan"}"#, "[DONE]"];
+    let folder = with_file("tagged");
+    folder.write("a.sse", events.map(|data| format!("data: {data}\n\n")).concat());
+    folder.run("check a.sse -d dialects/own.toml").says(0, &["were not read: `ping`, `…`"]);
+}
+
+#[test]
+fn a_draft_of_a_long_capture_has_the_rare_events_from_its_middle() {
+    let tokens: String = (0..20_000)
+        .map(|number| format!("{}\n", serde_json::json!({"type": "token", "text": format!("{number} ")})))
+        .collect();
+    let call = r#"{"type":"tool_call","id":"1","name":"f","args":{}}
+{"type":"tool_result","id":"1","output":2}"#;
+    let folder = Folder::new();
+    folder.write("long.ndjson", format!("{tokens}{call}\n{tokens}{{\"type\":\"done\"}}\n"));
+    folder.run("infer long.ndjson").says(0, &["result = {", "1 call(s); the outcome is complete"]);
+}

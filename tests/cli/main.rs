@@ -14,6 +14,7 @@ mod pastes;
 mod probes;
 #[cfg(unix)]
 mod processes;
+mod recordings;
 mod released;
 mod reports;
 mod resumed;

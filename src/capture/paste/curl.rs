@@ -1,12 +1,13 @@
-//! What curl prints beside a body: with `-v`, with `-i` after a prompt, and its progress meter.
+//! What curl prints beside a body: with `-v`, with `-i`, and its progress meter.
 
 use std::io;
 use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
-use super::{Line, Paste, Wrapping};
+use super::{Line, Paste, Wrapping, bytes_of};
 use crate::capture::heads;
+use crate::model::Ending;
 
 /// A count of bytes, which may land inside a line of the body.
 static COUNT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[{}] \[\d+ bytes data\]$").expect("a fixed pattern"));
@@ -18,14 +19,19 @@ static METER: LazyLock<Regex> = LazyLock::new(|| {
 pub(super) fn strip(paste: &mut Paste) -> io::Result<()> {
     if paste.lines.iter().take_while(|line| !line.is_of_event()).any(|line| line.text.contains("% Total    % Received"))
     {
-        paste.wrappings |= Wrapping::Curl;
+        paste.sure |= Wrapping::Curl;
         strip_meter(&mut paste.lines);
     }
     let is_verbose = paste.lines.iter().any(|line| line.text.starts_with("< HTTP/"));
-    let block = if is_verbose { take_verbose(paste) } else { take_included(&mut paste.lines) };
-    if !block.is_empty() {
-        paste.wrappings |= Wrapping::Curl;
-        paste.head = Some(heads::parse(format!("{}\r\n\r\n", block.join("\r\n")).as_bytes())?);
+    // A capture that only starts with a head may be byte for byte what came.
+    let starts_with_head = paste.lines.iter().find(|line| !line.is_blank()).is_some_and(Line::is_status);
+    let mut head = if is_verbose { take_verbose(paste) } else { take_included(&mut paste.lines) };
+    if let Some(end) = head.last().map(|last| last.beside("")) {
+        head.push(end);
+        paste.head = Some(heads::parse(&bytes_of(&head))?);
+        if !starts_with_head {
+            paste.sure |= Wrapping::Curl;
+        }
     }
     Ok(())
 }
@@ -40,17 +46,18 @@ fn strip_meter(lines: &mut Vec<Line>) {
 }
 
 /// Takes the lines of `curl -v` out, and gives those of the last head.
-fn take_verbose(paste: &mut Paste) -> Vec<String> {
+fn take_verbose(paste: &mut Paste) -> Vec<Line> {
     let mut head = Vec::new();
     let mut body: Vec<Line> = Vec::new();
     let mut is_broken_off = false;
     for mut line in std::mem::take(&mut paste.lines) {
         let (mark, rest) = line.text.split_once(' ').unwrap_or((&line.text, ""));
         match mark {
+            "*" if rest.starts_with("transfer closed with") => paste.ending = Ending::Reset,
             "*" => {}
             ">" => read_request_line(paste, rest),
-            "<" if rest.starts_with("HTTP/") => head = vec![rest.to_owned()],
-            "<" => head.extend(Some(rest.trim_end().to_owned()).filter(|header| !header.is_empty())),
+            "<" if rest.starts_with("HTTP/") => head = vec![line.beside(rest)],
+            "<" => head.extend(Some(line.beside(rest.trim_end())).filter(|header| !header.is_blank())),
             _ => {
                 let count =
                     line.text.ends_with(']').then(|| COUNT.find(&line.text)).flatten().map(|count| count.start());
@@ -71,23 +78,21 @@ fn take_verbose(paste: &mut Paste) -> Vec<String> {
 fn read_request_line(paste: &mut Paste, line: &str) {
     match line.split_once(' ') {
         Some((name, value)) if name.ends_with(':') => {
-            paste.request_headers.push((name.trim_end_matches(':').to_owned(), value.trim().to_owned()));
+            paste.request.headers.push((name.trim_end_matches(':').to_owned(), value.trim().to_owned()));
         }
         Some((method, target)) if target.contains(" HTTP/") => {
-            paste.method = Some(method.to_owned());
-            paste.request_lines.push(format!("http://host{target}"));
+            paste.request.method = Some(method.to_owned());
+            paste.request.url = target.split(' ').next().map(|path| format!("http://host{path}"));
         }
         _ => {}
     }
 }
 
-/// Takes out the heads of `curl -i`, and gives the lines of the last.
-fn take_included(lines: &mut Vec<Line>) -> Vec<String> {
-    let before_events = lines.iter().take_while(|line| !line.is_of_event()).count();
-    let is_status =
-        |line: &Line| line.text.starts_with("HTTP/") && line.text.split(' ').nth(1).is_some_and(|code| code.len() == 3);
-    let Some(first) = lines[..before_events].iter().position(is_status) else { return Vec::new() };
-    let last = lines[..before_events].iter().rposition(is_status).unwrap_or(first);
-    let length = lines[last..before_events].iter().take_while(|line| !line.is_blank() && !line.is_json()).count();
-    lines.drain(first..last + length).skip(last - first).map(|line| line.text).collect()
+/// Takes out the heads of `curl -i` with all before them, and gives the lines of the last.
+fn take_included(lines: &mut Vec<Line>) -> Vec<Line> {
+    let before_body = lines.iter().take_while(|line| !line.is_of_event()).count();
+    let Some(last) = lines[..before_body].iter().rposition(Line::is_status) else { return Vec::new() };
+    let length = lines[last..before_body].iter().take_while(|line| !line.is_blank() && !line.is_json()).count();
+    let blank = usize::from(lines.get(last + length).is_some_and(Line::is_blank));
+    lines.drain(..last + length + blank).skip(last).take(length).collect()
 }

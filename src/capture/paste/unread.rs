@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
-use super::Line;
+use super::{Line, Paste};
 
 /// How many lines, and how much of each, are looked at.
 const LINES: usize = 200;
@@ -28,6 +28,18 @@ const FORMS: [(&str, &str); 8] = [
 static PATTERNS: LazyLock<Vec<Regex>> =
     LazyLock::new(|| FORMS.iter().map(|(_, pattern)| Regex::new(pattern).expect("a fixed pattern")).collect());
 
+pub(super) fn refusal(form: &str) -> io::Error {
+    let message = format!("it is {form}, which is not read; save the raw body, as `curl -N … > stream.sse` does");
+    crate::capture::unsupported(message)
+}
+
+/// Refuses a paste in which a line of dots stands for events.
+pub(super) fn refuse_shortened(paste: &Paste) -> io::Result<()> {
+    let is_dots = |line: &Line| ["...", "…"].contains(&line.text.trim().trim_matches(['[', ']', '(', ')']));
+    let is_shortened = !paste.sure.is_empty() && paste.has_json_data() && paste.lines.iter().any(is_dots);
+    if is_shortened { Err(refusal("a stream with parts left out")) } else { Ok(()) }
+}
+
 pub(super) fn refuse(lines: &[Line]) -> io::Result<()> {
     // Beside real events, such lines are only the code that printed them.
     let shows_event = |line: &Line| {
@@ -39,11 +51,7 @@ pub(super) fn refuse(lines: &[Line]) -> io::Result<()> {
     }
     let starts = || lines.iter().take(LINES).map(|line| &line.text[..line.text.floor_char_boundary(BYTES)]);
     match FORMS.iter().zip(&*PATTERNS).find(|(_, pattern)| starts().any(|start| pattern.is_match(start))) {
-        Some(((name, _), _)) => {
-            let message =
-                format!("it is {name}, which is not read; save the raw body, as `curl -N … > stream.sse` does");
-            Err(io::Error::new(io::ErrorKind::Unsupported, message))
-        }
+        Some(((name, _), _)) => Err(refusal(name)),
         None => Ok(()),
     }
 }
