@@ -10,7 +10,7 @@ use crate::capture::heads;
 use crate::model::Ending;
 
 /// A count of bytes, which may land inside a line of the body.
-static COUNT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[{}] \[\d+ bytes data\]$").expect("a fixed pattern"));
+static COUNT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[{}] \[\d+ bytes data\] *$").expect("a fixed pattern"));
 /// The rows of the meter, which have no line end of their own.
 static METER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^(\s*(\d[\d.]*[kMG]?\s+){8}([-\d:]{7,8}\s+){3}\d[\d.]*[kMG]?)+\r?").expect("a fixed pattern")
@@ -51,7 +51,7 @@ fn take_verbose(paste: &mut Paste) -> Vec<Line> {
     let mut body: Vec<Line> = Vec::new();
     let mut is_broken_off = false;
     for mut line in std::mem::take(&mut paste.lines) {
-        let (mark, rest) = line.text.split_once(' ').unwrap_or((&line.text, ""));
+        let (mark, rest) = line.text.split_once(char::is_whitespace).unwrap_or((&line.text, ""));
         match mark {
             "*" if rest.starts_with("transfer closed with") => paste.ending = Ending::Reset,
             "*" => {}
@@ -59,8 +59,13 @@ fn take_verbose(paste: &mut Paste) -> Vec<Line> {
             "<" if rest.starts_with("HTTP/") => head = vec![line.beside(rest)],
             "<" => head.extend(Some(line.beside(rest.trim_end())).filter(|header| !header.is_blank())),
             _ => {
-                let count =
-                    line.text.ends_with(']').then(|| COUNT.find(&line.text)).flatten().map(|count| count.start());
+                let count = line
+                    .text
+                    .trim_end()
+                    .ends_with(']')
+                    .then(|| COUNT.find(&line.text))
+                    .flatten()
+                    .map(|count| count.start());
                 line.text.truncate(count.unwrap_or(line.text.len()));
                 match body.last_mut().filter(|_| is_broken_off) {
                     Some(start) => start.text += &line.text,

@@ -72,6 +72,9 @@ fn join_wrapped(paste: &mut Paste) {
     let width = |text: &str| text.chars().count();
     let of_stream = paste.lines.iter().filter(|line| line.is_of_event());
     let widest = of_stream.map(|line| width(&line.text)).max().unwrap_or(0);
+    if widest < NARROWEST {
+        return;
+    }
     let mut lines = Vec::new();
     for parts in paste.lines.chunk_by(|one, next| !one.is_blank() && !next.is_blank() && !next.is_of_event()) {
         if parts.len() == 1 || !parts[0].data().is_some_and(is_open) {
@@ -81,7 +84,7 @@ fn join_wrapped(paste: &mut Paste) {
         let is_full = |pair: &[Line]| {
             width(&pair[0].text) + 1 + width(pair[1].text.split(' ').next().unwrap_or_default()) >= widest
         };
-        if widest < NARROWEST || !parts.windows(2).all(is_full) {
+        if !parts.windows(2).all(is_full) {
             return;
         }
         lines.push(parts[0].beside(String::from_iter(parts.iter().map(|part| part.text.as_str()))));

@@ -16,18 +16,24 @@ mod unread;
 
 use std::collections::HashSet;
 use std::io;
+use std::sync::LazyLock;
 
 use enumset::{EnumSet, EnumSetType};
+use regex_lite::Regex;
 
 use super::{Body, Request, Response};
 use crate::dialect::Dialect;
 use crate::model::{Ending, Finding, Head};
 
 /// The most lines of a paste, each of which is held several times.
-pub(super) const MOST_LINES: usize = 400_000;
+pub(super) const MOST_LINES: usize = 250_000;
+/// More lines than a report shows of a text.
 const SHOWN_LINES: usize = 2_000;
 /// What stands in a line for each byte that is not UTF-8. Text that has a NUL of its own is no paste.
 const BAD_BYTE: char = '\0';
+
+/// A terminal's code for a colour or a style.
+static COLOUR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\x1B\[[\d;]*[mK]").expect("a fixed pattern"));
 
 #[derive(EnumSetType, Debug)]
 enum Wrapping {
@@ -119,7 +125,15 @@ fn lines_of(saved: &[u8]) -> Vec<Line> {
         text.push_str(piece.valid());
         text.extend(piece.invalid().iter().map(|_| BAD_BYTE));
     }
-    text.lines().zip(1..).map(|(text, number)| Line { text: text.to_owned(), number }).collect()
+    // Among line feeds, a lone CR ends no line of a terminal.
+    if !text.contains('\n') {
+        text = text.replace('\r', "\n");
+    }
+    let line = |(text, number): (&str, u64)| {
+        let is_coloured = text.contains('\x1B') && !text.starts_with("data:");
+        Line { text: if is_coloured { COLOUR.replace_all(text, "").into() } else { text.into() }, number }
+    };
+    text.lines().zip(1..).map(line).collect()
 }
 
 fn bytes_of(lines: &[Line]) -> Vec<u8> {

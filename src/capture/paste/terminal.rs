@@ -35,7 +35,7 @@ fn is_error(line: &Line) -> bool {
 
 /// What each command has printed, or else all of `block`.
 pub(super) fn runs(block: Paste) -> Vec<Paste> {
-    let Paste { lines, .. } = &block;
+    let mut lines = block.lines;
     let mut run = Paste { sure: block.sure, guessed: block.guessed, ..Paste::default() };
     let last_event = lines.iter().rposition(Line::is_of_event).unwrap_or(0);
     let (mut runs, mut place, mut has_output, mut has_events) = (Vec::new(), 0, false, false);
@@ -58,7 +58,7 @@ pub(super) fn runs(block: Paste) -> Vec<Paste> {
         }
         has_output = has_output || starts_output(line);
         has_events |= line.is_of_event();
-        run.lines.push(line.clone());
+        run.lines.push(Line { number: line.number, text: std::mem::take(&mut lines[place].text) });
         place += 1;
     }
     runs.push(run);

@@ -11,7 +11,8 @@ use super::{Line, Paste};
 const LINES: usize = 200;
 const BYTES: usize = 300;
 
-const FORMS: [(&str, &str); 8] = [
+const FORMS: [(&str, &str); 9] = [
+    ("a HAR with other text before it", r#"^[\s{]*"log":\s*\{\s*($|"version")"#),
     ("Python's `b'…'` notation", r#"(^|[\s=\[(])b['"](data:|event:|\{")"#),
     ("a quoted string with escapes", r#"^[^{]*['"](data|event): ?(.*\\[nr"]|\{)|^\{"[\w@]+":.*"(data|event): .*\\""#),
     ("an SDK's objects as Python prints them", r"^[^{]*\b[A-Z]\w*(Chunk|Event|Response)(\[\w+\])?\(\w+="),
