@@ -102,6 +102,11 @@ pub(super) fn make_room(path: &Path) -> anyhow::Result<()> {
     replacement(&resolve(path)).map(drop).with_context(cannot)
 }
 
+/// Whether writing to `path` would replace something. Writing to a device or a pipe does not.
+pub(super) fn has_content(path: &Path) -> bool {
+    path.metadata().is_ok_and(|found| found.is_file() && found.len() > 0)
+}
+
 /// Writes a file whole or not at all.
 pub(super) fn write(path: &Path, bytes: impl AsRef<[u8]>) -> anyhow::Result<()> {
     let target = resolve(path);

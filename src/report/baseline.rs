@@ -1,6 +1,6 @@
 //! Known failures, so that only new ones fail a run.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -25,6 +25,9 @@ struct KnownFailure {
     id: String,
     /// The rules that it breaks or, for a reader, its result. Anything else in the same case is a new failure.
     fails: BTreeSet<String>,
+    /// By rule, the ways in which it is broken: the event and the member. Without this, any way is known.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    faults: BTreeMap<String, BTreeSet<String>>,
     /// For a reader, each member that it gets wrong, and how. Without this, any way of getting that result is known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     flaws: Option<BTreeMap<String, String>>,
@@ -34,28 +37,63 @@ fn deserialize_id<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<S
     String::deserialize(deserializer).map(|id| plain_id(&id))
 }
 
+/// How the cases of a run are told apart, where one case has several spellings.
+pub(crate) trait Ids {
+    /// What is equal for all spellings of `id`.
+    fn identity(&self, id: &str) -> String;
+    /// The spelling that is stored.
+    fn stored(&self, id: &str) -> String;
+}
+
+/// A case in a dialect, by the identity of its id.
+#[derive(PartialEq, Eq, Hash)]
+struct CaseKey {
+    dialect: String,
+    identity: String,
+}
+
+impl CaseKey {
+    fn new(dialect: &str, id: &str, ids: &impl Ids) -> Self {
+        Self { dialect: dialect.to_owned(), identity: ids.identity(&plain_id(id)) }
+    }
+}
+
 impl KnownFailure {
     fn of(entry: &Entry) -> Self {
         let has_errors = entry.findings.iter().any(|finding| finding.severity == Severity::Error);
+        let mut fails = BTreeSet::new();
+        let mut faults: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
         // A case with no error fails on its warnings, under `--strict`.
-        let failing = entry.findings.iter().filter(|finding| !has_errors || finding.severity == Severity::Error);
-        let mut fails: BTreeSet<_> = failing.map(|finding| finding.rule.clone()).collect();
+        for finding in entry.findings.iter().filter(|finding| !has_errors || finding.severity == Severity::Error) {
+            fails.insert(finding.rule.clone());
+            for fault in &finding.faults {
+                faults.entry(finding.rule.clone()).or_default().insert(fault.clone());
+            }
+        }
         if entry.reason.is_some() {
             fails.insert(entry.more().result.map_or_else(|| "skipped".to_owned(), word));
         }
-        Self { dialect: entry.dialect.clone(), id: plain_id(&entry.id), fails, flaws: entry.more().flaws.clone() }
+        let flaws = entry.more().flaws.clone();
+        Self { dialect: entry.dialect.clone(), id: plain_id(&entry.id), fails, faults, flaws }
+    }
+
+    /// Whether it has `rule`, and every way in which `now` breaks it.
+    fn covers_rule(&self, now: &Self, rule: &str) -> bool {
+        let faults = self.faults.get(rule).zip(now.faults.get(rule));
+        self.fails.contains(rule) && faults.is_none_or(|(known, found)| found.is_subset(known))
     }
 
     fn covers(&self, now: &Self) -> bool {
         let has = |(member, how)| self.flaws.as_ref().is_none_or(|known| known.get(member) == Some(how));
-        now.fails.is_subset(&self.fails) && now.flaws.iter().flatten().all(has)
+        now.fails.iter().all(|rule| self.covers_rule(now, rule)) && now.flaws.iter().flatten().all(has)
     }
 
     fn mark(&self, entry: &mut Entry) {
         let now = Self::of(entry);
         entry.known = self.covers(&now);
         if !entry.known && !entry.findings.is_empty() {
-            entry.more_mut().known_rules = Some(now.fails.intersection(&self.fails).cloned().collect());
+            let known_rules = now.fails.iter().filter(|rule| self.covers_rule(&now, rule));
+            entry.more_mut().known_rules = Some(known_rules.cloned().collect());
         }
     }
 }
@@ -67,17 +105,12 @@ impl Default for Baseline {
 }
 
 impl Baseline {
-    fn find(&self, entry: &Entry) -> Option<&KnownFailure> {
-        let id = plain_id(&entry.id);
-        let first =
-            KnownFailure { dialect: entry.dialect.clone(), id: id.clone(), fails: BTreeSet::new(), flaws: None };
-        self.failures.range(first..).next().filter(|known| known.dialect == entry.dialect && known.id == id)
-    }
-
     /// Marks the failures that are known, and lists those that are gone.
-    pub(crate) fn apply(&self, report: &mut Report) {
+    pub(crate) fn apply(&self, report: &mut Report, ids: &impl Ids) {
+        let by_case: HashMap<_, _> =
+            self.failures.iter().map(|known| (CaseKey::new(&known.dialect, &known.id, ids), known)).collect();
         for entry in &mut report.cases {
-            match (self.find(entry), entry.verdict) {
+            match (by_case.get(&CaseKey::new(&entry.dialect, &entry.id, ids)), entry.verdict) {
                 (Some(known), Verdict::Fail) => known.mark(entry),
                 (Some(_), Verdict::Pass | Verdict::Warn) => report.fixed.push(entry.id.clone()),
                 _ => {}
@@ -86,14 +119,13 @@ impl Baseline {
     }
 
     /// Takes on the failures of `report`. What it says of cases that were not tested stays.
-    pub(crate) fn update(&mut self, report: &Report) {
-        for entry in report.cases.iter().filter(|entry| entry.verdict != Verdict::Skip) {
-            while let Some(old) = self.find(entry).cloned() {
-                self.failures.remove(&old);
-            }
-            if entry.verdict == Verdict::Fail {
-                self.failures.insert(KnownFailure::of(entry));
-            }
+    pub(crate) fn update(&mut self, report: &Report, ids: &impl Ids) {
+        let tested = report.cases.iter().filter(|entry| entry.verdict != Verdict::Skip);
+        let tested: HashMap<_, _> = tested.map(|entry| (CaseKey::new(&entry.dialect, &entry.id, ids), entry)).collect();
+        self.failures.retain(|known| !tested.contains_key(&CaseKey::new(&known.dialect, &known.id, ids)));
+        for entry in tested.values().filter(|entry| entry.verdict == Verdict::Fail) {
+            let failure = KnownFailure::of(entry);
+            self.failures.insert(KnownFailure { id: ids.stored(&failure.id), ..failure });
         }
     }
 }

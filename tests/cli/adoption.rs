@@ -80,3 +80,38 @@ fn a_config_is_read_and_its_mistakes_are_named_without_its_secrets() {
     run("[app]\nconfirm_tol = {}").says(2, &["did you mean `confirm_tool`"]);
     assert!(!run("headers = \"Bearer secret-key\"").says(2, &["line 1"]).stderr.contains("secret-key"));
 }
+
+#[test]
+fn another_member_or_event_under_a_known_rule_is_a_new_failure() {
+    let sound = std::fs::read_to_string(crate::project("fixtures/anthropic/text.sse")).unwrap();
+    let without_usage = sound.replace(r#"null},"usage""#, r#"null},"other""#);
+    let without_text = without_usage.replace(r#""text":"17""#, r#""other":"17""#);
+    let folder = Folder::new();
+    let check = |body: &str| folder.write("a.sse", body).run("check a.sse --baseline known.json");
+    folder.write("a.sse", &without_text).run("check a.sse --baseline known.json --write-baseline").says(0, &[]);
+    check(&without_usage).says(0, &["1 known"]);
+    folder.run("check a.sse --baseline known.json --write-baseline").says(0, &[]);
+    assert!(folder.read("known.json").contains("message_delta: usage is missing"));
+    check(&without_text).says(1, &["Fix first: anthropic/member-missing"]);
+
+    // An older baseline has only the rule, and knows any way of breaking it.
+    let failure = json!({"dialect": "anthropic", "id": "a.sse", "fails": ["anthropic/member-missing"]});
+    folder.write("known.json", json!({"format_version": 1, "failures": [failure]}).to_string());
+    check(&without_text).says(0, &["1 known"]);
+}
+
+#[test]
+fn a_baseline_knows_a_file_however_its_path_is_spelled() {
+    let folder = Folder::new();
+    folder.write("caps/a.sse", chat("text.done-missing"));
+    let absolute = format!("'{}'", folder.0.path().join("caps").display());
+    let spellings = [&absolute, "caps", "caps/../caps/a.sse"];
+    for written in spellings {
+        folder.run(&format!("check {written} --baseline known.json --write-baseline")).says(0, &[]);
+        let stored = folder.read("known.json");
+        assert!(stored.matches(r#""id""#).count() == 1 && stored.contains(r#""id": "caps/"#), "{stored}");
+        for read in spellings {
+            folder.run(&format!("check {read} --baseline known.json")).says(0, &["1 known"]);
+        }
+    }
+}
