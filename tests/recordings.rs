@@ -87,6 +87,7 @@ fn main() -> ExitCode {
             comes_out_as(&check(dialect, &shared(&format!("disagreements/{file}"))), &expected);
         }));
     }
+    trials.push(trial("faults that were once missed have their verdicts", once_missed));
     trials.push(trial("the disagreements have the transcripts of the official readers", disagreement_transcripts));
     for dialect in ["openai-chat", "openai-responses", "anthropic", "gemini", "bedrock"] {
         trials.push(trial(format!("{dialect} is written with the members that its vendor sends"), move || {
@@ -133,6 +134,21 @@ fn disagreement_transcripts() {
         let read_calls: Vec<_> = read.tool_calls.iter().map(|call| json!([call.name, call.input])).collect();
         assert_eq!((read.text.as_str(), json!(read_calls), read.outcome), (text, calls, Outcome::Complete), "{name}");
     }
+}
+
+fn once_missed() {
+    let read = |dialect: &str, name| check(dialect.parse().unwrap(), &shared(&format!("wrong-verdicts/{name}.sse")));
+    for (dialect, name, verdict) in [
+        ("openai-chat", "second-choice-doubled", Verdict::Fail),
+        ("openai-responses", "function-call-never-closed.bad", Verdict::Fail),
+        ("openai-responses", "function-call-never-closed.good", Verdict::Pass),
+        ("openai-responses", "item-id-wrong-prefix.bad", Verdict::Warn),
+        ("openai-responses", "item-id-wrong-prefix.good", Verdict::Pass),
+    ] {
+        assert_eq!(read(dialect, name).verdict(), verdict, "{name}");
+    }
+    assert_eq!(read("anthropic", "schema-enforcement-failed").transcript.tool_calls, []);
+    assert_eq!(read("gemini", "model-armor").transcript.finish, Some(streamcert::Finish::Filtered));
 }
 
 fn pair(dialect: Dialect, good: &Path, bad: &Path, expected: &str) {

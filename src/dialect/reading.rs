@@ -22,7 +22,8 @@ impl Dialect {
     /// Its schema, ready to check with.
     pub(crate) fn shape(self) -> &'static Shape {
         self.0.shape.get_or_init(|| {
-            let known: Vec<_> = self.own_rules().chain([&METADATA_MISSING, &METADATA_INVALID]).collect();
+            let of_members = [&MEMBER_MISSING, &MEMBER_INVALID, &METADATA_MISSING, &METADATA_INVALID];
+            let known: Vec<_> = self.own_rules().chain(of_members).collect();
             let rules = ShapeRules { missing: &MEMBER_MISSING, invalid: &MEMBER_INVALID, known: &known };
             let compiled = Shape::compile((self.spec().schema)().as_value(), rules);
             compiled.unwrap_or_else(|error| panic!("the wire types of {self}, which a test compiles: {error}"))

@@ -5,7 +5,7 @@ use schemars::transform::transform_subschemas;
 use schemars::{JsonSchema, Schema};
 use serde_json::{Value, json};
 
-use crate::turn::rules::envelope::{METADATA_INVALID, METADATA_MISSING};
+use crate::turn::rules::envelope::{MEMBER_INVALID, MEMBER_MISSING, METADATA_INVALID, METADATA_MISSING};
 
 /// The schema of what `T` serialises to: a member is required unless it is skipped when `None`.
 pub(crate) fn of<T: JsonSchema>() -> Schema {
@@ -28,6 +28,27 @@ pub(super) fn metadata(schema: &mut Schema) {
 /// Marks a member that readers do without, but that must be right if it is there.
 pub(super) fn expected(schema: &mut Schema) {
     schema.insert("x-missing".to_owned(), METADATA_MISSING.name.into());
+}
+
+/// Marks a member that an official reader throws on, inside or in place of one that is marked as metadata.
+pub(super) fn needed(schema: &mut Schema) {
+    schema.insert("x-missing".to_owned(), MEMBER_MISSING.name.into());
+    schema.insert("x-invalid".to_owned(), MEMBER_INVALID.name.into());
+}
+
+/// Marks a member that readers do without, unless it is of another type.
+pub(super) fn metadata_if_typed(schema: &mut Schema) {
+    metadata(schema);
+    *schema = schemars::json_schema!({"anyOf": [schema]});
+}
+
+/// Marks the members with these names as [`needed`], in each variant of a union that has one.
+pub(super) fn needed_in_variants(union: &mut Schema, names: &[&str]) {
+    for variant in union.get_mut("oneOf").and_then(Value::as_array_mut).into_iter().flatten() {
+        let members = variant["properties"].as_object_mut().into_iter().flatten();
+        let named = members.filter(|(name, _)| names.contains(&name.as_str()));
+        named.filter_map(|(_, member)| <&mut Schema>::try_from(member).ok()).for_each(needed);
+    }
 }
 
 /// Lets a union of typed objects grow: any other `type` passes.
@@ -61,8 +82,12 @@ pub(super) fn metadata_not_null(schema: &mut Schema) {
     optional_is_not_null(schema);
 }
 
-/// Transforms one member of wire types that another dialect declares. `path` has its names, and `[]` for items.
+/// Transforms one member of wire types that are shared. `path` has its names, and `[]` for items.
 pub(super) fn adjust(schema: &mut Schema, path: &[&str], transform: fn(&mut Schema)) {
+    // `Tags` makes a schema with references, and reads only the tags in it.
+    if schema.get("$ref").is_some() {
+        return;
+    }
     let step = |name: &&str| if *name == "[]" { "/items".to_owned() } else { format!("/properties/{name}") };
     let pointer: String = path.iter().map(step).collect();
     let member = schema.pointer_mut(&pointer).and_then(|member| <&mut Schema>::try_from(member).ok());

@@ -28,7 +28,7 @@ pub struct Finding {
     /// The part of that line around the fault.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub snippet: Option<Snippet>,
-    /// The first few ways in which the rule was broken: the type of the event and, if it is about one, the member.
+    /// The ways in which the rule was broken: the type of the event and, if it is about one, the member.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) faults: Vec<String>,
     /// The real readers that it breaks, and how. Only a report has them.

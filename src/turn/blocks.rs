@@ -8,7 +8,7 @@ use super::calls::{CallRef, JoinedArguments};
 use super::grammar::Layout;
 use super::op::{Block, Closing, Content, Input, Key, Piece, Prose, Scope};
 use super::rules::blocks::{
-    ALREADY_ENDED, DONE_DIFFERS, INDEX_GAP, KIND_MISMATCH, NOT_ENDED, NOT_STARTED, STARTED_TWICE,
+    ALREADY_ENDED, DONE_DIFFERS, INDEX_GAP, KIND_MISMATCH, NOT_ENDED, NOT_STARTED, PART_NOT_ENDED, STARTED_TWICE,
 };
 use super::{Moment, Turn};
 use crate::json::{Joiner, Json};
@@ -365,7 +365,7 @@ impl Turn {
         if let Key::Index(index) = *key {
             let parts = self.blocks.open_where(|state| state.within == Some(index));
             if parts.iter().any(|slot| self.lacks_end(*slot)) {
-                self.flag_event(&NOT_ENDED, format_args!("a part of this item is still open"));
+                self.flag_event(&PART_NOT_ENDED, format_args!("a part of this item is still open"));
             }
             parts.into_iter().for_each(|slot| self.shut(slot));
         }

@@ -12,7 +12,7 @@ use super::rules::calls::{
     ARGUMENTS_NOT_JSON, ARGUMENTS_RESENT, ID_REUSED, NAME_EMPTY, RESULT_REPEATED, RESULT_UNMATCHED,
 };
 use crate::json::{Json, Kind, ParseError, Tape};
-use crate::model::{Finish, Pause, PauseKind, ToolCall, ToolResult};
+use crate::model::{Pause, PauseKind, ToolCall, ToolResult};
 
 /// The calls of one choice.
 #[derive(Default)]
@@ -248,12 +248,12 @@ impl Turn {
 
     /// Reports the calls whose arguments did not parse, unless their answer was cut short.
     pub(super) fn check_arguments(&mut self) {
-        if self.grammar.arguments != Arguments::Joined || !self.ran_its_course() {
+        if self.grammar.arguments != Arguments::Joined {
             return;
         }
-        let whole_choices = self.choices.all().filter(|state| state.finish != Some(Finish::Length));
-        let garbled =
-            whole_choices.flat_map(|state| state.calls.garbled.values()).chain(self.garbled_by_vendor.values());
+        let whole_choices = self.choices.all().filter(|(choice, _)| self.choice_ran_its_course(*choice));
+        let of_vendor = self.garbled_by_vendor.values().filter(|_| self.ran_its_course());
+        let garbled = whole_choices.flat_map(|(_, state)| state.calls.garbled.values()).chain(of_vendor);
         for garbling in garbled.copied().collect::<Vec<_>>() {
             match garbling {
                 Garbling::Joined => {

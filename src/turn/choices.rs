@@ -10,7 +10,7 @@ use super::op::{Piece, Prose};
 use super::rules::envelope::{DELTA_AFTER_FINISH, FINISH_MISMATCH, REPLACEMENT_CHARACTER, SURROGATE_SPLIT};
 use super::{Moment, Turn};
 use crate::json::{Joiner, Json};
-use crate::model::{Choice, Finish, Transcript};
+use crate::model::{Choice, ErrorClass, Finish, Outcome, Transcript, TurnError};
 
 #[derive(Default)]
 pub(super) struct Choices {
@@ -49,12 +49,16 @@ impl Choices {
         if index == 0 { Some(&mut self.first) } else { self.further.get_mut(&index) }
     }
 
-    pub(super) fn all(&self) -> impl Iterator<Item = &ChoiceState> {
-        std::iter::once(&self.first).chain(self.further.values())
+    pub(super) fn all(&self) -> impl Iterator<Item = (u64, &ChoiceState)> {
+        std::iter::once((0, &self.first)).chain(self.further.iter().map(|(index, state)| (*index, state)))
     }
 
     fn count(&self) -> usize {
         usize::from(self.has_first) + self.further.len()
+    }
+
+    pub(super) fn has_several(&self) -> bool {
+        !self.further.is_empty()
     }
 
     /// How many lack a finish. A turn with no choice at all lacks one.
@@ -194,6 +198,18 @@ impl Turn {
         };
         if let Some(at) = at.filter(|_| self.grammar.reason == Reason::FitsCalls && is_first && misfits) {
             self.flag(&FINISH_MISMATCH, at, format_args!("the reason is {} after {calls} tool call(s)", at.raw()));
+        }
+    }
+
+    /// The outcome is that of the first choice, so a further one loses only its calls.
+    pub(super) fn reject(&mut self, choice: u64, reason: &str) {
+        if let Some(state) = self.choices.get_mut(choice) {
+            state.calls.truncate(0);
+        }
+        if choice == 0 {
+            self.transcript.outcome = Outcome::Error;
+            let code = Some(reason.to_owned());
+            self.transcript.error = Some(TurnError { code, class: Some(ErrorClass::Other), ..TurnError::default() });
         }
     }
 

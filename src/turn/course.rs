@@ -20,6 +20,10 @@ pub(super) struct Course {
     ended: bool,
 }
 
+fn is_natural(finish: Option<Finish>) -> bool {
+    matches!(finish, Some(Finish::Stop | Finish::ToolCalls | Finish::Paused))
+}
+
 impl Turn {
     pub(super) fn start(&mut self) {
         if self.course.ended {
@@ -113,7 +117,12 @@ impl Turn {
 
     /// Whether the answer came to its natural end, so that whatever it opened should be whole.
     pub(crate) fn ran_its_course(&self) -> bool {
-        !self.has_failed() && matches!(self.transcript.finish, Some(Finish::Stop | Finish::ToolCalls | Finish::Paused))
+        !self.has_failed() && is_natural(self.transcript.finish)
+    }
+
+    /// The same of one choice. Where there are several, how the others ended excuses nothing in it.
+    pub(crate) fn choice_ran_its_course(&self, choice: u64) -> bool {
+        if self.choices.has_several() { is_natural(self.finish_of(choice)) } else { self.ran_its_course() }
     }
 
     /// Whether the body may end here.

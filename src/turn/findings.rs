@@ -11,8 +11,8 @@ use crate::wire::Place;
 
 /// A message of this many bytes names no further member.
 const LONG_MESSAGE: usize = 160;
-/// The most faults that one finding names.
-const MOST_FAULTS: usize = 16;
+/// The most faults that one finding names. A baseline cannot tell those past them apart.
+const MOST_FAULTS: usize = 256;
 
 /// Something is missing that may still come. Unless it is waived, it becomes a finding when the body ends.
 #[must_use]
@@ -165,7 +165,10 @@ impl Findings {
     pub(super) fn into_list(mut self, most: usize) -> Vec<Finding> {
         for debt in std::mem::take(&mut self.owed).into_iter().flatten() {
             match self.get(debt.rule) {
-                Some(finding) => finding.count += 1,
+                Some(finding) => {
+                    finding.count += 1;
+                    debt.finding.faults.iter().for_each(|fault| add_fault(finding, fault));
+                }
                 None => self.found.push(debt),
             }
         }

@@ -133,6 +133,7 @@ impl Turn {
             Op::Synthetic => self.transcript.synthetic = true,
             Op::Usage(usage) => self.transcript.usage = Some(usage),
             Op::Finish { choice, finish, raw, at } => self.finish(choice, finish, raw, at),
+            Op::Reject { choice, reason } => self.reject(choice, reason),
             Op::Fail(error) => self.fail(error),
             Op::GiveUp(failure) => self.give_up(failure),
             Op::Unreadable(failure) => {

@@ -102,6 +102,11 @@ pub(crate) enum Op<'a> {
     },
     /// It no longer waits.
     Resume,
+    /// The server says that the model's own output is invalid, so the choice's calls are not to be run.
+    Reject {
+        choice: u64,
+        reason: &'a str,
+    },
 
     /// A signature of reasoning, or redacted reasoning.
     Signature(Option<Json<'a>>),

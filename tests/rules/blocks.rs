@@ -1,7 +1,7 @@
 //! The life of blocks, items and parts, in `anthropic` and `openai-responses`.
 
 use serde_json::{Value, json};
-use streamcert::{Checked, Finish, Outcome};
+use streamcert::{Checked, Finish, Outcome, Verdict};
 
 use crate::{breaks, data, edited, events};
 
@@ -113,9 +113,9 @@ fn raw_reasoning_without_its_part_is_read() {
 
 #[test]
 fn a_part_ends_before_its_item() {
-    breaks(&without("openai-responses/text", &["content_part.done"]), &["block-not-ended"]);
+    breaks(&without("openai-responses/text", &["content_part.done"]), &["part-not-ended"]);
     let cut_after_the_item = without("openai-responses/text", &["content_part.done", "response.completed"]);
-    breaks(&cut_after_the_item, &["block-not-ended", "truncated"]);
+    breaks(&cut_after_the_item, &["part-not-ended", "truncated"]);
 }
 
 #[test]
@@ -209,12 +209,12 @@ fn the_deltas_of_two_messages_may_take_turns() {
         let first = all.split_off(2);
         for event in first {
             let twin =
-                event.to_string().replace("item_0", "item_1").replace(r#""output_index":0"#, r#""output_index":1"#);
+                event.to_string().replace("msg_0", "msg_1").replace(r#""output_index":0"#, r#""output_index":1"#);
             all.extend([event, serde_json::from_str(&twin).unwrap()]);
         }
         let output = last["response"]["output"].as_array_mut().unwrap();
         output.push(output[0].clone());
-        output[1]["id"] = "item_1".into();
+        output[1]["id"] = "msg_1".into();
         all.push(last);
     });
     breaks(&checked, &[]);
@@ -222,12 +222,39 @@ fn the_deltas_of_two_messages_may_take_turns() {
 
 #[test]
 fn a_final_refusal_must_be_a_string() {
-    let done = json!({"type": "response.refusal.done", "item_id": "item_0", "output_index": 0, "content_index": 0, "refusal": 17});
+    let done = json!({"type": "response.refusal.done", "item_id": "msg_0", "output_index": 0, "content_index": 0, "refusal": 17});
     breaks(&changed("openai-responses/text", |all| all.insert(5, done)), &["metadata-invalid"]);
 }
 
 #[test]
 fn the_final_output_keeps_the_ids_of_its_items() {
     let renamed = ending("tool-call", |response| response["output"][0]["id"] = "item_9".into());
-    breaks(&renamed, &["item-id-changes"]);
+    breaks(&renamed, &["final-item-id-differs"]);
+}
+
+#[test]
+fn an_item_that_is_never_done_is_an_error() {
+    let unclosed = without("openai-responses/tool-call", &["arguments.done", "output_item.done"]);
+    breaks(&unclosed, &["block-not-ended"]);
+    assert_eq!(unclosed.verdict(), Verdict::Fail);
+}
+
+#[test]
+fn an_items_id_begins_as_its_type_does() {
+    for (name, id) in [("text", "msg_0"), ("reasoning", "rs_0"), ("tool-call", "fc_1")] {
+        let with_id = |other: &str| edited(&format!("openai-responses/{name}"), &[(id, other)]);
+        let foreign = with_id("resp_chatcmpl-7_msg");
+        breaks(&foreign, &["item-id-wrong-prefix"]);
+        assert_eq!(foreign.verdict(), Verdict::Warn);
+        // OpenAI asks only for the letters.
+        breaks(&with_id(&id.replace('_', "-tmp-")), &[]);
+    }
+}
+
+#[test]
+fn a_failed_response_may_lack_its_output_but_not_its_id() {
+    let lacking =
+        |member: &str| ending("error-after-content", |response| drop(response.as_object_mut().unwrap().remove(member)));
+    breaks(&lacking("output"), &["metadata-missing"]);
+    breaks(&lacking("id"), &["member-missing"]);
 }

@@ -6,6 +6,8 @@ mod bedrock;
 mod blocks;
 mod chat;
 mod damage;
+mod endings;
+mod evidence;
 mod gemini;
 mod ollama;
 mod vercel_ui;

@@ -43,6 +43,7 @@ pub(super) struct ProductEvent {
 
 /// Alia's reader needs a delta in each choice, and no index.
 fn as_its_reader_needs(chunk: &mut Schema) {
+    chat::without_openai_helpers(chunk);
     adjust(chunk, &["choices", "[]", "delta"], |delta| drop(delta.remove("x-missing")));
     adjust(chunk, &["choices", "[]", "index"], expected);
 }

@@ -191,13 +191,19 @@ fn add(turn: &mut Turn, key: Key<'_>, kind: Content, text: Option<Json<'_>>) {
 fn stop_reason(turn: &mut Turn, at: Option<Json<'_>>) {
     let Some(reason) = at.filter(|reason| !reason.is("")) else { return };
     let raw = reason.as_str().unwrap_or(reason.kind().name().into());
-    let finish = match &*raw {
+    turn.apply(Op::Finish { choice: 0, finish: finish(&raw), raw: Some(&raw), at });
+    if raw == "schema_enforcement_failed" {
+        turn.apply(Op::Reject { choice: 0, reason: &raw });
+    }
+}
+
+pub(super) fn finish(reason: &str) -> Finish {
+    match reason {
         "end_turn" | "stop_sequence" => Finish::Stop,
         "max_tokens" | "model_context_window_exceeded" => Finish::Length,
         "tool_use" => Finish::ToolCalls,
         "refusal" => Finish::Filtered,
-        "pause_turn" => Finish::Paused,
+        "pause_turn" | "compaction" => Finish::Paused,
         _ => Finish::Other,
-    };
-    turn.apply(Op::Finish { choice: 0, finish, raw: Some(&raw), at });
+    }
 }

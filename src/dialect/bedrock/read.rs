@@ -115,6 +115,9 @@ impl Events {
         if let Some(reason) = payload.get("stopReason").filter(|reason| !reason.is("")) {
             let raw = reason.as_str().unwrap_or(reason.kind().name().into());
             turn.apply(Op::Finish { choice: 0, finish: finish(&raw), raw: Some(&raw), at: Some(reason) });
+            if matches!(&*raw, "malformed_model_output" | "malformed_tool_use") {
+                turn.apply(Op::Reject { choice: 0, reason: &raw });
+            }
         }
         if !self.has_metadata {
             self.metadata_owed = Some(turn.owe(&USAGE_MISSING, payload, "no `metadata` follows this".to_owned()));

@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 
-use crate::dialect::schema::metadata;
+use crate::dialect::schema::{expected, metadata};
 
 /// A structure whose members no reader depends on. botocore throws if it is no object.
 type Object = Map<String, Value>;
@@ -21,7 +21,7 @@ pub(super) struct Event {
     pub(super) content_block_delta: Option<BlockDelta>,
     pub(super) content_block_stop: Option<BlockStop>,
     pub(super) message_stop: Option<MessageStop>,
-    #[schemars(transform = metadata)]
+    #[schemars(transform = expected)]
     pub(super) metadata: Option<Metadata>,
     /// A frame whose `:message-type` is `exception`.
     #[serde(rename = ":exception")]
@@ -59,7 +59,6 @@ pub(super) struct BlockStart {
 #[serde(rename_all = "camelCase")]
 pub(super) struct Start {
     pub(super) tool_use: Option<ToolUse>,
-    #[schemars(transform = metadata)]
     pub(super) tool_result: Option<ToolResult>,
     pub(super) image: Option<Object>,
 }
@@ -79,7 +78,9 @@ pub(super) struct ToolUse {
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct ToolResult {
+    #[schemars(transform = metadata)]
     pub(super) status: Option<String>,
+    #[schemars(transform = metadata)]
     pub(super) tool_use_id: String,
 }
 
@@ -219,6 +220,7 @@ struct Guardrail {
 #[derive(Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Metrics {
+    #[schemars(transform = metadata)]
     pub(super) latency_ms: u64,
 }
 
@@ -228,17 +230,21 @@ pub(super) struct Metrics {
 #[serde(rename_all = "camelCase")]
 pub(super) struct Usage {
     pub(super) cache_details: Option<Vec<Object>>,
+    #[schemars(transform = metadata)]
     pub(super) cache_read_input_tokens: Option<u64>,
+    #[schemars(transform = metadata)]
     pub(super) cache_write_input_tokens: Option<u64>,
+    #[schemars(transform = metadata)]
     pub(super) input_tokens: u64,
+    #[schemars(transform = metadata)]
     pub(super) output_tokens: u64,
+    #[schemars(transform = metadata)]
     pub(super) total_tokens: u64,
 }
 
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Exception {
     /// The frame's `:exception-type`.
-    #[schemars(transform = metadata)]
     pub(super) code: String,
     pub(super) payload: Problem,
 }

@@ -78,14 +78,15 @@ impl Candidates {
         let finish = match &*raw {
             "" | "FINISH_REASON_UNSPECIFIED" => return,
             "STOP" => turn.natural_finish(choice),
-            "MAX_TOKENS" => Finish::Length,
-            "SAFETY" | "RECITATION" | "BLOCKLIST" | "PROHIBITED_CONTENT" | "SPII" | "IMAGE_SAFETY" => Finish::Filtered,
-            _ => Finish::Other,
+            other => finish(other),
         };
         if raw == "STOP" && self.continuing.contains_key(&choice) && !turn.follows_loss() {
             turn.flag(&CALL_UNFINISHED, candidate, format_args!("the latest call of candidate {choice} was to go on"));
         }
         turn.apply(Op::Finish { choice, finish, raw: Some(&raw), at: reason });
+        if matches!(&*raw, "MALFORMED_FUNCTION_CALL" | "UNEXPECTED_TOOL_CALL" | "MALFORMED_RESPONSE") {
+            turn.apply(Op::Reject { choice, reason: &raw });
+        }
     }
 
     fn part(&mut self, turn: &mut Turn, choice: u64, part: Json<'_>) {
@@ -136,6 +137,30 @@ impl Candidates {
     }
 }
 
+pub(super) fn finish(reason: &str) -> Finish {
+    const FILTERS: &[&str] = &[
+        "BLOCKLIST",
+        "ESCALATION",
+        "IMAGE_PROHIBITED_CONTENT",
+        "IMAGE_RECITATION",
+        "IMAGE_SAFETY",
+        "LANGUAGE",
+        "MODEL_ARMOR",
+        "PROHIBITED_CONTENT",
+        "PUP_LIMITED_DISABLED",
+        "RECITATION",
+        "SAFETY",
+        "SPII",
+    ];
+    match reason {
+        "STOP" => Finish::Stop,
+        "MAX_TOKENS" | "TOO_MANY_TOOL_CALLS" => Finish::Length,
+        "CONTINUATION" => Finish::Paused,
+        _ if FILTERS.contains(&reason) => Finish::Filtered,
+        _ => Finish::Other,
+    }
+}
+
 fn start_call(turn: &mut Turn, choice: u64, call: Json<'_>) {
     let [id, name, args] = call.pick(["id", "name", "args"]);
     if !name.is_some_and(Json::is_text) {
@@ -160,5 +185,6 @@ fn read_usage(usage: Json<'_>) -> Option<Usage> {
     let answer = usage.count("candidatesTokenCount");
     let thoughts = usage.count("thoughtsTokenCount");
     prompt.or(answer).or(thoughts)?;
-    Some(Usage::new(prompt.unwrap_or(0), answer.unwrap_or(0).saturating_add(thoughts.unwrap_or(0))))
+    let input = prompt.unwrap_or(0).saturating_add(usage.count("toolUsePromptTokenCount").unwrap_or(0));
+    Some(Usage::new(input, answer.unwrap_or(0).saturating_add(thoughts.unwrap_or(0))))
 }

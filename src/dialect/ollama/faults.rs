@@ -50,7 +50,10 @@ pub(super) static FAULTS: &[Fault] = &[
         draft.set(Mark::Finish, "/total_duration", 5.2)
     }),
     Fault::new("model-missing", "text", &envelope::METADATA_MISSING, |draft| draft.unset("", "/model")),
-    Fault::new("error-object", "error-after-content", &envelope::METADATA_INVALID, |draft| {
+    Fault::new("cached-count-string", "usage", &envelope::METADATA_INVALID, |draft| {
+        draft.set(Mark::Finish, "/prompt_eval_cached_count", "0")
+    }),
+    Fault::new("error-object", "error-after-content", &envelope::MEMBER_INVALID, |draft| {
         let message = member(draft, draft.first(Mark::Finish)?, "error")?;
         draft.set(Mark::Finish, "/error", json!({"message": message}))
     }),

@@ -32,6 +32,8 @@ pub(super) const SPEC: Spec = Spec {
         (&envelope::FINISH_MISSING, Severity::Warning),
         // An answer has no id, so another model's name is the only sign of a second try.
         (&envelope::RESTARTED, Severity::Warning),
+        // The Python client parses every line as JSON, and throws.
+        (&envelope::DONE_UNEXPECTED, Severity::Error),
     ],
     errors: ErrorStyle {
         keys: &[],
@@ -49,12 +51,12 @@ pub(super) const SPEC: Spec = Spec {
 };
 
 rules! { RULES from Capture:
-    ARGUMENTS_NULL "tool-arguments-null" Warning {
+    ARGUMENTS_NULL "tool-arguments-null" Error {
         "A call's `arguments` is null.",
         "The Python client throws. A server in Go writes null for a map that it never made.",
         "Send `{}` for a call without arguments."
     }
-    ERROR_EMPTY "error-empty" Warning {
+    ERROR_EMPTY "error-empty" Error {
         "A line has an `error` that is null or empty.",
         "The JavaScript client throws on any line that has the member.",
         "Leave `error` out of a line that reports none."

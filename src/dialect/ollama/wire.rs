@@ -14,7 +14,6 @@ pub(super) enum Line {
     Chunk(Box<Chunk>),
     /// It ends the stream.
     Failure {
-        #[schemars(transform = metadata)]
         error: String,
     },
 }
@@ -77,7 +76,6 @@ struct Token {
 #[skip_serializing_none]
 #[derive(Serialize, JsonSchema)]
 pub(super) struct ToolCall {
-    #[schemars(transform = metadata)]
     pub(super) id: Option<String>,
     pub(super) function: Function,
 }

@@ -157,7 +157,8 @@ impl ChoiceReader {
         let raw = reason.as_str().unwrap_or_default();
         let finish = match &*raw {
             "stop" => Finish::Stop,
-            "length" => Finish::Length,
+            // The second is Mistral's word for a full context window.
+            "length" | "model_length" => Finish::Length,
             "tool_calls" | "function_call" => Finish::ToolCalls,
             "content_filter" => Finish::Filtered,
             _ => Finish::Other,
@@ -174,12 +175,13 @@ impl ChoiceReader {
     /// What could still have come is not missed in a turn that failed or was cut.
     pub(super) fn end_of_body(self, turn: &mut Turn) {
         let is_unfinished = turn.finish_of(self.index).is_none();
+        let has_failed = turn.has_failed() && !turn.choice_ran_its_course(self.index);
         let was_interrupted = is_unfinished && (turn.has_failed() || !turn.has_ended());
         if was_interrupted {
             self.calls.waive_all(turn);
         }
         if let Role::Owed(debt) = self.role
-            && (was_interrupted || turn.has_failed())
+            && (was_interrupted || has_failed)
         {
             turn.waive(debt);
         }

@@ -1,7 +1,7 @@
 //! The data of a chat stream's events.
 #![expect(dead_code, reason = "the schema describes more than the writer sends")]
 
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema};
 use serde::Serialize;
 use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
@@ -9,7 +9,7 @@ use serde_with::skip_serializing_none;
 use super::rules::{
     ARGUMENTS_NOT_STRING, CONTENT_NOT_STRING, DELTA_MISSING, FINISH_INVALID, FINISH_KEY_MISSING, INDEX_MISSING,
 };
-use crate::dialect::schema::{metadata, metadata_not_null};
+use crate::dialect::schema::{adjust, metadata, metadata_if_typed, optional_is_not_null};
 
 /// The data of one event, other than the closing `[DONE]`.
 #[derive(Serialize, JsonSchema)]
@@ -46,6 +46,13 @@ pub(crate) struct Chunk<Content = String> {
     pub(crate) obfuscation: Option<String>,
 }
 
+/// For a dialect whose reader never looks at these members, on which only OpenAI's helpers throw.
+pub(crate) fn without_openai_helpers(chunk: &mut Schema) {
+    adjust(chunk, &["choices", "[]", "logprobs"], metadata);
+    adjust(chunk, &["choices", "[]", "message"], metadata);
+    adjust(chunk, &["choices", "[]", "delta", "tool_calls", "[]", "type"], metadata);
+}
+
 #[derive(Serialize, JsonSchema)]
 pub(crate) enum Object {
     #[serde(rename = "chat.completion.chunk")]
@@ -67,10 +74,9 @@ pub(crate) struct Choice<Content> {
 #[skip_serializing_none]
 #[derive(Default, Serialize, JsonSchema)]
 pub(crate) struct ChoiceRest {
-    #[schemars(transform = metadata)]
     logprobs: Option<Map<String, Value>>,
     /// It belongs to an answer that is not streamed. Some servers send it beside the delta.
-    #[schemars(transform = metadata_not_null, with = "Option<WholeMessage>")]
+    #[schemars(transform = optional_is_not_null, with = "Option<WholeMessage>")]
     message: Option<Value>,
     /// It belongs to the older completions.
     text: Option<Value>,
@@ -144,7 +150,7 @@ pub(crate) struct Fragment {
     pub(crate) index: u64,
     pub(crate) id: Option<String>,
     #[serde(rename = "type")]
-    #[schemars(transform = metadata)]
+    #[schemars(transform = metadata_if_typed)]
     pub(crate) kind: Option<CallKind>,
     pub(crate) function: Option<Function>,
     pub(crate) custom: Option<Custom>,

@@ -3,7 +3,8 @@
 use serde_json::json;
 
 use super::{
-    ERROR_MISSING, IDENTITY_CHANGES, ITEM_ID_CHANGES, PART_NOT_ADDED, SEQUENCE_DISORDER, STATUS_MISMATCH, write,
+    ERROR_MISSING, FINAL_ID_DIFFERS, IDENTITY_CHANGES, ITEM_ID_CHANGES, ITEM_ID_PREFIX, PART_NOT_ADDED,
+    SEQUENCE_DISORDER, STATUS_MISMATCH, write,
 };
 use crate::draft::fault::Fault;
 use crate::draft::{Draft, Mark};
@@ -87,6 +88,8 @@ pub(super) static FAULTS: &[Fault] = &[
         renumber(draft)
     }),
     Fault::new("item-done-missing", "text", &blocks::NOT_ENDED, |draft| draft.remove("output_item.done")),
+    Fault::new("part-done-missing", "text", &blocks::PART_NOT_ENDED, |draft| draft.remove("content_part.done")),
+    Fault::new("item-id-wrong-prefix", "text", &ITEM_ID_PREFIX, |draft| draft.replace("msg_0", "item_0")),
     Fault::new("output-index-from-one", "text", &blocks::INDEX_GAP, |draft| {
         draft.replace(r#""output_index":0"#, r#""output_index":1"#)
     }),
@@ -101,6 +104,9 @@ pub(super) static FAULTS: &[Fault] = &[
         draft.set(Mark::Finish, "/response/output", json!([]))
     }),
     Fault::new("item-id-changes", "text", &ITEM_ID_CHANGES, |draft| draft.set_all(Mark::Text, "/item_id", "item_9")),
+    Fault::new("final-item-id-differs", "text", &FINAL_ID_DIFFERS, |draft| {
+        draft.set(Mark::Finish, "/response/output/0/id", "msg_9")
+    }),
     Fault::new("response-id-changes", "text", &IDENTITY_CHANGES, |draft| {
         draft.set(Mark::Finish, "/response/id", "resp_2")
     }),

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use foldhash::HashMap;
 
 use super::wire::{ITEMS, ItemTag, PARTS, PartTag};
-use super::{IDENTITY_CHANGES, ITEM_ID_CHANGES, PART_NOT_ADDED, calls};
+use super::{IDENTITY_CHANGES, ITEM_ID_CHANGES, ITEM_ID_PREFIX, PART_NOT_ADDED, calls};
 use crate::json::Json;
 use crate::model::Failure;
 use crate::turn::Turn;
@@ -123,6 +123,15 @@ impl Items {
         turn.apply(Op::Open { key: Key::Index(index), block, closing, at });
         self.streamed_calls.extend(calls_before..turn.calls(0).len());
         let (id, call_id) = (turn.keep(item.get("id")), turn.keep(item.get("call_id")));
+        if let (Some(at), Some(id), Some(prefix)) = (item.get("id"), &id, tag.and_then(ItemTag::id_prefix))
+            && !id.starts_with(prefix)
+        {
+            turn.flag(
+                &ITEM_ID_PREFIX,
+                at,
+                format_args!("the id of this `{}` does not begin with `{prefix}`", item.tag()),
+            );
+        }
         let holds_parts = matches!(tag, Some(ItemTag::Message | ItemTag::Reasoning));
         let first_parts = if holds_parts { item.list("content").count() as u64 } else { 0 };
         self.indexes.extend(id.clone().map(|id| (id, index)));

@@ -36,10 +36,12 @@ pub(super) const SPEC: Spec = Spec {
         call_ids: CallIds::ForTheClient,
         ..Grammar::PLAIN
     },
-    rules: &[RULES],
+    rules: &[RULES, &[&blocks::PART_NOT_ENDED]],
     severities: &[
         // The Python helper throws on two calls with one id.
         (&ID_REUSED, Error),
+        // Codex takes an item from `response.output_item.done` alone.
+        (&blocks::NOT_ENDED, Error),
         // The SDKs go by `type` alone, and take the final content from `response.completed`.
         (&envelope::NAME_MISMATCH, Warning),
         (&blocks::ALREADY_ENDED, Warning),
@@ -68,19 +70,30 @@ pub(super) const SPEC: Spec = Spec {
 };
 
 rules! { RULES from Capture:
-    ITEM_ID_CHANGES "item-id-changes" Warning {
-        "An event's `item_id`, or an id in the final `output`, is not the one that its item was added with.",
-        "Readers that go by id, and not by `output_index`, lose the event.",
+    ITEM_ID_CHANGES "item-id-changes" Error {
+        "An event's `item_id` is not the one that its item was added with.",
+        "The Node helper throws, and readers that go by id lose the event.",
         "Make one id for each item and send it on all of its events."
+    }
+    FINAL_ID_DIFFERS "final-item-id-differs" Warning {
+        "An item has another id in the final `output` than it was added with.",
+        "A client that matches the final items to those that it has shown takes them for new ones.",
+        "Make one id for each item and keep it in the final response."
+    }
+    ITEM_ID_PREFIX "item-id-wrong-prefix" Warning {
+        "An item's id does not begin as OpenAI's ids of that type do.",
+        "Clients send the item back in the next request, and OpenAI refuses it if the conversation moves there.",
+        "Begin the id with `msg_` for a message, `rs_` for reasoning, `fc_` for a function call and `ctc_` for a \
+         custom tool's call."
     }
     IDENTITY_CHANGES "identity-changes" Error {
         "The response, or an item, ends under another id than it began with.",
         "The Python helper throws, and the stored id is not the one that the client saw.",
         "Make each id once."
     }
-    PART_NOT_ADDED "reasoning-part-not-added" Warning {
+    PART_NOT_ADDED "reasoning-part-not-added" Error {
         "Raw reasoning comes for a part that no event added.",
-        "The Node helper throws. Other readers go on.",
+        "The Node helper throws, and other readers lose the reasoning.",
         "Send `response.content_part.added` with a `reasoning_text` part first."
     }
     ERROR_MISSING "failed-without-error" Warning {

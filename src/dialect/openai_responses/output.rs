@@ -2,19 +2,19 @@
 
 use super::items::Items;
 use super::wire::{ITEMS, ItemTag, PARTS, PartTag};
-use super::{ITEM_ID_CHANGES, calls};
+use super::{FINAL_ID_DIFFERS, calls};
 use crate::json::{Json, same};
 use crate::model::Failure;
 use crate::turn::Turn;
 use crate::turn::op::Op;
 use crate::turn::rules::blocks::DONE_DIFFERS;
-use crate::turn::rules::envelope::METADATA_MISSING;
+use crate::turn::rules::envelope::MEMBER_MISSING;
 
 pub(super) fn check(turn: &mut Turn, items: &Items, output: Json<'_>) {
     // The wire types say this of the items that they know.
     let is_later = |item: &Json<'_>| ITEMS.of(*item).is_none() && !item.tag().is_empty();
     for item in output.items().filter(is_later).filter(|item| item.string("id").is_none()) {
-        turn.flag(&METADATA_MISSING, item, format_args!("an item of the final `output` has no `id`"));
+        turn.flag(&MEMBER_MISSING, item, format_args!("an item of the final `output` has no `id`"));
     }
     // A difference is no news where a finding has said that part of the stream is lost.
     if turn.has_lost_content() {
@@ -22,7 +22,7 @@ pub(super) fn check(turn: &mut Turn, items: &Items, output: Json<'_>) {
     }
     for (item, index) in output.items().zip(0..) {
         if let Some(id) = item.get("id").filter(|id| id.is_text() && items.has_other_id(index, item, *id)) {
-            turn.flag(&ITEM_ID_CHANGES, id, format_args!("the final `output` has item {index} under another id"));
+            turn.flag(&FINAL_ID_DIFFERS, id, format_args!("the final `output` has item {index} under another id"));
         }
     }
     // The output also holds what came before the capture.

@@ -142,7 +142,7 @@ fn cut_off(turn: &mut Turn, response: Json<'_>) {
     let reason = response.get("incomplete_details").and_then(|details| details.string("reason"));
     let raw = reason.as_deref().unwrap_or("incomplete");
     let finish = match raw {
-        "max_output_tokens" => Finish::Length,
+        "max_output_tokens" | "max_messages" => Finish::Length,
         "content_filter" => Finish::Filtered,
         _ => Finish::Other,
     };

@@ -1,14 +1,14 @@
 //! The data of a Responses stream's events.
 #![expect(dead_code, reason = "the schema describes more than the writer sends")]
 
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema};
 use serde::Serialize;
 use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 use strum::{EnumDiscriminants, VariantArray};
 
 pub(super) use super::wire_items::*;
-use crate::dialect::schema::{metadata, open};
+use crate::dialect::schema::{adjust, metadata, needed, needed_in_variants, open};
 use crate::dialect::tags::Tags;
 
 pub(super) static EVENTS: Tags<Event> = Tags::new();
@@ -32,10 +32,12 @@ pub(super) enum Event {
     #[serde(rename = "response.failed")]
     Failed(Numbered<Failed>),
     #[serde(rename = "response.output_item.added")]
+    #[schemars(transform = as_added_item)]
     ItemAdded(Numbered<ItemEvent>),
     #[serde(rename = "response.output_item.done")]
     ItemDone(Numbered<ItemEvent>),
     #[serde(rename = "response.content_part.added")]
+    #[schemars(transform = as_added_part)]
     PartAdded(InItem<InContent<PartEvent>>),
     #[serde(rename = "response.content_part.done")]
     PartDone(InItem<InContent<PartEvent>>),
@@ -144,6 +146,23 @@ pub(super) enum Event {
     Error(Numbered<Error>),
 }
 
+/// The SDKs' helpers append what follows to these members.
+fn as_added_item(event: &mut Schema) {
+    adjust(event, &["item"], |item| needed_in_variants(item, &["arguments", "summary", "action", "output"]));
+}
+
+fn as_added_part(event: &mut Schema) {
+    adjust(event, &["part"], |part| needed_in_variants(part, &["annotations"]));
+}
+
+/// The helpers go through a response's items by their ids, also in one that failed.
+fn as_final(output: &mut Schema) {
+    adjust(output, &["[]"], |item| {
+        needed(item);
+        needed_in_variants(item, &["id"]);
+    });
+}
+
 pub(super) type Snapshot = Numbered<Holder>;
 
 #[derive(Serialize, JsonSchema)]
@@ -156,7 +175,6 @@ pub(super) struct Numbered<T> {
 
 #[derive(Serialize, JsonSchema)]
 pub(super) struct InItem<T> {
-    #[schemars(transform = metadata)]
     pub(super) item_id: String,
     pub(super) output_index: u64,
     #[serde(flatten)]
@@ -182,7 +200,7 @@ pub(super) struct Holder {
     pub(super) response: Response,
 }
 
-/// A failure needs no more than its error to be understood.
+/// OpenAI itself may leave the `output` out of a failure.
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Failed {
     #[schemars(transform = metadata)]
@@ -195,10 +213,11 @@ pub(super) struct Failed {
 #[skip_serializing_none]
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Response {
-    #[schemars(transform = metadata)]
+    #[schemars(transform = needed)]
     pub(super) id: String,
     #[schemars(transform = metadata)]
     pub(super) status: Option<String>,
+    #[schemars(transform = as_final)]
     pub(super) output: Vec<Item>,
     #[schemars(transform = metadata)]
     pub(super) usage: Option<Usage>,
@@ -264,7 +283,6 @@ pub(super) struct Text {
 
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Annotation {
-    #[schemars(transform = metadata)]
     pub(super) annotation_index: u64,
     #[schemars(transform = metadata, with = "Option<Source>")]
     pub(super) annotation: Value,

@@ -103,6 +103,19 @@ pub(super) enum Item {
     Compaction(OtherItem),
 }
 
+impl ItemTag {
+    /// How an id must begin for OpenAI to take the item back, for the types that it is known to refuse otherwise.
+    pub(super) fn id_prefix(self) -> Option<&'static str> {
+        match self {
+            Self::Message => Some("msg"),
+            Self::Reasoning => Some("rs"),
+            Self::FunctionCall => Some("fc"),
+            Self::CustomToolCall => Some("ctc"),
+            _ => None,
+        }
+    }
+}
+
 /// A call of one of OpenAI's own tools that OpenAI runs.
 #[skip_serializing_none]
 #[derive(Clone, Serialize, JsonSchema)]

@@ -68,8 +68,8 @@ impl Writer<'_> {
     }
 
     fn push_in<T>(&mut self, mark: Mark, output_index: u64, wrap: fn(InItem<T>) -> Event, event: T) {
-        self.draft
-            .push_as(mark, wrap(InItem { item_id: item_id(output_index), output_index, event: self.numbered(event) }));
+        let item_id = item_id(ItemTag::from(&self.output[output_index as usize]), output_index);
+        self.draft.push_as(mark, wrap(InItem { item_id, output_index, event: self.numbered(event) }));
     }
 
     fn add(&mut self, item: Item) -> u64 {
@@ -127,7 +127,12 @@ impl Writer<'_> {
         let encrypted_content = encrypted.map(str::to_owned);
         self.done(
             index,
-            Item::Reasoning { id: item_id(index), summary: vec![part(&text)], content: None, encrypted_content },
+            Item::Reasoning {
+                id: item_id(ItemTag::Reasoning, index),
+                summary: vec![part(&text)],
+                content: None,
+                encrypted_content,
+            },
         );
     }
 
@@ -160,8 +165,8 @@ fn piece(text: &str) -> Delta {
     Delta { delta: text.to_owned(), logprobs: None, obfuscation: Some("x7Kq".to_owned()) }
 }
 
-pub(super) fn item_id(index: u64) -> String {
-    format!("item_{index}")
+pub(super) fn item_id(tag: ItemTag, index: u64) -> String {
+    format!("{}_{index}", tag.id_prefix().unwrap_or("item"))
 }
 
 pub(super) fn output_text(text: &str, annotations: Vec<Value>) -> Part {
@@ -169,17 +174,22 @@ pub(super) fn output_text(text: &str, annotations: Vec<Value>) -> Part {
 }
 
 pub(super) fn message(index: u64, status: &str, content: Vec<Part>) -> Item {
-    Item::Message { id: item_id(index), status: Some(status.to_owned()), role: "assistant".to_owned(), content }
+    Item::Message {
+        id: item_id(ItemTag::Message, index),
+        status: Some(status.to_owned()),
+        role: "assistant".to_owned(),
+        content,
+    }
 }
 
 pub(super) fn reasoning(index: u64, summary: Vec<Part>) -> Item {
-    Item::Reasoning { id: item_id(index), summary, content: None, encrypted_content: None }
+    Item::Reasoning { id: item_id(ItemTag::Reasoning, index), summary, content: None, encrypted_content: None }
 }
 
 pub(super) fn function_call(index: u64, status: &str, call: &crate::model::ToolCall, arguments: &str) -> Item {
     let [call_id, name] = [&call.id, &call.name].map(|text| text.clone().unwrap_or_default());
     Item::FunctionCall {
-        id: Some(item_id(index)),
+        id: Some(item_id(ItemTag::FunctionCall, index)),
         status: Some(status.to_owned()),
         call_id,
         name,

@@ -87,7 +87,7 @@ rules! { RULES from Capture:
         "The reader puts the call back into an earlier state, and drops any result.",
         "Send a call's start, deltas, whole input and result in that order, and give each call an id of its own."
     }
-    CALL_SPLIT "tool-call-split" Warning {
+    CALL_SPLIT "tool-call-split" Error {
         "A call's start and its whole input are in different steps, or disagree on `dynamic`.",
         "The reader shows two calls, of which one never ends.",
         "Send all of a call's input in one step, with the same `dynamic`."

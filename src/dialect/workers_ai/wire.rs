@@ -29,6 +29,7 @@ pub(super) struct Chunk {
 
 /// Cloudflare's reader takes the first choice, whatever its index.
 fn as_its_reader_needs(chunk: &mut Schema) {
+    chat::without_openai_helpers(chunk);
     adjust(chunk, &["choices", "[]", "index"], metadata);
 }
 

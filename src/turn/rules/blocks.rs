@@ -23,6 +23,11 @@ rules! { from Capture:
         "Readers that act when a block ends, to run a tool for one, never do.",
         "End every block before the turn."
     }
+    PART_NOT_ENDED "part-not-ended" Warning {
+        "An item ends while one of its parts is open.",
+        "Readers that act when a part ends never do. The item itself has all the content.",
+        "End every part before its item."
+    }
     KIND_MISMATCH "delta-kind-mismatch" Error {
         "A delta is of another kind than its block.",
         "Readers drop it, so its content is lost.",

@@ -10,7 +10,6 @@ use enumset::enum_set;
 use serde_json::{Map, Value, json};
 
 use crate::dialect::request::{ModelApi, Proof, Whole, counts, schema_of};
-use crate::model::Finish;
 use crate::model::request::{ResultPlace, Setting};
 
 pub(super) const MODEL: ModelApi = ModelApi {
@@ -75,13 +74,7 @@ fn said(events: &[Value]) -> Vec<Value> {
 
 fn read_whole(body: &Value) -> Result<Whole, &'static str> {
     let content = body["content"].as_array().ok_or("content")?;
-    let finish = match body["stop_reason"].as_str().ok_or("stop_reason")? {
-        "end_turn" | "stop_sequence" => Finish::Stop,
-        "tool_use" => Finish::ToolCalls,
-        "max_tokens" => Finish::Length,
-        "refusal" => Finish::Filtered,
-        _ => Finish::Other,
-    };
+    let finish = super::read::finish(body["stop_reason"].as_str().ok_or("stop_reason")?);
     let mut usage = counts(&body["usage"], "input_tokens", "output_tokens");
     if let Some(usage) = &mut usage {
         for cached in ["cache_creation_input_tokens", "cache_read_input_tokens"] {

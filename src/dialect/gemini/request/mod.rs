@@ -49,15 +49,15 @@ fn said(events: &[Value]) -> Vec<Value> {
 
 fn read_whole(body: &Value) -> Result<Whole, &'static str> {
     let finish = match body["candidates"][0]["finishReason"].as_str() {
-        Some("STOP") => Finish::Stop,
-        Some("MAX_TOKENS") => Finish::Length,
-        Some(_) => Finish::Other,
+        Some(reason) => super::read::finish(reason),
         None if body["promptFeedback"]["blockReason"].is_string() => Finish::Filtered,
         None => return Err("candidates[0].finishReason"),
     };
     let metadata = &body["usageMetadata"];
     let mut usage = counts(metadata, "promptTokenCount", "candidatesTokenCount");
     if let Some(usage) = &mut usage {
+        let from_tools = metadata["toolUsePromptTokenCount"].as_u64().unwrap_or(0);
+        usage.input_tokens = usage.input_tokens.saturating_add(from_tools);
         usage.output_tokens = usage.output_tokens.saturating_add(metadata["thoughtsTokenCount"].as_u64().unwrap_or(0));
     }
     Ok(Whole { said: said(std::slice::from_ref(body)), finish, usage })
