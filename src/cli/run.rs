@@ -112,7 +112,8 @@ impl ActiveRun {
     }
 
     /// The same, for an entry that the policy has been applied to.
-    pub(super) fn keep(&self, place: usize, entry: Entry) {
+    pub(super) fn keep(&self, place: usize, mut entry: Entry) {
+        self.secrets.look_at_body(&mut entry);
         let mut entries = self.entries.lock().expect("no holder panics");
         self.advance(entries.total() as u64 + 1, &entry.id);
         entries.add(place, entry);

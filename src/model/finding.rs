@@ -5,7 +5,7 @@ use std::ops::Range;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{RuleDef, Severity};
+use super::{RuleDef, Severity, keys};
 
 /// One broken rule, at the first place where it was broken.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -64,7 +64,7 @@ impl Finding {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Snippet {
-    /// The text, with `…` where the line was cut.
+    /// The text, with `…` where the line was cut, and `*` in place of a well-known vendor's key.
     pub text: String,
     /// The byte of `text` at which the mark starts.
     pub start: usize,
@@ -81,7 +81,9 @@ impl Snippet {
         let from = floor(mark.start.saturating_sub(BEFORE));
         let to = floor(from + WIDTH);
         let lead = if from == 0 { field } else { "…" };
-        let text = format!("{lead}{}{}", &line[from..to], if to < line.len() { "…" } else { "" });
+        // Only here is a key still whole that the cut goes through.
+        let shown = keys::masked_part(line, from..to);
+        let text = format!("{lead}{shown}{}", if to < line.len() { "…" } else { "" });
         let inside = |at| floor(at).clamp(from, to) - from + lead.len();
         Self { text, start: inside(mark.start), end: inside(mark.end) }
     }

@@ -4,6 +4,7 @@ mod case;
 pub(crate) mod dice;
 mod finding;
 mod head;
+pub(crate) mod keys;
 mod limits;
 #[cfg(feature = "declared")]
 pub(crate) mod names;

@@ -105,6 +105,9 @@ pub(crate) struct Entry {
     /// Why it cannot pass, whichever of its findings are allowed.
     #[serde(skip)]
     pub(crate) unproven: Option<String>,
+    /// The start of the body that the snippets are from, until it has been searched for credentials.
+    #[serde(skip)]
+    pub(crate) body: Option<Box<[u8]>>,
     #[serde(flatten)]
     pub(crate) more: Option<Box<More>>,
 }
@@ -244,6 +247,7 @@ impl Entry {
             habits: Vec::new(),
             has_read_nothing: false,
             unproven: None,
+            body: None,
             more: None,
         }
     }

@@ -175,6 +175,7 @@ impl ResponseCheck {
         }
         // Text says of a transcript only that the turn failed.
         entry.transcript.take_if(|turn| transcript.is_none() && turn.outcome != Outcome::Error);
+        entry.body = entry.findings.iter().any(|finding| finding.snippet.is_some()).then(|| self.start.into());
         entry
     }
 

@@ -330,3 +330,82 @@ fn a_key_in_a_captures_url_or_command_is_masked() {
         );
     }
 }
+
+#[test]
+fn a_vendors_key_is_masked_though_only_the_stream_has_it() {
+    let key = format!("sk-proj-{KEY}{KEY}{KEY}");
+    let folder = Folder::new();
+    for length in 0..120 {
+        let padding = " ".repeat(length);
+        let delta = json!({"content": format!("{key}{padding}"), "role": "assistant", "x": format!("{padding}{key}")});
+        let events = [chat::role(0), chat::delta(0, delta), json!({"error": {"code": key}})];
+        let body = events.map(|event| format!("data: {event}\n\n")).concat() + &format!("data: {{\"x\":\"{key}\n\n");
+        folder.write(&format!("all/{length}.sse"), body);
+    }
+    for formats in ["", EVERY_FORMAT] {
+        let ran = folder.run(&format!("check all {formats}")).says(1, &["role-repeated"]);
+        let all = written(&folder, &ran);
+        assert!(all.contains("***"));
+        assert_hidden(KEY, &all);
+    }
+}
+
+#[test]
+fn a_key_in_deltas_of_reasoning_or_arguments_is_in_no_output() {
+    let deltas: [fn(&str) -> Value; 3] = [
+        |piece| json!({"role": "assistant", "content": piece}),
+        |piece| json!({"role": "assistant", "reasoning_content": piece}),
+        |piece| json!({"role": "assistant", "tool_calls": [{"index": 0, "function": {"arguments": piece}}]}),
+    ];
+    for (prefix, header) in [("sk-", "x-title: none".to_owned()), ("", format!("api-key: {KEY}"))] {
+        for delta in deltas {
+            let pieces = ["It is ", prefix, &KEY[..10], &KEY[10..20], &KEY[20..], "."];
+            let event = |piece: &str| format!("data: {}\n\n", chat::delta(0, delta(piece))).replace('q', "\\u0071");
+            // The first finding is on a delta in the middle of the key.
+            let body = pieces.map(event).concat().replacen(r#""role":"assistant","#, "", 2);
+            let folder = Folder::new();
+            folder.write("a.sse", &body);
+            let server = Server::start(move |_, responder| {
+                let mut events = responder.stream()?;
+                events.write(body.as_bytes())?;
+                events.end()
+            });
+            let live = format!("server {} -m m --case text -H '{header}' --save out", server.url());
+            let known = [("MY_TOKEN", if prefix.is_empty() { KEY } else { "" })];
+            for words in [&live, "check a.sse", "check a.sse -d sse"] {
+                for formats in ["", EVERY_FORMAT] {
+                    assert_hidden(KEY, &written(&folder, &run_with(&folder, &known, &format!("{words} {formats}"))));
+                }
+            }
+            let rules = |name: &str| {
+                let findings = folder.run(&format!("check {name} -f json")).json()["cases"][0]["findings"].take();
+                Vec::from_iter(findings.as_array().unwrap().iter().map(|finding| finding["rule"].clone()))
+            };
+            assert_eq!(rules("out/text.sse"), rules("a.sse"));
+        }
+    }
+}
+
+#[test]
+fn a_credential_deep_in_a_request_is_masked() {
+    let nested = json!({"stream": true, "provider": {"options": [{"apiKey": KEY}]}}).to_string();
+    let server = echo(|_| KEY.to_owned());
+    for body in [nested, format!("prompt=hello&access_token={KEY}")] {
+        let folder = Folder::new();
+        folder.write("curl.txt", format!("$ curl localhost -d '{body}'\ndata: {KEY}\n\n"));
+        assert_hidden(KEY, &folder.run("check curl.txt -d sse -f json").says(0, &["***"]).stdout);
+
+        let mut tap = Listening::start(&folder, &format!("tap {} --save out", server.url()));
+        assert!(tap.fetch("POST /chat", &body).1.contains(KEY));
+        assert!(tap.line().contains("credentials were masked"));
+        assert_hidden(KEY, &folder.read("out/openai-chat/tap-0001.sse"));
+    }
+}
+
+#[test]
+fn an_ordinary_word_as_the_key_is_masked_only_as_one() {
+    let server = echo(|request| format!("Ask anything. You sent {}.", request.header("authorization").unwrap()));
+    let folder = Folder::new();
+    folder.run(&format!("server {} -m m --case text --save out -H 'Authorization: Bearer anything'", server.url()));
+    assert!(folder.read("out/text.sse").contains("Ask anything. You sent Bearer ********."));
+}

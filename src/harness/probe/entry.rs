@@ -32,6 +32,8 @@ impl Probe {
             }
         }
         add_findings(&mut entry, &self.findings);
+        let quoted = self.exchanges.iter().filter(|exchange| !exchange.checked.findings.is_empty());
+        entry.body = Some(quoted.flat_map(|exchange| exchange.body.iter().copied()).collect());
 
         entry.verdict = Verdict::of(&entry.findings);
         // An error that was seen on the way stands, however the probe ended.

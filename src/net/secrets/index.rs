@@ -3,9 +3,11 @@
 //! A proxy learns a new token with each request, and a HAR may hold thousands. An automaton would be built again for
 //! each, at many times their size. A sorted set takes one more in logarithmic time, and also finds one that was cut.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::ops::Bound::{Excluded, Included, Unbounded};
 use std::ops::Range;
+
+use foldhash::HashSet;
 
 /// A shorter value is a placeholder such as `none`, and masking it would mask ordinary words.
 pub(super) const SHORTEST: usize = 6;

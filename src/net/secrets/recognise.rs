@@ -4,7 +4,8 @@ use base64::Engine;
 use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD};
 use percent_encoding::percent_decode_str;
 use reqwest::Url;
-use serde_json::Value;
+
+use crate::model::keys::{self, Extent};
 
 /// A name with one of these words in it is a credential's.
 const WORDS: &[&str] = &[
@@ -58,8 +59,6 @@ const OTHER_KEYS: &[&str] = &["cache", "idempotency", "websocket"];
 /// What stands before a credential in a header.
 const SCHEMES: &[&str] =
     &["api-key", "apikey", "basic", "bearer", "digest", "dpop", "key", "negotiate", "oauth", "signature", "token"];
-/// How the keys of well-known vendors begin, and a JSON web token.
-const PREFIXES: &[&str] = &["sk-", "sk_", "AIza", "gsk_", "hf_", "xai-", "ghp_", "github_pat_", "eyJ"];
 /// The fewest bytes of a value that is taken for a token by its look alone.
 const TOKEN_LENGTH: usize = 16;
 
@@ -85,11 +84,11 @@ impl Recogniser {
         words.iter().any(says_so) && !is_description(name)
     }
 
-    fn is_named(&self, name: &str) -> bool {
+    pub(super) fn is_named(&self, name: &str) -> bool {
         self.named.iter().any(|named| named.trim_start_matches('-').eq_ignore_ascii_case(name))
     }
 
-    fn holds_credential(&self, name: &str, value: &str) -> bool {
+    pub(super) fn holds_credential(&self, name: &str, value: &str) -> bool {
         self.is_credential(name) || looks_like_a_key(value)
     }
 
@@ -150,31 +149,7 @@ impl Recogniser {
         found
     }
 
-    /// Searches a request's body, or its template, in which a placeholder is no credential.
-    pub(crate) fn in_json(&self, json: &Value) -> Vec<String> {
-        self.in_member("", json)
-    }
-
-    fn in_member(&self, name: &str, value: &Value) -> Vec<String> {
-        match value {
-            Value::String(text) if text.contains("{{") => Vec::new(),
-            Value::String(text) if self.holds_credential(name, text) => parts(text),
-            Value::String(text) => self.in_link(text),
-            Value::Array(items) => items.iter().flat_map(|item| self.in_member(name, item)).collect(),
-            Value::Object(members) => {
-                // What is inside `auth` or `credentials` is a credential under any name.
-                let inherits = |inner: &str| self.is_credential(name) && !is_description(inner);
-                let search = |(inner, member): (&String, &Value)| match member.as_str() {
-                    Some(text) if inherits(inner) && !is_plain_word(text) => self.in_member(name, member),
-                    _ => self.in_member(inner, member),
-                };
-                members.iter().flat_map(search).collect()
-            }
-            _ => Vec::new(),
-        }
-    }
-
-    fn in_link(&self, text: &str) -> Vec<String> {
+    pub(super) fn in_link(&self, text: &str) -> Vec<String> {
         Url::parse(text).map(|url| self.in_url(&url)).unwrap_or_default()
     }
 
@@ -193,6 +168,22 @@ impl Recogniser {
         let mut found = Vec::new();
         let mut flag = "";
         for word in words {
+            let data = word.strip_prefix("--").and_then(|flag| flag.split_once('=')).map_or(&**word, |(_, data)| data);
+            if data.starts_with('{') || (data.contains('&') && !data.contains(' ') && !data.contains("://")) {
+                found.extend(self.in_body(data));
+            }
+            if data.starts_with('{') {
+                flag = "";
+                continue;
+            }
+            match flag {
+                "u" | "user" if word.contains(':') => {
+                    found.extend(in_user_and_password(word));
+                    found.push(BASE64_STANDARD_NO_PAD.encode(word));
+                }
+                "b" | "cookie" => found.extend(self.in_header("cookie", word)),
+                _ => {}
+            }
             if !word.starts_with('-') {
                 found.extend(self.in_variable(flag, word));
             }
@@ -213,20 +204,35 @@ impl Recogniser {
 }
 
 /// Whether a name shows that its value opens nothing.
-fn is_description(name: &str) -> bool {
+pub(super) fn is_description(name: &str) -> bool {
     let words = words(name);
     words.last().is_some_and(|last| DESCRIPTIONS.contains(&last.as_str()))
         || words.iter().any(|word| OTHER_KEYS.contains(&word.as_str()))
 }
 
 /// Whether a stream may well hold this value for a reason of its own, as a member's name or a role.
-fn is_plain_word(value: &str) -> bool {
+pub(super) fn is_plain_word(value: &str) -> bool {
     value.len() < 2 * TOKEN_LENGTH
         && value.split('_').all(|word| word.len() < TOKEN_LENGTH && word.bytes().all(|byte| byte.is_ascii_lowercase()))
 }
 
+/// Whether an answer may well have this value as a word, as it may the placeholders that local servers take for a key.
+pub(super) fn is_ordinary_word(value: &str) -> bool {
+    if value.len() >= 2 * TOKEN_LENGTH {
+        return false;
+    }
+    let lower = value.to_ascii_lowercase();
+    let has_one_case = value.bytes().skip(1).eq(lower.bytes().skip(1)) || value == value.to_ascii_uppercase();
+    let can_be_said = lower.split(['a', 'e', 'i', 'o', 'u', 'y', '_']).all(|consonants| consonants.len() <= 4);
+    let is_made_up = ["key", "password", "secret", "token"].iter().any(|word| {
+        let rest = lower.replace(word, "");
+        rest.len() < lower.len() && !rest.is_empty() && !lower.ends_with("_tokens")
+    });
+    is_plain_word(&lower) && has_one_case && can_be_said && !is_made_up
+}
+
 /// Whether a value is a UUID, or a long run of letters and digits and nothing else.
-fn is_random(value: &str) -> bool {
+pub(super) fn is_random(value: &str) -> bool {
     let is_long_run = value.len() >= TOKEN_LENGTH
         && value.bytes().all(|byte| byte.is_ascii_alphanumeric())
         && value.bytes().any(|byte| byte.is_ascii_digit())
@@ -234,12 +240,12 @@ fn is_random(value: &str) -> bool {
     is_long_run || (value.contains('-') && uuid::Uuid::try_parse(value).is_ok())
 }
 
-fn is_name(text: &str) -> bool {
+pub(super) fn is_name(text: &str) -> bool {
     text.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.'))
 }
 
 /// The words of a name in lower case, whether it is written `api-key`, `API_KEY2` or `apiKey`.
-fn words(name: &str) -> Vec<String> {
+pub(super) fn words(name: &str) -> Vec<String> {
     let mut spaced = String::new();
     let mut after_lower_case = false;
     for c in name.chars() {
@@ -254,9 +260,10 @@ fn words(name: &str) -> Vec<String> {
 
 fn looks_like_a_key(value: &str) -> bool {
     let value = value.trim();
-    let key = value.strip_prefix("Bearer ").unwrap_or(value);
-    let has_prefix = key.len() >= TOKEN_LENGTH && PREFIXES.iter().any(|prefix| key.starts_with(prefix));
-    (has_prefix || value.starts_with("Bearer ")) && !key.contains(' ')
+    match value.strip_prefix("Bearer ") {
+        Some(key) => !key.contains(' '),
+        None => keys::find(value.as_bytes(), Extent::Whole).first().is_some_and(|key| key.len() == value.len()),
+    }
 }
 
 /// A header's value without a scheme such as `Bearer`.
@@ -268,7 +275,7 @@ pub(crate) fn without_scheme(value: &str) -> &str {
 }
 
 /// A credential, and each part of it that may be the key: any word that is no plain one, and any value of a parameter.
-fn parts(value: &str) -> Vec<String> {
+pub(super) fn parts(value: &str) -> Vec<String> {
     let credential = without_scheme(value);
     let mut found = vec![credential.to_owned()];
     for word in credential.split([' ', '\t', ',', ';']) {
@@ -295,7 +302,7 @@ fn in_user_and_password(pair: &str) -> Vec<String> {
     found
 }
 
-fn decoded(text: &str) -> String {
+pub(super) fn decoded(text: &str) -> String {
     percent_decode_str(text).decode_utf8_lossy().into_owned()
 }
 
@@ -327,6 +334,10 @@ mod tests {
             "adapter --api-key=the-secret",
             "adapter -H 'Authorization: Bearer the-secret'",
             "adapter --proxy http://user:the-secret@localhost",
+            "curl -u user:the-secret localhost",
+            "curl -b 'theme=dark; session=the-secret' localhost",
+            "curl -d 'model=assistant&api_key=the-secret' localhost",
+            r#"curl --data='{"model": "assistant", "auth": {"value": "the-secret"}}' localhost"#,
             "sh -c 'export KEY=the-secret; python adapter.py'",
         ];
         for command in commands {
