@@ -107,6 +107,33 @@ pub(super) fn has_content(path: &Path) -> bool {
     path.metadata().is_ok_and(|found| found.is_file() && found.len() > 0)
 }
 
+/// Refuses to replace a file that the kit did not write as `what`, which `is_own` tells from its start.
+pub(super) fn ensure_own(path: &Path, what: &str, is_own: impl FnOnce(&str) -> bool) -> anyhow::Result<()> {
+    /// More than the rows and findings that come before the summary in a report as text.
+    const START: u64 = 4 << 20;
+    if has_content(path) {
+        let mut start = Vec::new();
+        let read = File::open(path)
+            .and_then(|file| encoding_rs_io::DecodeReaderBytes::new(file).take(START).read_to_end(&mut start));
+        read.with_context(|| format!("cannot read {}", path.display()))?;
+        ensure!(is_own(&String::from_utf8_lossy(&start)), "{}", in_the_way(path, what));
+    }
+    Ok(())
+}
+
+pub(super) fn in_the_way(path: &Path, what: &str) -> String {
+    format!(
+        "{} would be overwritten, and is not {what} that streamcert wrote; move it or write elsewhere",
+        path.display()
+    )
+}
+
+/// Whether `text` starts as the JSON that the kit stores does, and has members with these names.
+pub(super) fn is_stored_with(text: &str, names: &[&str]) -> bool {
+    let members = text.trim_start().strip_prefix('{').unwrap_or_default().trim_start();
+    members.starts_with("\"format_version\"") && names.iter().all(|name| members.contains(&format!("\"{name}\":")))
+}
+
 /// Writes a file whole or not at all.
 pub(super) fn write(path: &Path, bytes: impl AsRef<[u8]>) -> anyhow::Result<()> {
     let target = resolve(path);
@@ -151,12 +178,16 @@ fn extensions() -> impl Iterator<Item = &'static str> {
 
 /// Writes a fixture under `folder`, and gives the path of its body.
 pub(super) fn write_fixture(folder: &Path, case: &Case) -> anyhow::Result<PathBuf> {
+    let [body, json] =
+        [case.dialect.extension(), "json"].map(|extension| folder.join(format!("{}.{extension}", case.id())));
+    ensure_own(&json, "a fixture", |text| is_stored_with(text, &["group"]) && !is_stored_with(text, &["kit_version"]))?;
+    // Only the file beside a body shows it to be a fixture's.
+    let is_foreign = has_content(&body) && !has_content(&json) && fs::read(&body).ok().as_ref() != Some(&case.body);
+    ensure!(!is_foreign, "{}", in_the_way(&body, "a fixture"));
     let attributes = folder.join(".gitattributes");
     if !attributes.exists() {
         write(&attributes, String::from_iter(extensions().map(|extension| format!("*.{extension} -text\n"))))?;
     }
-    let [body, json] =
-        [case.dialect.extension(), "json"].map(|extension| folder.join(format!("{}.{extension}", case.id())));
     write(&body, &case.body)?;
     write(&json, case.to_fixture())?;
     Ok(body)

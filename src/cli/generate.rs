@@ -18,7 +18,7 @@ use crate::serve::script::Script;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct GenerateArgs {
-    /// The folder to write to. Files of the same name are replaced, and others are left
+    /// The folder to write to. Fixtures of the same name are replaced, and other files are left
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     /// Only this dialect, which may be the path of a .toml file
@@ -62,9 +62,11 @@ pub(super) fn run(args: &GenerateArgs) -> anyhow::Result<()> {
 }
 
 fn earlier_cases(index: &Path) -> anyhow::Result<Vec<Indexed>> {
-    if !index.exists() {
+    if !files::has_content(index) {
         return Ok(Vec::new());
     }
+    // A report has `cases` too.
+    files::ensure_own(index, "a list of fixtures", |text| !files::is_stored_with(text, &["kit_version"]))?;
     let earlier: Index = files::read_stored(index, "list of fixtures").context("the index would be overwritten")?;
     Ok(earlier.cases)
 }

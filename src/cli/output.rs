@@ -72,11 +72,12 @@ impl Output {
         for path in self.files() {
             files::make_room(path)?;
             ensure!(distinct.insert(files::resolve(path)), "two --output options name the same file");
+            files::ensure_own(path, "a report", is_report)?;
         }
         Ok(())
     }
 
-    fn files(&self) -> impl Iterator<Item = &Path> {
+    pub(super) fn files(&self) -> impl Iterator<Item = &Path> {
         self.targets().into_iter().filter_map(|target| target.path)
     }
 
@@ -111,6 +112,21 @@ impl Output {
         let results: Vec<_> = self.targets().iter().map(|target| target.write(reports)).collect();
         results.into_iter().collect()
     }
+}
+
+/// Whether `text` is the start of a report in any format, as this release or an earlier one writes it.
+fn is_report(text: &str) -> bool {
+    let plain = anstream::adapter::strip_str(text).to_string();
+    let starts = |openings: &[&str]| openings.iter().any(|opening| plain.starts_with(opening));
+    let has_summary = plain.contains(" passed, ") && plain.contains(" with warnings, ");
+    let is_text = starts(&["check ", "server ", "reader ", "tap ", "| case"]) && has_summary;
+    let is_markdown = starts(&["## streamcert "]) && has_summary;
+    let is_github =
+        starts(&["::error ", "::warning ", "::notice "]) && plain.lines().all(|line| line.starts_with("::"));
+    let is_page = starts(&["<!doctype html>", "<svg "]) && plain.contains("<title>streamcert: ");
+    let is_junit = starts(&["<?xml "]) && plain.contains("<testsuites name=\"streamcert\"");
+    let is_json = files::is_stored_with(&plain, &["kit_version", "kind"]);
+    is_text || is_markdown || is_github || is_page || is_junit || is_json
 }
 
 /// A reader that has closed the pipe has had all that it wants.

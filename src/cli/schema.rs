@@ -1,6 +1,6 @@
 //! `streamcert schema`, which also generates `spec/` and the reference of the formats.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use schemars::{Schema, schema_for};
@@ -67,6 +67,19 @@ fn pretty(value: &Value) -> String {
     format!("{value:#}\n")
 }
 
+/// Writes the schemas and the rule catalogue, or nothing if another's file is in the way.
+fn write_all(folder: &Path, schemas: Vec<(&str, Value)>) -> anyhow::Result<()> {
+    let path_of = |name| folder.join(format!("{name}.schema.json"));
+    let parsed = |text: &str| serde_json::from_str::<Value>(text).unwrap_or_default();
+    for (name, schema) in &schemas {
+        files::ensure_own(&path_of(name), "a schema", |text| parsed(text)["title"] == schema["title"])?;
+    }
+    let rules = folder.join("rules.json");
+    files::ensure_own(&rules, "a list of rules", |text| parsed(text)[0]["id"].as_str().and_then(Rule::find).is_some())?;
+    schemas.iter().try_for_each(|(name, schema)| files::write(&path_of(name), pretty(schema)))?;
+    files::write(&rules, pretty(&json!(Rule::all())))
+}
+
 pub(super) fn run(args: &SchemaArgs) -> anyhow::Result<()> {
     let models = Dialect::all().filter(|dialect| dialect.spec().api.is_model());
     let requests: Vec<_> = models.map(|dialect| format!("{dialect}{REQUEST}")).collect();
@@ -86,10 +99,7 @@ pub(super) fn run(args: &SchemaArgs) -> anyhow::Result<()> {
         };
         print(&pretty(&schema_of(name).with_context(unknown)?))
     } else if let Some(folder) = &args.out {
-        for (name, schema) in names().filter_map(|name| Some((name, schema_of(name)?))) {
-            files::write(&folder.join(format!("{name}.schema.json")), pretty(&schema))?;
-        }
-        files::write(&folder.join("rules.json"), pretty(&json!(Rule::all())))
+        write_all(folder, names().filter_map(|name| Some((name, schema_of(name)?))).collect())
     } else {
         let formats = FORMATS.iter().filter_map(|(name, _)| Some((*name, schema_of(name)?)));
         print(&reference::of_formats(formats))

@@ -12,10 +12,10 @@ use serde_json::json;
 use super::interrupt::Interrupt;
 use super::options::Options;
 use super::output::say;
+use super::request;
 use super::run::ActiveRun;
-use super::saved::{SavedStream, write_upstream};
+use super::saved::{SaveFolder, SavedStream};
 use super::transport::{TransportArgs, parse_url};
-use super::{files, request};
 use crate::dialect::Dialect;
 use crate::harness::gateway::Upstream;
 use crate::harness::load::Load;
@@ -58,7 +58,7 @@ pub(super) struct ServerArgs {
     /// Listen here as the model behind the server: PORT on loopback, or HOST:PORT
     #[arg(long, value_name = "ADDR", value_parser = http::address)]
     upstream: Option<SocketAddr>,
-    /// Keep each raw stream in this folder, for `check`. With --redact, none is kept
+    /// Keep each raw stream in this folder, for `check`, in place of those of the last run. With --redact, none is kept
     #[arg(long, value_name = "DIR")]
     save: Option<PathBuf>,
     /// Add a load probe with this many streams at once
@@ -148,9 +148,6 @@ pub(super) async fn run(mut args: ServerArgs) -> anyhow::Result<u8> {
     if run.output.redact && args.save.take().is_some() {
         say("warning: no stream is saved, because --redact leaves out all content");
     }
-    if let Some(folder) = &args.save {
-        files::make_room(&folder.join("text.sse"))?;
-    }
 
     let address = args.upstream(config.upstream.as_deref())?;
     let upstream = address.map(|address| Upstream::start(address, Arc::clone(&run.secrets), seed)).transpose()?;
@@ -174,6 +171,8 @@ pub(super) async fn run(mut args: ServerArgs) -> anyhow::Result<u8> {
     let probes = run.policy.select(server::probes(&rig), |def| def.id.to_owned());
     run.expect(probes.len());
     let dialect = rig.client.dialect;
+    let ids: Vec<_> = probes.iter().map(|probe| probe.id).collect();
+    let folder = args.save.as_deref().map(|folder| SaveFolder::prepare(folder, &ids, dialect, &run)).transpose()?;
     let saved = Mutex::new(Vec::new());
     let saved_calls = Mutex::new(Vec::new());
     let done = |place, EndedProbe { mut entry, exchanges, upstream }| {
@@ -194,13 +193,9 @@ pub(super) async fn run(mut args: ServerArgs) -> anyhow::Result<u8> {
         "upstream": address, "concurrency": args.concurrency, "repeat": args.repeat,
     });
     let status = run.conclude(run.report(Report { partial, seed, ..Report::new("server", subject) }, options));
-    if let Some(folder) = &args.save {
-        for stream in saved.into_inner().expect("no holder panics") {
-            stream.write(folder, &run.secrets)?;
-        }
-        for (probe, calls) in saved_calls.into_inner().expect("no holder panics") {
-            write_upstream(folder, &probe, calls, &run.secrets)?;
-        }
+    if let Some(folder) = folder {
+        let streams = saved.into_inner().expect("no holder panics");
+        folder.write(&streams, saved_calls.into_inner().expect("no holder panics"), &run.secrets)?;
     }
     status
 }

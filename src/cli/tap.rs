@@ -182,7 +182,8 @@ impl SaveFolder {
         loop {
             *number += 1;
             let name = format!("tap-{number:04}");
-            if !self.path.join(dialect.id()).join(format!("{name}.{}", dialect.extension())).exists() {
+            let is_taken = |extension: &&str| self.path.join(dialect.id()).join(format!("{name}.{extension}")).exists();
+            if ![dialect.extension(), "json"].iter().any(is_taken) {
                 return name;
             }
         }

@@ -5,6 +5,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 
 use serde_json::Value;
 
+use crate::mocks::chat;
 use crate::mocks::http::free_address;
 use crate::{Folder, chat};
 
@@ -23,27 +24,27 @@ fn no_output_replaces_an_input() {
     let fixture = format!("own/{}.json", index["cases"][0]["id"].as_str().unwrap());
     let url = format!("http://{}", free_address());
     for (words, file, what) in [
-        ("check caps --baseline known.json -o OUT", "./known.json", "the baseline"),
-        ("check caps --config c.toml -o OUT", "link", "the baseline"),
-        ("check caps --config c.toml -o OUT", "caps/../c.toml", "the config"),
-        ("check caps -o OUT", "caps/a.txt", "a capture"),
-        ("check caps -d own.toml -o OUT", "own.toml", "the dialect's file"),
-        ("check caps -d shaped.toml -o OUT", "done.json", "a schema of the dialect"),
-        ("check caps --exclude '*a.txt' -o OUT", "caps/a.txt", "a capture"),
-        ("matrix r.json -o OUT", "r.json", "a report"),
-        ("reader --fixtures own -o OUT -- KIT adapter", &fixture, "a fixture"),
-        ("reader -o OUT -- sh a.sh", "a.sh", "a file of the adapter"),
-        ("server URL --body @body.json -o OUT", "body.json", "the body template"),
-        ("tap URL --ca-cert ca.pem -o OUT", "ca.pem", "the CA file"),
+        ("check caps --baseline known.json -o OUT", "./known.json", "is not a report"),
+        ("check caps --config c.toml -o OUT", "link", "is not a report"),
+        ("check caps --config c.toml -o OUT", "caps/../c.toml", "is not a report"),
+        ("check caps -o OUT", "caps/a.txt", "is not a report"),
+        ("check caps -d own.toml -o OUT", "own.toml", "is not a report"),
+        ("check caps -d shaped.toml -o OUT", "done.json", "is not a report"),
+        ("check caps --exclude '*a.txt' -o OUT", "caps/a.txt", "is not a report"),
+        ("matrix r.json -o OUT", "r.json", "would overwrite a report"),
+        ("reader --fixtures own -o OUT -- KIT adapter", &fixture, "is not a report"),
+        ("reader -o OUT -- sh a.sh", "a.sh", "is not a report"),
+        ("server URL --body @body.json -o OUT", "body.json", "is not a report"),
+        ("tap URL --ca-cert ca.pem -o OUT", "ca.pem", "is not a report"),
     ] {
         let before = folder.read(file);
-        folder.run(&words.replace("OUT", file).replace("URL", &url)).says(2, &[&format!("would overwrite {what}")]);
+        folder.run(&words.replace("OUT", file).replace("URL", &url)).says(2, &[what]);
         assert_eq!(folder.read(file), before);
     }
     folder.run("check caps --baseline new.json --write-baseline -o ./new.json").says(2, &["overwrite the baseline"]);
     let capture = fs::File::open(folder.0.path().join("caps/a.txt")).unwrap();
     let piped = folder.command("check - -o caps/a.txt").stdin(capture).output().unwrap();
-    crate::Ran::from(piped).says(2, &["would overwrite a capture"]);
+    crate::Ran::from(piped).says(2, &["is not a report"]);
     folder.run("check caps -o x.json -o ./x.json").says(2, &["the same file"]);
     for _ in 0..2 {
         folder.run("check caps -o caps/report.json -o /dev/null").says(0, &[]);
@@ -124,4 +125,92 @@ fn a_folder_whose_name_is_not_utf8_is_read() {
     let run = |words, after: &[&str]| crate::Ran::from(folder.command(words).arg(name).args(after).output().unwrap());
     run("generate -d sse --count 1 --out", &[]).says(0, &[]);
     run("reader -d sse -o r.json --fixtures", &["--", crate::KIT, "adapter"]).says(0, &["1 passed"]);
+}
+
+const FORMATS: [&str; 7] = ["text", "json", "markdown", "junit", "html", "github", "badge"];
+
+#[test]
+fn a_report_replaces_only_a_report() {
+    let folder = Folder::new();
+    folder.write("b.sse", chat("text.done-missing")).write("empty", "");
+    folder.run("check b.sse -o one.json --baseline empty --write-baseline").says(0, &[]);
+    folder.run("generate --out own -d sse --count 1").says(0, &[]);
+    let others = [
+        ("a.sse", chat("text")),
+        ("notes.md", "## streamcert notes\n".to_owned()),
+        ("todo.txt", "check the logs\n".to_owned()),
+        ("page.html", "<!doctype html><title>Mine</title>".to_owned()),
+        ("junit.xml", r#"<?xml version="1.0"?><testsuites name="pytest"/>"#.to_owned()),
+        ("wrapped.json", format!(r#"{{"mine": 1, "run": {}}}"#, folder.read("one.json"))),
+        ("known.json", folder.read("empty")),
+        ("index.json", folder.read("own/index.json")),
+    ];
+    for (name, text) in others {
+        folder.write(name, &text);
+        for words in ["check b.sse", "matrix one.json", "reader -d sse"] {
+            let adapter = if words.starts_with("reader") { "-- KIT adapter" } else { "" };
+            folder.run(&format!("{words} -o {name} {adapter}")).says(2, &[name, "is not a report"]);
+        }
+        assert_eq!(folder.read(name), text);
+    }
+    folder.run("check b.sse --baseline one.json --write-baseline").says(2, &["is not a baseline"]);
+
+    let every_format = FORMATS.map(|format| format!("-f {format} -o r.{format}")).join(" ");
+    for words in ["check b.sse", "matrix one.json one.json", "check a.sse", "check gone", "check b.sse"] {
+        let ran = folder.run(&format!("{words} {every_format}"));
+        assert!(!ran.stderr.contains("overwritten"), "{words}: {ran:#?}");
+    }
+}
+
+#[test]
+fn fixtures_and_schemas_replace_only_their_like() {
+    for (words, name) in [
+        ("generate -d sse --out out", "out/sse/events.sse"),
+        ("generate -d sse --out out", "out/sse/events.json"),
+        ("schema --out out", "out/config.schema.json"),
+        ("schema --out out", "out/rules.json"),
+    ] {
+        let folder = Folder::new();
+        folder.write(name, r#"{"title": "mine"}"#).run(words).says(2, &[name, "would be overwritten"]);
+        assert_eq!(folder.read(name), r#"{"title": "mine"}"#);
+        folder.write(name, "").run(words).says(0, &[]);
+        folder.run(words).says(0, &[]);
+    }
+}
+
+#[test]
+fn a_folder_of_saved_streams_has_only_those_of_the_last_run() {
+    let (folder, server) = (Folder::new(), chat::server());
+    let save = |url: &str, cases: &str| folder.run(&format!("server {url} -m m --save out {cases}"));
+    let exists = |name: &str| folder.0.path().join("out").join(name).exists();
+    folder.write("out/mine.sse", "mine");
+    save(&server.url(), "--case text --case unicode -o out/report.json");
+    assert!(exists("text.sse") && exists("unicode.sse"));
+    save(&server.url(), "--case text").says(0, &[]);
+    assert!(exists("text.sse") && !exists("unicode.sse"));
+    save(&format!("http://{}", free_address()), "--case text").says(2, &["cannot connect"]);
+    assert!(!exists("text.sse") && exists("mine.sse") && exists("report.json"));
+
+    for shard in ["1/2", "2/2"] {
+        save(&server.url(), &format!("--case text --case unicode --shard {shard}"));
+    }
+    assert!(exists("text.sse") && exists("unicode.sse"));
+}
+
+#[test]
+fn saving_streams_costs_no_other_file() {
+    let server = chat::server();
+    let words = format!("server {} -m m --save out --case text --case unicode", server.url());
+    let own = chat("length-cut-off");
+    let folder = Folder::new();
+    folder.run(&format!("{words} -o out/text.sse")).says(2, &["--output and --save"]);
+    folder.write("out/text.sse", &own).run(&words).says(2, &["out/text.sse would be overwritten"]);
+    assert_eq!(folder.read("out/text.sse"), own);
+
+    // An earlier release saved a stream for each probe, and nothing that shows them to be its own.
+    folder.write("out/unicode.sse", &own).run(&words).says(0, &["moved 2 earlier file(s)"]);
+    assert_eq!((folder.read("out/text.sse"), folder.read("out/.earlier/text.sse")), (chat("text"), own.clone()));
+
+    folder.write("out/text.sse", &own).run(&words).says(2, &["out/text.sse would be overwritten"]);
+    assert_eq!(folder.read("out/text.sse"), own);
 }

@@ -28,3 +28,12 @@ pub(crate) fn usage(input: u64, output: u64) -> Value {
     chunk["usage"] = json!({"prompt_tokens": input, "completion_tokens": output, "total_tokens": input + output});
     chunk
 }
+
+/// A server that gives the fixture `text` to every request.
+pub(crate) fn server() -> super::http::Server {
+    super::http::Server::start(|_, responder| {
+        let mut events = responder.stream()?;
+        events.write(crate::chat("text").as_bytes())?;
+        events.end()
+    })
+}
