@@ -1,4 +1,4 @@
-//! Every documented item of the Rust API of 0.1.0, used as a program of that release may use it.
+//! Every documented item of the Rust API of the releases, used as a program of one of them may use it.
 //!
 //! This file stops compiling if an item goes, or if its signature, its type or its traits change. Never edit it to
 //! make it compile. `.ci/run` builds it with every feature and with none.
@@ -310,4 +310,35 @@ fn the_strategy_gives_cases() {
     let tree = generate::strategy(dialect).new_tree(&mut proptest::test_runner::TestRunner::deterministic());
     let case: Case = tree.unwrap().current();
     assert_eq!(case.dialect, dialect);
+}
+
+/// What the release ac4c3c1 added.
+mod second_release {
+    use super::*;
+
+    variants!(Evidence: Capture, Live, Upstream, Client);
+    const _: fn(Dialect) -> &'static str = Dialect::extension;
+    const _: fn(Dialect) -> &'static [Rule] = Rule::of;
+    #[cfg(feature = "declared")]
+    implement!([Error + Clone + Eq + Send + Sync + Unpin + 'static]: streamcert::DeclarationError);
+
+    #[test]
+    fn the_dialects_on_other_wires_are_still_listed() {
+        for (id, extension) in [("ollama", "ndjson"), ("bedrock", "eventstream")] {
+            assert_eq!(Dialect::all().find(|dialect| dialect.id() == id).map(Dialect::extension), Some(extension));
+        }
+    }
+
+    #[cfg(feature = "declared")]
+    #[test]
+    fn a_dialect_is_declared_by_a_file_or_its_text() {
+        let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released/ac4c3c1/dialect.toml");
+        let text = std::fs::read_to_string(&path).unwrap().replace("\"released\"", "\"from-text\"");
+        let declared: [Result<Dialect, streamcert::DeclarationError>; 2] =
+            [Dialect::from_file(&path), Dialect::from_toml(&text)];
+        for dialect in declared.map(Result::unwrap) {
+            assert_eq!(Case::named(dialect, "text").unwrap().check().verdict(), Verdict::Pass);
+            assert!(Rule::of(dialect).iter().any(|rule| rule.id == format!("{dialect}/truncated")));
+        }
+    }
 }

@@ -1,4 +1,4 @@
-//! What release 0.1.0 offered and wrote still works. `tests/released/README.md` describes the files.
+//! What the releases offered and wrote still works. `tests/released/README.md` describes the files.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -7,15 +7,21 @@ use serde_json::Value;
 use streamcert::generate::{Case, corpus};
 use streamcert::{Dialect, Rule};
 
+use crate::mocks::chat;
 use crate::mocks::http::free_address;
 use crate::{Folder, project};
 
 const RELEASED: &str = "tests/released/0.1.0";
+const SECOND: &str = "tests/released/ac4c3c1";
 
-/// A folder with a copy of the released files.
+/// A folder with a copy of the first release's files.
 pub(crate) fn released() -> Folder {
+    copy_of(RELEASED)
+}
+
+fn copy_of(release: &str) -> Folder {
     let folder = Folder::new();
-    let root = project(RELEASED);
+    let root = project(release);
     for entry in walkdir::WalkDir::new(&root) {
         let path = entry.unwrap().into_path();
         if path.is_file() {
@@ -25,10 +31,11 @@ pub(crate) fn released() -> Folder {
     folder
 }
 
+/// The lines of this list in every release.
 fn lines(name: &str) -> Vec<String> {
-    let text = fs::read_to_string(project(RELEASED).join(name)).unwrap();
-    assert!(!text.is_empty());
-    text.lines().map(str::to_owned).collect()
+    let texts = [RELEASED, SECOND].map(|release| fs::read_to_string(project(release).join(name)).unwrap());
+    assert!(texts.iter().all(|text| !text.is_empty()));
+    texts.iter().flat_map(|text| text.lines()).map(str::to_owned).collect()
 }
 
 #[track_caller]
@@ -123,15 +130,56 @@ fn the_script_still_gives_its_responses() {
 
 #[test]
 fn the_fixtures_open_whole_and_still_judge_a_reader() {
-    let folder = released();
-    for entry in walkdir::WalkDir::new(project(RELEASED).join("fixtures")) {
-        let path = entry.unwrap().into_path();
-        if path.extension().is_some_and(|extension| extension == "json") {
-            let before = fs::read_to_string(&path).unwrap();
-            let case = Case::from_fixture("released", &before, fs::read(path.with_extension("sse")).unwrap()).unwrap();
-            let now = serde_json::from_str(&case.to_fixture()).unwrap();
-            assert_holds(&now, &serde_json::from_str(&before).unwrap(), &path.to_string_lossy());
+    for (release, passed) in [(RELEASED, "8 passed"), (SECOND, "2 passed")] {
+        for entry in walkdir::WalkDir::new(project(release).join("fixtures")) {
+            let path = entry.unwrap().into_path();
+            if path.extension().is_some_and(|extension| extension != "json") {
+                let before = fs::read_to_string(path.with_extension("json")).unwrap();
+                let case = Case::from_fixture("released", &before, fs::read(&path).unwrap()).unwrap();
+                let now = serde_json::from_str(&case.to_fixture()).unwrap();
+                assert_holds(&now, &serde_json::from_str(&before).unwrap(), &path.to_string_lossy());
+            }
         }
+        copy_of(release).run("reader --fixtures fixtures -- KIT adapter").says(0, &[passed]);
     }
-    folder.run("reader --fixtures fixtures -- KIT adapter").says(0, &["8 passed"]);
+}
+
+#[test]
+fn the_second_releases_reports_open_whole() {
+    let folder = copy_of(SECOND);
+    for (kind, status) in [("check", 1), ("server", 0), ("reader", 0), ("tap", 0)] {
+        let path = format!("reports/{kind}.json");
+        let before = serde_json::from_str(&folder.read(&path)).unwrap();
+        assert_holds(&folder.run(&format!("matrix {path} -f json")).says(status, &[]).json(), &before, &path);
+    }
+}
+
+#[test]
+fn the_second_releases_config_baseline_script_and_dialect_still_apply() {
+    let folder = copy_of(SECOND);
+    folder.run("check captures --config config.toml").says(0, &["1 passed, 0 with warnings, 2 failed (2 known)"]);
+    if cfg!(unix) {
+        folder.run("reader --case sse/events --baseline baseline.json -- sh silent-adapter.sh").says(0, &["1 known"]);
+    }
+    folder.run("generate --scenario script.json -d ollama --out made").says(0, &["wrote 2 fixtures"]);
+    let report = folder.run("check made -f json").says(0, &[]).json();
+    assert_eq!(report["cases"][0]["transcript"]["tool_calls"][0]["input"]["port"], "Brest");
+    assert_eq!(report["cases"][1]["transcript"]["text"], "High tide is at six.");
+    let report = folder.run("check declared.sse -d dialect.toml -f json --strict").says(0, &[]).json();
+    assert_eq!(report["cases"][0]["transcript"]["text"], "It is 17 degrees in Oslo.");
+}
+
+#[test]
+fn a_command_may_be_run_again_over_what_a_release_wrote() {
+    for release in [RELEASED, SECOND] {
+        let folder = copy_of(release);
+        for report in fs::read_dir(project(release).join("reports")).unwrap() {
+            let name = report.unwrap().file_name();
+            folder.run(&format!("check captures/good.sse -o reports/{}", name.display())).says(0, &[]);
+        }
+        let dialect = if release == SECOND { "ollama" } else { "sse" };
+        folder.run(&format!("generate -d {dialect} --out fixtures")).says(0, &[]);
+    }
+    let server = chat::server();
+    copy_of(SECOND).run(&format!("server {} -m m --case text --save saved", server.url())).says(0, &["moved 3"]);
 }
