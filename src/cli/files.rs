@@ -197,11 +197,6 @@ fn is_body(path: &Path) -> bool {
     path.extension().is_some_and(|own| extensions().any(|extension| own == extension))
 }
 
-/// The files that [`read_fixtures`] reads.
-pub(super) fn fixture_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
-    walk(folder).flatten().filter(|path| is_body(path)).flat_map(|body| [body.with_extension("json"), body])
-}
-
 /// The fixtures under `folder`: each body, with the `.json` beside it.
 pub(super) fn read_fixtures(folder: &Path) -> anyhow::Result<Vec<Case>> {
     let mut cases = Vec::new();

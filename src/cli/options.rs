@@ -123,7 +123,6 @@ impl Options {
     }
 
     pub(super) fn spare_inputs(&self) -> anyhow::Result<()> {
-        self.output.spare("the config", &self.config)?;
         if let Some(declared) = self.dialect.and_then(|dialect| dialect.spec().file) {
             self.output.spare("the dialect's file", declared.path)?;
             self.output.spare("a schema of the dialect", declared.schema_files)?;

@@ -81,7 +81,7 @@ impl Output {
         self.targets().into_iter().filter_map(|target| target.path)
     }
 
-    /// Refuses to write over any of the run's `inputs`. `what` says what each is, such as "the config".
+    /// Refuses to write over any of the run's `inputs`. `what` says what each is, such as "the baseline".
     pub(super) fn spare(&self, what: &str, inputs: impl IntoIterator<Item: AsRef<Path>>) -> anyhow::Result<()> {
         // Writing to a device or a pipe replaces nothing.
         let replaced: Vec<_> =

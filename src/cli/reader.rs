@@ -59,9 +59,6 @@ pub(super) async fn run(mut args: ReaderArgs) -> anyhow::Result<u8> {
         ensure!(!ids.is_empty(), "no case is selected");
         return print(&(ids.join("\n") + "\n")).map(|()| 0);
     }
-    run.output.spare("a fixture", args.fixtures.iter().flat_map(|folder| files::fixture_files(folder)))?;
-    // An adapter is named by a word of its command. A word that is no file yet may be anything else.
-    run.output.spare("a file of the adapter", args.command.iter().filter(|word| Path::new(word).is_file()))?;
 
     let mut report = Report { seed, ..Report::new("reader", args.command[0].clone()) };
     let fixtures = args.fixtures.as_deref().map(Path::to_string_lossy);

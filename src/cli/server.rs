@@ -151,7 +151,6 @@ pub(super) async fn run(mut args: ServerArgs) -> anyhow::Result<u8> {
 
     let address = args.upstream(config.upstream.as_deref())?;
     let upstream = address.map(|address| Upstream::start(address, Arc::clone(&run.secrets), seed)).transpose()?;
-    run.output.spare("the body template", args.body.as_deref().and_then(|body| body.strip_prefix('@')))?;
     let interrupt = Interrupt::listen();
     let Some(client) = interrupt.unless(client(&args, &run, url)).await.transpose()? else {
         return run.conclude(run.report(Report { partial: true, seed, ..Report::new("server", subject) }, ().into()));

@@ -35,7 +35,6 @@ impl TransportArgs {
             run.secrets.add_url(proxy);
         }
         let ca_cert = self.ca_cert.as_ref().or(config.ca_cert.as_ref());
-        run.output.spare("the CA file", ca_cert)?;
         let authorities = ca_cert.map(|path| files::read_text(path)).transpose()?;
         Ok(Transport { proxy, authorities: authorities.map(String::into_bytes), http2: self.http2 || config.http2 })
     }
