@@ -97,3 +97,29 @@ fn a_frame_past_the_limit_is_refused_at_its_prelude() {
     let checked = check(&prelude(4_000_000_000, 0));
     assert_eq!(checked.exceeded.map(|exceeded| exceeded.limit), Some(Limit::Event));
 }
+
+/// A call that ends for this reason, with this as its `usage`.
+fn call_with(reason: &str, usage: &Value) -> Checked {
+    let start = json!({"toolUse": {"toolUseId": "a", "name": "tide"}});
+    let frames = [
+        event("messageStart", &json!({"role": "assistant"})),
+        event("contentBlockStart", &json!({"contentBlockIndex": 0, "start": start})),
+        event("contentBlockStop", &json!({"contentBlockIndex": 0})),
+        event("messageStop", &json!({"stopReason": reason})),
+        event("metadata", &json!({"metrics": {"latencyMs": 1}, "usage": usage})),
+    ];
+    check(&frames.concat())
+}
+
+#[test]
+fn a_malformed_call_is_not_one_to_run() {
+    let checked = call_with("malformed_tool_use", &json!({"inputTokens": 1, "outputTokens": 1, "totalTokens": 2}));
+    breaks(&checked, &[]);
+    assert_eq!((checked.transcript.outcome, checked.transcript.tool_calls), (Outcome::Error, vec![]));
+}
+
+#[test]
+fn usage_is_an_error_only_where_botocore_throws() {
+    breaks(&call_with("tool_use", &json!(17)), &["member-invalid"]);
+    breaks(&call_with("tool_use", &Value::Null), &["metadata-invalid"]);
+}

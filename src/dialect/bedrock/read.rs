@@ -9,6 +9,7 @@ use crate::dialect::{AfterEnd, Reader, errors};
 use crate::json::{Json, Kind};
 use crate::model::{Finish, Outcome, Usage};
 use crate::turn::op::{Block, CallHead, Closing, Content, Input, Key, Op, Piece, Prose, Runner};
+use crate::turn::rules::envelope::METADATA_INVALID;
 use crate::turn::{Debt, Turn};
 
 #[derive(Default)]
@@ -75,6 +76,7 @@ impl Reader for Events {
             Member::MessageStop(payload) => self.stop(turn, payload),
             Member::Metadata(payload) => {
                 self.has_metadata = true;
+                check_nulls(turn, payload);
                 self.metadata_owed.take().into_iter().for_each(|debt| turn.waive(debt));
                 payload.get("usage").and_then(usage).into_iter().for_each(|usage| turn.apply(Op::Usage(usage)));
             }
@@ -214,6 +216,15 @@ fn say(turn: &mut Turn, key: Key<'_>, kind: Prose, text: Option<Json<'_>>) {
         Some(_) => Op::Delta { key, kind: Content::Prose(kind), piece: Piece::Member(text) },
         None => Op::Touch { key, kind: Some(kind) },
     });
+}
+
+fn check_nulls(turn: &mut Turn, metadata: Json<'_>) {
+    for name in ["metrics", "usage"] {
+        if let Some((_, null)) = metadata.members().find(|(key, value)| key.is(name) && value.kind() == Kind::Null) {
+            let fault = format!("metadata.{name} is null");
+            turn.flag_as(&fault, &METADATA_INVALID, null, format_args!("`metadata.{name}` is null, not an object"));
+        }
+    }
 }
 
 /// `None` if it has no count at all.

@@ -38,6 +38,11 @@ fn payloads_are_objects(event: &mut Schema) {
     members.for_each(|(_, payload)| payload["type"] = "object".into());
 }
 
+/// botocore throws on a structure of another type, and skips one that is null. The reader warns of that.
+fn or_null(structure: &mut Schema) {
+    structure.insert("type".to_owned(), serde_json::json!(["object", "null"]));
+}
+
 #[derive(Serialize, JsonSchema)]
 pub(super) struct MessageStart {
     #[schemars(transform = metadata)]
@@ -194,7 +199,9 @@ pub(super) struct MessageStop {
 #[derive(Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Metadata {
+    #[schemars(transform = or_null)]
     pub(super) metrics: Metrics,
+    #[schemars(transform = or_null)]
     pub(super) usage: Usage,
     pub(super) trace: Option<Trace>,
     pub(super) performance_config: Option<Object>,

@@ -53,8 +53,10 @@ pub(super) enum Event {
     RefusalDone(InItem<InContent<Refusal>>),
     /// Not OpenAI's: other servers add and end a part of raw reasoning with this and the next.
     #[serde(rename = "response.reasoning_part.added")]
+    #[schemars(transform = as_skipped_by_sdks)]
     ReasoningPartAdded(InItem<InContent<PartEvent>>),
     #[serde(rename = "response.reasoning_part.done")]
+    #[schemars(transform = as_skipped_by_sdks)]
     ReasoningPartDone(InItem<InContent<PartEvent>>),
     #[serde(rename = "response.reasoning_text.done")]
     ReasoningDone(InItem<InContent<Text>>),
@@ -149,6 +151,10 @@ pub(super) enum Event {
 /// The SDKs' helpers append what follows to these members.
 fn as_added_item(event: &mut Schema) {
     adjust(event, &["item"], |item| needed_in_variants(item, &["arguments", "summary", "action", "output"]));
+}
+
+fn as_skipped_by_sdks(event: &mut Schema) {
+    adjust(event, &["item_id"], metadata);
 }
 
 fn as_added_part(event: &mut Schema) {
