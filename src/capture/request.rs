@@ -1,11 +1,12 @@
 //! The request of a recorded response, and what it says of how the response is to be read.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::dialect::Dialect;
 use crate::dialect::api::{Api, Streaming};
 use crate::json::{Json, Kind, Tape};
 use crate::model::Limits;
+use crate::turn::Allowances;
 use crate::wire::Wire;
 
 /// As much of a request as its recording has.
@@ -32,8 +33,7 @@ pub(crate) struct Expectation {
     pub(crate) dialect: Option<Dialect>,
     /// Whether it asks for a stream. `None` if the recording does not show that.
     pub(crate) stream: Option<bool>,
-    /// It is not known to ask for a new response, as a POST does, so the body may be the rest of one.
-    pub(crate) may_resume: bool,
+    pub(crate) allowed: Allowances,
 }
 
 impl Request {
@@ -49,14 +49,17 @@ impl Request {
         let dialect = path.and_then(|path| model_dialect(path, body.as_ref()));
         let stream = match dialect.zip(path) {
             Some((dialect, path)) => self.asks_for_stream(&dialect.spec().api, path, body.as_ref()),
-            None => body.and_then(|body| body["stream"].as_bool()),
+            None => body.as_ref().and_then(|body| body["stream"].as_bool()),
         };
         let is_endpoint = path.is_some_and(|path| Dialect::all().any(|dialect| dialect.spec().api.is_endpoint(path)));
         Expectation {
             is_call: is_endpoint || stream == Some(true) || self.accepts_only_a_stream(),
             dialect,
             stream,
-            may_resume: self.method.as_deref() != Some("POST"),
+            allowed: Allowances {
+                resumption: self.method.as_deref() != Some("POST"),
+                stop_after_call: body.is_some_and(|body| body["tool_choice"].is_object()),
+            },
         }
     }
 
@@ -75,12 +78,13 @@ impl Request {
     }
 }
 
-/// The members of a body that is a JSON object, with null for each list and object, which may be large.
+/// The members of a body that is a JSON object, without what is in its lists and objects, which may be large.
 fn settings(body: &[u8]) -> Option<Value> {
     let mut tape = Tape::default();
     let body = tape.parse(str::from_utf8(body).ok()?, Limits::default().depth).ok()?;
     let outline = |value: Json<'_>| match value.kind() {
-        Kind::Array | Kind::Object => Value::Null,
+        Kind::Array => Value::Array(Vec::new()),
+        Kind::Object => Value::Object(Map::new()),
         _ => value.to_value(),
     };
     let members = body.members().map(|(name, value)| (name.as_str().unwrap_or_default(), outline(value)));

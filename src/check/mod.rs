@@ -12,7 +12,7 @@ use enumset::EnumSet;
 use crate::dialect::Dialect;
 use crate::model::{Failure, Finding, Head, LimitExceeded, Limits, RuleDef, Transcript, Verdict};
 use crate::turn::op::Op;
-use crate::turn::{Concluded, Turn};
+use crate::turn::{Allowances, Concluded, Turn};
 use crate::wire::framing::Framing;
 use crate::wire::{OtherBody, Place, Position, WireDecoder, http};
 use messages::{Cause, Messages};
@@ -46,6 +46,8 @@ pub struct Checked {
     pub(crate) has_read: bool,
     /// The kinds of event that were not read, because the dialect's file does not list them.
     pub(crate) unlisted: Vec<String>,
+    /// The body was read as the rest of a response that began in another.
+    pub(crate) is_resumed: bool,
 }
 
 /// A framing, or a legal variation among a dialect's faults.
@@ -92,8 +94,8 @@ impl Checked {
     }
 
     fn new(turn: Turn, habits: Vec<Habit>) -> Self {
-        let Concluded { transcript, findings, exceeded } = turn.conclude();
-        Self { transcript, findings, exceeded, habits, has_read: true, unlisted: Vec::new() }
+        let Concluded { is_resumed, transcript, findings, exceeded } = turn.conclude();
+        Self { transcript, findings, exceeded, habits, has_read: true, unlisted: Vec::new(), is_resumed }
     }
 }
 
@@ -132,9 +134,9 @@ impl Checker {
         self.messages.turn.is_abridged()
     }
 
-    /// Says that the request is not known to have been for a new response, so the body may be the rest of one.
-    pub(crate) fn allow_resumption(&mut self) {
-        self.messages.turn.allow_resumption();
+    /// Says what the request makes legal in its response.
+    pub(crate) fn allow(&mut self, allowed: Allowances) {
+        self.messages.turn.allow(allowed);
     }
 
     /// Gives the status and headers, before the body. Without them no rule about HTTP is checked.

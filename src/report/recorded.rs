@@ -24,6 +24,8 @@ pub(crate) const UNKNOWN_LINES: &str =
     "these lines of JSON are in no known dialect; `streamcert infer` drafts a file that says what they mean";
 const MAY_BE_YOUR_OWN: &str = "the dialect was guessed, and the stream breaks several of its rules; \
                                if the format is your own, `streamcert infer` drafts a file for it";
+const RESUMED: &str = "the stream begins in the middle, so it was read as the rest of a response and its start was not \
+                       judged; if the request was for a new response, the server lost the start";
 
 /// How a run reads its responses.
 #[derive(Clone, Copy)]
@@ -149,9 +151,7 @@ impl ResponseCheck {
             Some(room) => checker.abridge_content(room),
             None => checker.discard_content(),
         }
-        if self.expected.may_resume {
-            checker.allow_resumption();
-        }
+        checker.allow(self.expected.allowed);
         if let Some(head) = &self.head {
             checker.head(head.clone());
         }
@@ -185,7 +185,11 @@ impl ResponseCheck {
         let is_over = checker.progress().is_over || (dialect == Dialect::plain() && checker.progress().events > 0);
         let checked = checker.end_at(end);
         let has_read_nothing = !checked.has_read;
+        let is_resumed = checked.is_resumed;
         let mut entry = Entry { has_read_nothing, ..Entry::checked(id, dialect, checked) };
+        if is_resumed {
+            entry.notes.push(RESUMED.to_owned());
+        }
         if is_abridged {
             entry.more_mut().abridged = Some(true);
         }

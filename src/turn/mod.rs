@@ -46,8 +46,9 @@ pub(crate) use rulebook::Rulebook;
 pub(crate) struct Turn {
     grammar: Grammar,
     transcript: Transcript,
-    /// The body may be the rest of a response that began in another.
-    may_be_resumed: bool,
+    allowed: Allowances,
+    /// The body was read as the rest of a response that began in another.
+    is_resumed: bool,
     findings: Findings,
     budget: Budget,
     course: Course,
@@ -70,8 +71,18 @@ pub(crate) struct Turn {
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Moment(u64);
 
+/// What the request makes legal in its response, though it is a fault in another.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Allowances {
+    /// It is not known to ask for a new response, as a POST does, so the body may be the rest of one.
+    pub(crate) resumption: bool,
+    /// Its tool choice names a function, and OpenAI then ends the call with `stop`.
+    pub(crate) stop_after_call: bool,
+}
+
 /// What a turn came to.
 pub(crate) struct Concluded {
+    pub(crate) is_resumed: bool,
     pub(crate) transcript: Transcript,
     pub(crate) findings: Vec<Finding>,
     pub(crate) exceeded: Option<LimitExceeded>,
@@ -82,7 +93,8 @@ impl Turn {
         Self {
             grammar,
             transcript: Transcript::default(),
-            may_be_resumed: false,
+            allowed: Allowances::default(),
+            is_resumed: false,
             findings: Findings::new(rulebook),
             budget: Budget::new(limits),
             course: Course::default(),
@@ -103,6 +115,10 @@ impl Turn {
     pub(crate) fn apply(&mut self, op: Op<'_>) {
         match op {
             Op::Start => self.start(),
+            Op::StartInMiddle => {
+                self.is_resumed = true;
+                self.start();
+            }
             Op::Proceed => self.proceed(),
             Op::Restart { at, how } => self.restart(Some(at), how),
             Op::Choice(index) => self.add_choice(index),
@@ -230,7 +246,7 @@ impl Turn {
 
     /// Whether the body may be the rest of a response that began in another.
     pub(crate) fn may_be_resumed(&self) -> bool {
-        self.may_be_resumed
+        self.allowed.resumption
     }
 
     /// Whether the message just before this one was unreadable, and so may have been the one that seems missing.
@@ -271,8 +287,8 @@ impl Turn {
         matches!(self.budget.keeping, Keeping::NoMore)
     }
 
-    pub(crate) fn allow_resumption(&mut self) {
-        self.may_be_resumed = true;
+    pub(crate) fn allow(&mut self, allowed: Allowances) {
+        self.allowed = allowed;
     }
 
     #[inline]
@@ -340,6 +356,7 @@ impl Turn {
         self.choices.move_into(&mut self.transcript);
         let most = usize::try_from(self.budget.limits.findings.max(1)).unwrap_or(usize::MAX);
         Concluded {
+            is_resumed: self.is_resumed,
             transcript: self.transcript,
             findings: self.findings.into_list(most),
             exceeded: self.budget.exceeded,

@@ -14,6 +14,8 @@ use crate::model::{Failure, Finish, PauseKind, TurnError, Usage};
 pub(crate) enum Op<'a> {
     /// The dialect's opening event.
     Start,
+    /// The turn began in an earlier response, which this one resumes.
+    StartInMiddle,
     /// An event that has its place only after the opening one.
     Proceed,
     /// The answer begins again, though no opening event says so. `how` says what shows it.

@@ -5,7 +5,7 @@ use std::io::Write;
 use base64::Engine;
 use serde_json::{Value, json};
 
-use crate::{Folder, chat};
+use crate::{Folder, chat, project};
 
 const URL: &str = "http://localhost/v1/chat/completions";
 const STREAM: &str = "text/event-stream";
@@ -120,4 +120,19 @@ fn a_credential_anywhere_in_a_captures_request_is_masked() {
         let shown = Folder::new().write(name, text).run(&format!("check {name} -d sse -f json")).stdout;
         assert!(shown.contains("***") && !shown.contains(KEY), "{name}: {shown}");
     }
+}
+
+#[test]
+fn a_call_that_the_request_named_may_end_with_stop() {
+    let stream = std::fs::read_to_string(project("fixtures/openai-chat/tool-call.finish-stop-after-tool-call.sse"));
+    let stream = stream.unwrap();
+    let verdict = |choice: Value| {
+        let body = json!({"model": "m", "messages": [], "stream": true, "tool_choice": choice}).to_string();
+        let request = json!({"method": "POST", "url": "http://host/v1/chat/completions", "postData": {"text": body}});
+        let entry = json!({"request": request, "response": {"status": 200, "content": {"text": stream}}});
+        let har = json!({"log": {"entries": [entry]}}).to_string();
+        Folder::new().write("a.har", har).run("check a.har -f json").json()["cases"][0]["verdict"].take()
+    };
+    assert_eq!(verdict(json!({"type": "function", "function": {"name": "get_weather"}})), "pass");
+    assert_eq!(verdict(json!("required")), "warn");
 }

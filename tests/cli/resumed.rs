@@ -99,3 +99,10 @@ fn the_answer_to_a_new_request_must_have_its_start() {
     checker.feed(rest.as_bytes());
     assert_eq!(json!(checker.finish().findings)[0]["rule"], START_MISSING);
 }
+
+#[test]
+fn the_row_says_that_the_start_was_not_judged() {
+    let notes = |events: Vec<String>| check(&events.concat())["notes"].to_string();
+    assert!(notes(from("text", "output_item.added")).contains("its start was not judged"));
+    assert!(!notes(events("text")).contains("start"));
+}

@@ -233,7 +233,7 @@ export interface Finding {
    */
   snippet?: Snippet | null;
   /**
-   * The first few ways in which the rule was broken: the type of the event and, if it is about one, the member.
+   * The ways in which the rule was broken: the type of the event and, if it is about one, the member.
    */
   faults?: string[];
   /**
@@ -246,7 +246,7 @@ export interface Finding {
  */
 export interface Snippet {
   /**
-   * The text, with `…` where the line was cut.
+   * The text, with `…` where the line was cut, and `*` in place of a well-known vendor's key.
    */
   text: string;
   /**

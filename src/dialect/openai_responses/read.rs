@@ -24,7 +24,7 @@ impl Reader for Response {
     fn read(&mut self, turn: &mut Turn, event: Json<'_>) {
         let Some(tag) = EVENTS.of(event) else { return };
         if !self.has_read_any && turn.may_be_resumed() && is_from_the_middle(tag, event) {
-            turn.apply(Op::Start);
+            turn.apply(Op::StartInMiddle);
             self.items = Items::resumed();
         }
         match tag {

@@ -133,7 +133,7 @@ impl Passage {
         head.values("set-cookie").for_each(|cookie| self.tap.secrets.add_header("set-cookie", cookie));
         let expected = self.read_request();
         // A POST that fails may be a call to an agent whose route the tap has not yet seen streaming.
-        let is_wanted = expected.is_call || (!expected.may_resume && head.status() >= 400);
+        let is_wanted = expected.is_call || (!expected.allowed.resumption && head.status() >= 400);
         let (decoder, trouble) = match Decoder::new(head.values("content-encoding"), self.tap.most) {
             Ok(decoder) => (decoder, None),
             Err(unknown) => (Decoder::default(), Some(unknown)),
