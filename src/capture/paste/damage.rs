@@ -75,7 +75,7 @@ fn join_wrapped(paste: &mut Paste) {
     if widest < NARROWEST {
         return;
     }
-    let mut lines = Vec::new();
+    let (mut lines, mut joined) = (Vec::new(), Vec::new());
     for parts in paste.lines.chunk_by(|one, next| !one.is_blank() && !next.is_blank() && !next.is_of_event()) {
         if parts.len() == 1 || !parts[0].data().is_some_and(is_open) {
             lines.extend_from_slice(parts);
@@ -88,9 +88,11 @@ fn join_wrapped(paste: &mut Paste) {
             return;
         }
         lines.push(parts[0].beside(String::from_iter(parts.iter().map(|part| part.text.as_str()))));
+        joined.extend(parts[1..].iter().map(|part| part.number));
     }
-    if lines.len() < paste.lines.len() {
+    if !joined.is_empty() {
         paste.lines = lines;
+        paste.joined = joined;
         paste.guessed |= Wrapping::WrappedLines;
     }
 }

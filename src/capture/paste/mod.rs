@@ -150,6 +150,8 @@ fn bytes_of(lines: &[Line]) -> Vec<u8> {
 #[derive(Clone, Default)]
 struct Paste {
     lines: Vec<Line>,
+    /// The numbers of the lines that were joined to the line before them.
+    joined: Vec<u64>,
     /// What was taken off that no server sends.
     sure: EnumSet<Wrapping>,
     /// What was taken off that a server may have sent.
@@ -202,7 +204,7 @@ impl Reading {
                         |command: &command::Command| numbers.first().is_none_or(|first| command.number < *first);
                     let latest = std::iter::from_fn(|| commands.next_if(is_before)).last();
                     latest.into_iter().for_each(|command| command.complete(&mut paste.request));
-                    of_bodies.extend(numbers);
+                    of_bodies.extend(numbers.iter().chain(&paste.joined).copied());
                     pastes.extend(streams::split(paste, guessing, dialect)?);
                 }
             }
