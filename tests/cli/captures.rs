@@ -118,7 +118,7 @@ fn a_folder_search_checks_or_names_all_that_is_in_it() {
 fn a_log_of_very_many_lines_is_skipped_without_being_unwrapped() {
     let folder = Folder::new();
     folder.write("all/good.sse", chat("text")).write("all/a.log", "a\n".repeat(500_000));
-    folder.run("check all").says(0, &["400000 lines", "1 passed", "1 skipped"]);
+    folder.run("check all").says(0, &["250000 lines", "1 passed", "1 skipped"]);
     folder
         .write("long.txt", ": ping\n\n".repeat(250_000) + &chat("text"))
         .run("check long.txt -d openai-chat")

@@ -20,7 +20,7 @@ fn a_reader_is_named_only_for_the_member_that_breaks_it() {
     let breaks = |member: &str| {
         let body = chat("text").replace("\"delta\":{", &format!("{member},\"delta\":{{"));
         let finding = check(&body, "-f json").json()["cases"][0]["findings"][0].take();
-        assert_eq!(finding["rule"], "openai-chat/metadata-invalid");
+        assert_eq!(finding["rule"], "openai-chat/member-invalid");
         finding["breaks"].to_string()
     };
     let (by_logprobs, by_message) = (breaks("\"logprobs\":17"), breaks("\"message\":null"));

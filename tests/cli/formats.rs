@@ -94,6 +94,6 @@ fn an_output_that_cannot_be_written_is_refused_before_the_run() {
     let folder = Folder::new();
     folder.write("a", chat("text")).write("folder/x", "");
     folder.run("check a -o folder").says(2, &["it is a folder"]);
-    folder.run("check a -o a").says(2, &["would overwrite"]);
+    folder.run("check a -o a").says(2, &["would be overwritten"]);
     assert_eq!(folder.read("a"), chat("text"));
 }

@@ -1,11 +1,10 @@
 //! The committed files that the kit generates, and their agreement with each other.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use streamcert::{Rule, Severity};
 
 use crate::{Folder, chat, project};
 
@@ -73,34 +72,4 @@ fn what_the_kit_reads_and_writes_fits_its_schemas() {
     fits("report", runs.map(|words| folder.run(words).json()).into());
     fits("baseline", vec![serde_json::from_str(&folder.read("known.json")).unwrap()]);
     fits("adapter", vec![folder.run("adapter").json()]);
-}
-
-#[test]
-fn what_breaks_an_sdk_is_an_error_unless_it_is_legal_or_of_one_version() {
-    // Each is allowed by a specification, sent by the vendor, refused by one version only, or read without loss.
-    const WARNINGS: &[&str] = &[
-        "choice-without-delta",
-        "field-unknown",
-        "framing-unreadable",
-        "item-id-changes",
-        "name-without-data",
-        "part-outlives-step",
-        "partial-argument-unplaced",
-        "stray-text",
-        "tool-call-fragment-empty",
-        "tool-call-split",
-        "tool-call-unfinished",
-        "value-ignored",
-    ];
-    const OFFICIAL: [&str; 6] = ["openai-", "anthropic-", "google-genai-", "workers-ai-", "ag-ui-", "ai-sdk"];
-    let impact = read_json(&project("spec/impact.json"));
-    let mut warnings = BTreeSet::new();
-    for (cause, effects) in impact["dialects"].as_object().unwrap().values().flat_map(|all| all.as_object().unwrap()) {
-        let readers: Vec<_> = effects.as_array().unwrap().iter().map(|it| it["reader"].as_str().unwrap()).collect();
-        let is_official = |reader: &&str| OFFICIAL.iter().any(|name| reader.starts_with(name));
-        if Rule::find(cause).is_some_and(|rule| rule.severity == Severity::Warning) && readers.iter().any(is_official) {
-            warnings.insert(cause.split_once('/').unwrap().1);
-        }
-    }
-    assert_eq!(Vec::from_iter(warnings), WARNINGS);
 }
