@@ -14,7 +14,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use crate::dialect::Dialect;
 use crate::model::{Ending, Head};
 pub use paste::Lines;
-use paste::{Guessing, Reading};
+use paste::{Guessing, Unwrapped};
 pub(crate) use request::Expectation;
 pub use request::Request;
 
@@ -132,7 +132,7 @@ impl Likeness {
         as_utf8(saved).take(SAMPLE as u64).read_to_end(&mut start)?;
         Ok(if har::is_opened_by(text_of(&start)) || cassette::is_opened_by(&start) {
             Self::Recording
-        } else if Reading::of(&start, Guessing::Yes, None).is_ok_and(|reading| reading.has_json_events()) {
+        } else if Unwrapped::of(&start, Guessing::Yes, None).is_ok_and(|reading| reading.has_json_events()) {
             Self::Stream
         } else {
             Self::None
@@ -206,16 +206,27 @@ fn as_saved<'a>(start: Vec<u8>, rest: impl BufRead + 'a) -> io::Result<Response<
     saved.consume(before_head);
     let (head, read_ahead) =
         if has_head { heads::last(&mut saved).map(|(head, ahead)| (Some(head), ahead))? } else { (None, Vec::new()) };
-    Ok(Response { head, body: Body::Saved(Box::new(Cursor::new(read_ahead).chain(saved))), ..Response::default() })
+    let body = if head.as_ref().is_some_and(|head| is_compressed(head, &read_ahead)) {
+        Body::NotSaved("its body is still compressed; save it with `curl --compressed`".to_owned())
+    } else {
+        Body::Saved(Box::new(Cursor::new(read_ahead).chain(saved)))
+    };
+    Ok(Response { head, body, ..Response::default() })
+}
+
+/// curl keeps the header when it decodes a body, which then starts as text does, or with the NUL of a binary frame.
+fn is_compressed(head: &Head, start: &[u8]) -> bool {
+    let is_text = str::from_utf8(start).err().is_none_or(|error| error.error_len().is_none());
+    head.values("content-encoding").next().is_some() && !is_text && !start.starts_with(&[0])
 }
 
 fn unwrapped<'a>(saved: Vec<u8>, source: Source, dialect: Option<Dialect>) -> io::Result<Capture<'a>> {
-    let repaired = Reading::of(&saved, Guessing::Yes, dialect)?;
+    let repaired = Unwrapped::of(&saved, Guessing::Yes, dialect)?;
     let (plain, doubt) = match repaired.guesses() {
         Some(_) if source == Source::Paste => return Ok(Capture::of(repaired.into_responses())),
         Some(damage) => {
             let doubt = Doubt { damage, responses: repaired.into_responses() };
-            (Reading::of(&saved, Guessing::No, dialect)?, Some(doubt))
+            (Unwrapped::of(&saved, Guessing::No, dialect)?, Some(doubt))
         }
         None => (repaired, None),
     };
@@ -231,7 +242,7 @@ fn unwrapped<'a>(saved: Vec<u8>, source: Source, dialect: Option<Dialect>) -> io
 /// A text that is too long to unwrap is judged as it is, if its start is that of a plain body.
 fn refuse_if_wrapped(start: &[u8], source: Source, dialect: Option<Dialect>) -> io::Result<()> {
     let sample = &start[..memchr::memrchr(b'\n', &start[..SAMPLE]).unwrap_or(0)];
-    let reading = Reading::of(sample, Guessing::Yes, dialect)?;
+    let reading = Unwrapped::of(sample, Guessing::Yes, dialect)?;
     let is_other_text =
         reading.is_empty() && !sample.contains(&0) && !matches!(text_of(sample), [] | [b':' | b'{', ..]);
     let is_in_doubt = source != Source::Pipe && (is_other_text || reading.guesses_before_the_end());

@@ -29,6 +29,8 @@ pub struct Request {
 pub(crate) struct Expectation {
     /// It goes to a model's or an agent's endpoint, or asks for a stream, so its response has a row even if it fails.
     pub(crate) is_call: bool,
+    /// The recording shows where it went.
+    pub(crate) has_path: bool,
     /// The dialect of its endpoint, where that is beyond doubt.
     pub(crate) dialect: Option<Dialect>,
     /// Whether it asks for a stream. `None` if the recording does not show that.
@@ -54,6 +56,7 @@ impl Request {
         let is_endpoint = path.is_some_and(|path| Dialect::all().any(|dialect| dialect.spec().api.is_endpoint(path)));
         Expectation {
             is_call: is_endpoint || stream == Some(true) || self.accepts_only_a_stream(),
+            has_path: self.url.is_some(),
             dialect,
             stream,
             allowed: Allowances {

@@ -143,6 +143,7 @@ fn save_fixture(run: &ActiveRun, folder: &SaveFolder, copy: &StreamCopy, entry: 
     }
     let dialect = entry.dialect.parse().unwrap_or(Dialect::plain());
     let kept = ["content-type", "cache-control"].into_iter().chain(dialect.spec().header.map(|header| header.name));
+    let masked_header = |name: &str| Some((name.to_owned(), run.secrets.masked(copy.head.values(name).next()?)));
     let case = Case {
         name: folder.free_name(dialect),
         dialect,
@@ -151,7 +152,7 @@ fn save_fixture(run: &ActiveRun, folder: &SaveFolder, copy: &StreamCopy, entry: 
         transcript,
         rules: entry.findings.iter().map(|finding| finding.rule.clone()).collect(),
         status: copy.head.status(),
-        headers: kept.filter_map(|name| Some((name.to_owned(), copy.head.values(name).next()?.to_owned()))).collect(),
+        headers: kept.filter_map(masked_header).collect(),
         body,
         splits: delivery::ends(sizes.into_iter(), copy.body.len()),
         ending: copy.ending,

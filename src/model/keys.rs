@@ -86,11 +86,19 @@ pub(crate) fn find(text: &[u8], extent: Extent) -> Vec<Range<usize>> {
                     places.push(at..at + length);
                     length
                 }
-                None => rest.iter().take_while(|byte| is_token(**byte)).count(),
+                None => label_length(rest).unwrap_or_else(|| rest.iter().take_while(|byte| is_token(**byte)).count()),
             },
         };
     }
     places
+}
+
+/// The length of a word such as `KEY_` or `key-` at the start of `text`. Encoded data has letters of both cases.
+fn label_length(text: &[u8]) -> Option<usize> {
+    let letters = &text[..text.iter().take_while(|byte| byte.is_ascii_alphabetic()).count()];
+    let has_one_case = letters.iter().all(u8::is_ascii_uppercase) || letters.iter().all(u8::is_ascii_lowercase);
+    let is_prefix = FORMS.iter().any(|(prefix, _)| text.starts_with(prefix.as_bytes()));
+    (has_one_case && matches!(text.get(letters.len()), Some(b'_' | b'-')) && !is_prefix).then_some(letters.len() + 1)
 }
 
 /// `line[shown]`, with `*` for each byte of a key, be it one that reaches outside.
@@ -150,7 +158,9 @@ mod tests {
     fn a_key_is_found_wherever_a_word_starts() {
         let random = "Zq7Xw2Vr9Tp4Mn6Lk1Jh8Gf3Dc5Bs0Aa1Bb";
         for key in [format!("sk-ant-api03-{random}"), format!("AIza{random}"), format!("eyJhbGc.eyJzdWI.{random}")] {
-            for before in ["", "bad key ", "\"", "\\n", "\\u0027", "Bearer%20", "?key=", "/", "--", "é"] {
+            for before in
+                ["", "bad key ", "\"", "\\n", "\\u0027", "Bearer%20", "?key=", "/", "--", "é", "API_KEY_", "key-"]
+            {
                 assert_eq!(found(&format!("{before}{key}. More")), [&key], "{before}");
             }
         }

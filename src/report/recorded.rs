@@ -54,10 +54,10 @@ pub(crate) struct ResponseCheck {
     /// How long the start may grow.
     window: usize,
     /// `None` until the start has shown how the body is to be read.
-    reading: Option<Reading>,
+    kind: Option<BodyKind>,
 }
 
-enum Reading {
+enum BodyKind {
     Stream(Dialect, Box<Checker>),
     /// The answer to a request that may have asked for no stream.
     NotStreamed,
@@ -67,11 +67,11 @@ enum Reading {
 
 impl ResponseCheck {
     pub(crate) fn new(settings: Settings, expected: Expectation, head: Option<Head>) -> Self {
-        Self { settings, expected, head, start: Vec::with_capacity(SAMPLE), window: WINDOW, reading: None }
+        Self { settings, expected, head, start: Vec::with_capacity(SAMPLE), window: WINDOW, kind: None }
     }
 
     pub(crate) fn feed(&mut self, mut bytes: &[u8]) {
-        while self.reading.is_none() && !bytes.is_empty() {
+        while self.kind.is_none() && !bytes.is_empty() {
             let (start, rest) = bytes.split_at(bytes.len().min(self.window - self.start.len()));
             self.start.extend_from_slice(start);
             bytes = rest;
@@ -86,20 +86,20 @@ impl ResponseCheck {
             {
                 self.window += self.settings.limits.line.clamp(1, 16 * WINDOW as u64) as usize;
             } else {
-                self.reading = Some(self.begin());
+                self.kind = Some(self.begin());
             }
         }
-        if let Some(Reading::Stream(_, checker)) = &mut self.reading {
+        if let Some(BodyKind::Stream(_, checker)) = &mut self.kind {
             checker.feed(bytes);
         }
     }
 
     /// Whether more of the body can change the entry.
     pub(crate) fn wants_more(&self) -> bool {
-        match &self.reading {
+        match &self.kind {
             None => true,
-            Some(Reading::Stream(_, checker)) => checker.exceeded().is_none(),
-            Some(Reading::NotStreamed | Reading::Unknown(_)) => false,
+            Some(BodyKind::Stream(_, checker)) => checker.exceeded().is_none(),
+            Some(BodyKind::NotStreamed | BodyKind::Unknown(_)) => false,
         }
     }
 
@@ -108,13 +108,13 @@ impl ResponseCheck {
         self.head.as_ref().and_then(Wire::announced_by).is_some() || Wire::opens_a_stream(&self.start)
     }
 
-    fn begin(&self) -> Reading {
+    fn begin(&self) -> BodyKind {
         let Expectation { is_call, stream, .. } = self.expected;
         let is_refusal = self.head.as_ref().is_some_and(|head| !head.is_success());
         if is_call && stream != Some(true) && !is_refusal && !self.is_stream() {
-            return Reading::NotStreamed;
+            return BodyKind::NotStreamed;
         }
-        self.dialect().map_or_else(Reading::Unknown, |dialect| Reading::Stream(dialect, self.checker(dialect)))
+        self.dialect().map_or_else(BodyKind::Unknown, |dialect| BodyKind::Stream(dialect, self.checker(dialect)))
     }
 
     /// The one that was given, or else that of the request's path, or else that of the events.
@@ -160,11 +160,11 @@ impl ResponseCheck {
     }
 
     pub(crate) fn finish(mut self, id: String, end: &BodyEnd) -> Entry {
-        let reading = self.reading.take().unwrap_or_else(|| self.begin());
-        let mut entry = match reading {
-            Reading::Stream(dialect, checker) => self.of_stream(id, dialect, *checker, end),
-            Reading::NotStreamed => self.of_answer(id, end),
-            Reading::Unknown(why) => match end {
+        let kind = self.kind.take().unwrap_or_else(|| self.begin());
+        let mut entry = match kind {
+            BodyKind::Stream(dialect, checker) => self.of_stream(id, dialect, *checker, end),
+            BodyKind::NotStreamed => self.of_non_streamed(id, end),
+            BodyKind::Unknown(why) => match end {
                 BodyEnd::Left(left) => Entry::skipped(id, None, left),
                 _ => Entry::not_run(id, None, why),
             },
@@ -194,13 +194,22 @@ impl ResponseCheck {
             entry.more_mut().abridged = Some(true);
         }
         match (self.head.as_ref().filter(|head| !head.is_success()), end) {
-            (Some(refusal), _) if self.expected.is_call => judge_refusal(&mut entry, dialect, refusal.status()),
+            (Some(refusal), _) => self.judge_refusal(&mut entry, dialect, refusal.status()),
             (_, BodyEnd::Left(why)) if !is_over => entry.withhold_pass(why),
             _ => {}
         }
         entry.detected = self.settings.dialect.is_none();
         entry.notes.extend(self.advice(&entry, dialect).map(str::to_owned));
         entry
+    }
+
+    /// A refusal shows nothing of how the server streams, so it never passes.
+    fn judge_refusal(&self, entry: &mut Entry, dialect: Dialect, status: u16) {
+        if http::is_server_error(status) && (self.expected.is_call || !self.expected.has_path) {
+            entry.findings.push(dialect.finding(&http::STATUS_UNEXPECTED, format!("the request gets status {status}")));
+            entry.verdict = Verdict::Fail;
+        }
+        entry.withhold_pass(&format!("the server refuses the request with status {status}"));
     }
 
     /// What may lie behind the verdict.
@@ -220,7 +229,7 @@ impl ResponseCheck {
     }
 
     /// A body that is no stream fails if a model sent it, and it cannot be an answer.
-    fn of_answer(&self, id: String, end: &BodyEnd) -> Entry {
+    fn of_non_streamed(&self, id: String, end: &BodyEnd) -> Entry {
         let skipped = |id, dialect| Entry::skipped(id, dialect, "the answer is not streamed, so it is not judged");
         let Some(of_path) = self.expected.dialect else { return skipped(id, self.settings.dialect) };
         let dialect = self.settings.dialect.unwrap_or(of_path);
@@ -239,13 +248,4 @@ impl ResponseCheck {
             None => self.of_stream(id, dialect, *self.checker(dialect), end),
         }
     }
-}
-
-/// A refusal shows nothing of how the server streams, so it never passes.
-fn judge_refusal(entry: &mut Entry, dialect: Dialect, status: u16) {
-    if http::is_server_error(status) {
-        entry.findings.push(dialect.finding(&http::STATUS_UNEXPECTED, format!("the request gets status {status}")));
-        entry.verdict = Verdict::Fail;
-    }
-    entry.withhold_pass(&format!("the server refuses the request with status {status}"));
 }

@@ -207,6 +207,36 @@ fn curls_last_word_says_how_the_transfer_ended() {
 }
 
 #[test]
+fn curls_remarks_are_no_part_of_the_body() {
+    let folder = Folder::new();
+    let check = |text: String| folder.write("a.txt", text).run("check a.txt");
+    let verbose = "< HTTP/1.1 200 OK\n< content-type: text/event-stream\n< cache-control: no-cache\n<\n";
+    let (whole, cut) = (chat("text"), chat("text.cut-between-events"));
+    check(format!("{verbose}{cut}* Operation timed out after 502 milliseconds\n")).says(2, &["the client left"]);
+    check(format!("{verbose}{}* Connection #0 to host localhost left intact\n", whole.trim_end()))
+        .says(1, &["event-unterminated"]);
+    let heading = "  % Total    % Received % Xferd  Average Speed\n     Dload  Upload   Total\n";
+    let row = "\r100   778    0   737  100    41  13453    748 --:--:-- --:--:-- --:--:-- 14407";
+    check(format!("{heading}{row}{}{row}\n", whole.trim_end())).says(1, &["event-unterminated"]);
+    check(format!("{heading}{row}{}{row}\n", whole.replacen("\"id\"", &format!("{row}\"id\""), 1)))
+        .says(0, &["1 passed"]);
+}
+
+#[test]
+fn a_head_says_when_there_is_no_stream_to_judge() {
+    let folder = Folder::new();
+    let refusal = |status: u16| format!("HTTP/1.1 {status} No\r\n\r\n{{\"error\":{{\"message\":\"No.\"}}}}");
+    folder.write("a.txt", refusal(500)).run("check a.txt").says(1, &["status-unexpected"]);
+    folder.write("a.txt", refusal(429)).run("check a.txt").says(2, &["status 429"]);
+    let head = HEAD.replacen('\n', "\ncontent-encoding: gzip\n", 1);
+    folder
+        .write("a.txt", [head.as_bytes(), b"\x1F\x8B\x08\0\0\0"].concat())
+        .run("check a.txt")
+        .says(2, &["--compressed"]);
+    folder.write("a.txt", head + &chat("text")).run("check a.txt").says(0, &["1 passed"]);
+}
+
+#[test]
 fn bytes_that_are_not_utf8_stay_so_in_a_paste() {
     let raw =
         chat("text").replace("17", "\x01").bytes().map(|byte| if byte == 1 { 0xC3 } else { byte }).collect::<Vec<_>>();

@@ -30,6 +30,7 @@ fn unnamed(events: &[&str]) -> String {
 fn one_that_may_be_the_text_or_a_failure_is_a_finding() {
     for (events, said) in [
         (&[TOKEN, r#"{"type":"tokne","text":"a"}"#, DONE][..], "`tokne` is not listed, and looks like `token`"),
+        (&[TOKEN, r#"{"type":"delta","text":"a"}"#, DONE], "`delta` is not listed and may hold a part of the answer"),
         (&[r#"{"type":"piece","text":"a"}"#, DONE], "`piece` is not listed and may hold the answer"),
         (&[r#"{"type":"text_delta","delta":"a"}"#, DONE], "`text_delta` is not listed and may hold the answer"),
         (&[r#"{"type":"error","message":"a"}"#, TOKEN, DONE], "`error` is not listed, and may tell of a failure"),

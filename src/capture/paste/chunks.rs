@@ -4,7 +4,7 @@ use std::io;
 
 use serde_json::Value;
 
-use super::{Guessing, Line, Paste, Wrapping, streams, unread};
+use super::{Alteration, Guessing, Line, Paste, streams, unread};
 use crate::dialect::Dialect;
 use crate::json::extent::Extent;
 use crate::turn::grammar::{DONE, Naming};
@@ -48,7 +48,7 @@ pub(super) fn frame(paste: &mut Paste, guessing: Guessing, given: Option<Dialect
     if has_renamed_members(&chunks[0], dialect) {
         return Err(unread::refusal("an SDK's objects under its own names for their members"));
     }
-    paste.note_reframed(Wrapping::Chunks);
+    paste.note_reframed(Alteration::Chunks);
     paste.lines = events(&chunks, Some(dialect));
 
     // No SDK hands the terminator on. After a cut answer there was none.

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
-use super::{Line, Paste, Wrapping, bytes_of};
+use super::{Alteration, Line, Paste, bytes_of};
 use crate::capture::heads;
 use crate::model::Ending;
 
@@ -13,14 +13,19 @@ use crate::model::Ending;
 static COUNT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[{}] \[\d+ bytes data\] *$").expect("a fixed pattern"));
 /// The rows of the meter, which have no line end of their own.
 static METER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(\s*(\d[\d.]*[kMG]?\s+){8}([-\d:]{7,8}\s+){3}\d[\d.]*[kMG]?)+\r?").expect("a fixed pattern")
+    Regex::new(r"(^|\r)(\s*(\d[\d.]*[kMG]?\s+){8}([-\d:]{7,8}\s+){3}\d[\d.]*[kMG]?)+\r?").expect("a fixed pattern")
+});
+/// What `curl -v` says when a transfer is over. It follows the body's last byte, be that a line end or not.
+static LAST_WORD: LazyLock<Regex> = LazyLock::new(|| {
+    let words = r"Connection #\d+ to host|Closing connection|transfer closed with|Recv failure|Operation timed out";
+    Regex::new(&format!(r#"\* ({words})[^"]*$"#)).expect("a fixed pattern")
 });
 
 pub(super) fn strip(paste: &mut Paste) -> io::Result<()> {
     if paste.lines.iter().take_while(|line| !line.is_of_event()).any(|line| line.text.contains("% Total    % Received"))
     {
-        paste.sure |= Wrapping::Curl;
-        strip_meter(&mut paste.lines);
+        paste.sure |= Alteration::Curl;
+        strip_meter(paste);
     }
     let is_verbose = paste.lines.iter().any(|line| line.text.starts_with("< HTTP/"));
     // A capture that only starts with a head may be byte for byte what came.
@@ -30,19 +35,32 @@ pub(super) fn strip(paste: &mut Paste) -> io::Result<()> {
         head.push(end);
         paste.head = Some(heads::parse(&bytes_of(&head))?);
         if !starts_with_head {
-            paste.sure |= Wrapping::Curl;
+            paste.sure |= Alteration::Curl;
         }
     }
     Ok(())
 }
 
-fn strip_meter(lines: &mut Vec<Line>) {
-    lines.retain_mut(|line| {
+fn strip_meter(paste: &mut Paste) {
+    paste.lines.retain_mut(|line| {
         let is_heading = line.text.contains("% Total    % Received") || line.text.contains("Dload  Upload");
-        let meter = METER.find(&line.text).map(|meter| meter.end());
-        line.text.drain(..meter.unwrap_or(0));
-        !is_heading && (meter.is_none() || !line.text.is_empty())
+        let last_row = METER.find_iter(&line.text).last().map(|row| row.end());
+        let ends_in_a_row = last_row == Some(line.text.len());
+        line.text = METER.replace_all(&line.text, "").into_owned();
+        let is_of_body = !is_heading && (last_row.is_none() || !line.text.is_empty());
+        if is_of_body {
+            paste.is_unended = ends_in_a_row;
+        }
+        is_of_body
     });
+}
+
+/// How the transfer ended, if a remark of `curl -v` says that it did not end well.
+fn ending_in(remark: &str) -> Option<Ending> {
+    if remark.starts_with("transfer closed with") || remark.starts_with("Recv failure") {
+        return Some(Ending::Reset);
+    }
+    (remark.starts_with("Operation timed out") || remark.starts_with("Failure writing")).then_some(Ending::Hold)
 }
 
 /// Takes the lines of `curl -v` out, and gives those of the last head.
@@ -51,10 +69,16 @@ fn take_verbose(paste: &mut Paste) -> Vec<Line> {
     let mut body: Vec<Line> = Vec::new();
     let mut is_broken_off = false;
     for mut line in std::mem::take(&mut paste.lines) {
+        if let Some(word) = line.text.contains("* ").then(|| LAST_WORD.find(&line.text)).flatten()
+            && word.start() > 0
+        {
+            paste.ending = ending_in(&word.as_str()["* ".len()..]).unwrap_or(paste.ending);
+            paste.is_unended = true;
+            line.text.truncate(word.start());
+        }
         let (mark, rest) = line.text.split_once(char::is_whitespace).unwrap_or((&line.text, ""));
         match mark {
-            "*" if rest.starts_with("transfer closed with") => paste.ending = Ending::Reset,
-            "*" => {}
+            "*" => paste.ending = ending_in(rest).unwrap_or(paste.ending),
             ">" => read_request_line(paste, rest),
             "<" if rest.starts_with("HTTP/") => head = vec![line.beside(rest)],
             "<" => head.extend(Some(line.beside(rest.trim_end())).filter(|header| !header.is_blank())),

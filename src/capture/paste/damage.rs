@@ -1,7 +1,7 @@
 //! What copying does to a stream, and what a faulty server may do just as well. Each repair is a guess.
 
 use super::events::is_open;
-use super::{Line, Paste, Wrapping};
+use super::{Alteration, Line, Paste};
 
 /// What editors and web pages put in the place of a space or a quote.
 const SPACE: char = '\u{A0}';
@@ -28,22 +28,27 @@ pub(super) fn restore_characters(paste: &mut Paste) {
         if has_other_quotes {
             QUOTES.iter().for_each(|quote| line.text = line.text.replace(quote, "\""));
         }
-        paste.guessed |= Wrapping::Characters;
+        paste.guessed |= Alteration::Characters;
     }
 }
 
 pub(super) fn repair(paste: &mut Paste) {
-    drop_chunk_sizes(paste);
+    if let Some(lines) = without_chunk_sizes(&paste.lines) {
+        paste.lines = lines;
+        paste.guessed |= Alteration::ChunkSizes;
+    }
     join_wrapped(paste);
     drop_words(paste);
 }
 
-/// A chunk of HTTP/1.1 stands between a line with its size and a line end of its own.
-fn drop_chunk_sizes(paste: &mut Paste) -> Option<()> {
-    let mut rest = paste.lines.iter();
+/// A chunk of HTTP/1.1 stands between a line with its size and a line end of its own, so `data: 1\n\n` comes as the
+/// lines `9`, `data: 1` and two empty ones. `None` if the text is not made of such chunks.
+fn without_chunk_sizes(chunked: &[Line]) -> Option<Vec<Line>> {
+    let mut rest = chunked.iter();
     let mut lines: Vec<Line> = Vec::new();
     while let Some(size) = rest.find(|line| !line.is_blank()) {
         let size = usize::from_str_radix(&size.text, 16).ok()?;
+        // The chunk's text so far, and the line ends in it.
         let (mut bytes, mut ends) = (0, 0);
         for line in rest.by_ref() {
             match lines.last_mut().filter(|_| ends == 0) {
@@ -60,11 +65,7 @@ fn drop_chunk_sizes(paste: &mut Paste) -> Option<()> {
         }
     }
     lines.pop_if(|last| last.text.is_empty());
-    if lines.iter().any(|line| line.is_of_event() || line.is_json()) {
-        paste.lines = lines;
-        paste.guessed |= Wrapping::ChunkSizes;
-    }
-    Some(())
+    lines.iter().any(|line| line.is_of_event() || line.is_json()).then_some(lines)
 }
 
 /// Joins the lines of JSON data, if each was broken where its next word did not fit.
@@ -93,7 +94,7 @@ fn join_wrapped(paste: &mut Paste) {
     if !joined.is_empty() {
         paste.lines = lines;
         paste.joined = joined;
-        paste.guessed |= Wrapping::WrappedLines;
+        paste.guessed |= Alteration::WrappedLines;
     }
 }
 
@@ -112,10 +113,10 @@ fn drop_words(paste: &mut Paste) {
     let end = last + 1 + lines[last + 1..].iter().take_while(|line| is_broken && !line.is_blank()).count();
     if let Some(words) = lines[end..].iter().position(|line| !line.is_blank()) {
         lines.truncate(end + words);
-        paste.guessed |= Wrapping::Words;
+        paste.guessed |= Alteration::Words;
     }
     if !lines[..first].iter().all(Line::is_blank) {
         lines.drain(..first);
-        paste.guessed |= Wrapping::Words;
+        paste.guessed |= Alteration::Words;
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::de::IgnoredAny;
 
-use super::{Guessing, Line, Paste, Wrapping, chunks, streams};
+use super::{Alteration, Guessing, Line, Paste, chunks, streams};
 use crate::dialect::Dialect;
 
 /// Whether `data` starts a JSON object and does not end it.
@@ -21,16 +21,16 @@ pub(super) fn restore(paste: &mut Paste, guessing: Guessing, dialect: Option<Dia
         return;
     }
     // No copy keeps the white space of an empty line as it was, or the empty lines at its end.
-    let mut has_changed = Wrapping::Characters | Wrapping::LastBlankLine;
+    let mut has_changed = Alteration::Characters | Alteration::LastBlankLine;
     if paste.lines.iter().all(|line| line.text.is_empty() || !line.is_blank()) {
-        has_changed -= Wrapping::Characters;
+        has_changed -= Alteration::Characters;
     }
     paste.lines.iter_mut().filter(|line| line.is_blank()).for_each(|line| line.text.clear());
     let latest = paste.lines.rsplit(Line::is_blank).next().unwrap_or_default();
-    let is_cut = is_open(&Vec::from_iter(latest.iter().filter_map(Line::data)).join("\n"));
+    let is_cut = paste.is_unended || is_open(&Vec::from_iter(latest.iter().filter_map(Line::data)).join("\n"));
     match latest.last().filter(|_| !is_cut && latest.iter().any(Line::is_of_event)) {
         Some(last) => paste.lines.push(last.beside("")),
-        None => has_changed -= Wrapping::LastBlankLine,
+        None => has_changed -= Alteration::LastBlankLine,
     }
     if paste.sure.is_empty() {
         paste.guessed |= has_changed;
@@ -55,9 +55,9 @@ fn redivide(paste: &mut Paste) -> bool {
     }
     paste.lines.splice(first..=last, divided);
     if are_doubled {
-        paste.guessed |= Wrapping::BlankLines;
+        paste.guessed |= Alteration::BlankLines;
     } else {
-        paste.note_reframed(Wrapping::BlankLines);
+        paste.note_reframed(Alteration::BlankLines);
     }
     true
 }
@@ -76,7 +76,7 @@ fn rename(paste: &mut Paste, given: Option<Dialect>) {
     let named: Vec<_> = named.collect();
     if named.len() > paste.lines.len() {
         paste.lines = named;
-        paste.guessed |= Wrapping::Names;
+        paste.guessed |= Alteration::Names;
     }
 }
 

@@ -1,6 +1,6 @@
 //! Blocks of code in Markdown.
 
-use super::{Line, Paste, Wrapping};
+use super::{Alteration, Line, Paste};
 
 /// The indent or the quote marks before a fence, if `line` is one.
 fn margin(line: &Line) -> Option<&str> {
@@ -24,7 +24,7 @@ pub(super) fn blocks(lines: &[Line]) -> Vec<Paste> {
                 line.text.strip_prefix(margin).or(line.text.strip_prefix(margin.trim_end())).unwrap_or(&line.text),
             )
         };
-        Paste { lines: lines.iter().map(inside).collect(), sure: Wrapping::Fence.into(), ..Paste::default() }
+        Paste { lines: lines.iter().map(inside).collect(), sure: Alteration::Fence.into(), ..Paste::default() }
     };
     lines.iter().filter_map(margin).zip(parts().skip(1)).step_by(2).map(block).collect()
 }

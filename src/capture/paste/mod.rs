@@ -36,7 +36,7 @@ const BAD_BYTE: char = '\0';
 static COLOUR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\x1B\[[\d;]*[mK]").expect("a fixed pattern"));
 
 #[derive(EnumSetType, Debug)]
-enum Wrapping {
+enum Alteration {
     Fence,
     Prompt,
     Curl,
@@ -53,7 +53,7 @@ enum Wrapping {
     Streams,
 }
 
-impl Wrapping {
+impl Alteration {
     fn in_words(self) -> &'static str {
         match self {
             Self::Fence => "a Markdown fence",
@@ -63,7 +63,7 @@ impl Wrapping {
             Self::Indent => "an indent",
             Self::Words => "text around the stream",
             Self::Characters => "spaces or quotes changed",
-            Self::ChunkSizes => "HTTP's chunk sizes, as `curl --raw` prints them",
+            Self::ChunkSizes => "the chunk sizes of `curl --raw`",
             Self::WrappedLines => "long lines wrapped",
             Self::Chunks => "the events as bare JSON",
             Self::BlankLines => "its blank lines lost or doubled",
@@ -74,8 +74,11 @@ impl Wrapping {
     }
 }
 
-fn in_words(wrappings: EnumSet<Wrapping>) -> String {
-    Vec::from_iter(wrappings.iter().map(Wrapping::in_words)).join(" and ")
+fn in_words(alterations: EnumSet<Alteration>) -> String {
+    match &Vec::from_iter(alterations.iter().map(Alteration::in_words))[..] {
+        [several @ .., last] if !several.is_empty() => format!("{} and {last}", several.join(", ")),
+        one => one.concat(),
+    }
 }
 
 /// One line, without its end.
@@ -146,16 +149,18 @@ fn bytes_of(lines: &[Line]) -> Vec<u8> {
     bytes
 }
 
-/// One response, on its way out of its wrappings.
+/// One response, on its way out of its alterations.
 #[derive(Clone, Default)]
 struct Paste {
     lines: Vec<Line>,
     /// The numbers of the lines that were joined to the line before them.
     joined: Vec<u64>,
     /// What was taken off that no server sends.
-    sure: EnumSet<Wrapping>,
+    sure: EnumSet<Alteration>,
     /// What was taken off that a server may have sent.
-    guessed: EnumSet<Wrapping>,
+    guessed: EnumSet<Alteration>,
+    /// curl's own words follow its last line at once, so the server sent no line end there.
+    is_unended: bool,
     head: Option<Head>,
     request: Request,
     ending: Ending,
@@ -170,13 +175,13 @@ pub(super) enum Guessing {
 
 /// The responses in a text.
 #[derive(Default)]
-pub(super) struct Reading {
+pub(super) struct Unwrapped {
     pastes: Vec<Paste>,
     /// The text that is no part of any of them, and may hold a credential.
     pub(super) other_lines: Vec<String>,
 }
 
-impl Reading {
+impl Unwrapped {
     pub(super) fn of(saved: &[u8], guessing: Guessing, dialect: Option<Dialect>) -> io::Result<Self> {
         if saved.contains(&0) {
             return Ok(Self::default());
@@ -241,7 +246,7 @@ impl Reading {
 
     /// The same of a text's start, whose ending says nothing.
     pub(super) fn guesses_before_the_end(&self) -> bool {
-        self.pastes.iter().any(|paste| !(paste.guessed - Wrapping::LastBlankLine).is_empty())
+        self.pastes.iter().any(|paste| !(paste.guessed - Alteration::LastBlankLine).is_empty())
     }
 
     pub(super) fn into_responses<'a>(mut self) -> Vec<Response<'a>> {
@@ -267,21 +272,23 @@ impl Paste {
 
     /// Whether it is from a log, whose writer chose what to keep of the framing.
     fn is_logged(&self) -> bool {
-        self.sure.contains(Wrapping::Prefix)
+        self.sure.contains(Alteration::Prefix)
     }
 
     /// Notes the repair of a framing, which is a guess unless it is from a log.
-    fn note_reframed(&mut self, wrapping: Wrapping) {
-        *(if self.is_logged() { &mut self.sure } else { &mut self.guessed }) |= wrapping;
+    fn note_reframed(&mut self, alteration: Alteration) {
+        *(if self.is_logged() { &mut self.sure } else { &mut self.guessed }) |= alteration;
     }
 
     fn into_response<'a>(self) -> Response<'a> {
-        let wrappings = self.sure | self.guessed;
-        let note = format!("read as a paste with {}; line ends are not judged", in_words(wrappings));
+        let alterations = self.sure | self.guessed;
+        let note = format!("read as a paste with {}; line ends are not judged", in_words(alterations));
         let body = if self.head.is_none() && self.lines.iter().all(Line::is_blank) {
             Body::NeverCame("curl got no response".to_owned())
         } else {
-            Body::of(bytes_of(&self.lines))
+            let mut bytes = bytes_of(&self.lines);
+            bytes.pop_if(|_| self.is_unended);
+            Body::of(bytes)
         };
         Response {
             entry: None,
@@ -289,7 +296,7 @@ impl Paste {
             request: self.request,
             body,
             ending: self.ending,
-            unwrapped: (!wrappings.is_empty()).then_some(note),
+            unwrapped: (!alterations.is_empty()).then_some(note),
             lines: Lines(self.lines.iter().map(|line| line.number).collect()),
         }
     }

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 
 use super::events::is_open;
-use super::{Guessing, Line, Paste, Wrapping};
+use super::{Alteration, Guessing, Line, Paste};
 
 /// The most bytes of a prefix.
 const LONGEST: usize = 200;
@@ -71,8 +71,8 @@ pub(super) fn strip(paste: &mut Paste, guessing: Guessing) {
     let (pattern, is_sure) = (pattern_of(usual), SURE_SIGN.is_match(usual));
     let Ok(prefix) = Regex::new(&format!(r"^\s*{pattern}\s*")) else { return };
     match guessing {
-        _ if is_sure => paste.sure |= Wrapping::Prefix,
-        Guessing::Yes => paste.guessed |= if pattern.is_empty() { Wrapping::Indent } else { Wrapping::Prefix },
+        _ if is_sure => paste.sure |= Alteration::Prefix,
+        Guessing::Yes => paste.guessed |= if pattern.is_empty() { Alteration::Indent } else { Alteration::Prefix },
         Guessing::No => return,
     }
     let is_log = pattern.contains("[0-9") || pattern.contains(char::is_alphabetic);

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::{Guessing, Line, Paste, Wrapping, bytes_of, unread};
+use super::{Alteration, Guessing, Line, Paste, bytes_of, unread};
 use crate::check::Checker;
 use crate::dialect::Dialect;
 use crate::model::Finding;
@@ -38,12 +38,12 @@ pub(super) fn split(mut paste: Paste, guessing: Guessing, given: Option<Dialect>
     let mut lines = std::mem::take(&mut paste.lines);
     let starts = later_starts(&lines, dialect);
     if !starts.is_empty() {
-        paste.guessed |= Wrapping::Streams;
+        paste.guessed |= Alteration::Streams;
     }
     let bare = Paste { sure: paste.sure, guessed: paste.guessed, ..Paste::default() };
     let mut pastes =
         Vec::from_iter(starts.iter().rev().map(|start| Paste { lines: lines.split_off(*start), ..bare.clone() }));
-    pastes.push(Paste { lines, ..paste });
+    pastes.push(Paste { lines, is_unended: false, ..paste });
     pastes.reverse();
     // How the transfer ended is told of the last.
     let ending = std::mem::take(&mut pastes[0].ending);

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
-use super::{Line, Paste, Wrapping, command};
+use super::{Alteration, Line, Paste, command};
 use crate::model::Ending;
 
 /// curl's error, which may follow a part of a line of the body.
@@ -43,11 +43,11 @@ pub(super) fn runs(block: Paste) -> Vec<Paste> {
         // Among events, what looks like a prompt may be a part of some answer that broke its line.
         let may_be_prompt = !has_events
             || place > last_event
-            || run.sure.contains(Wrapping::Prompt)
+            || run.sure.contains(Alteration::Prompt)
             || command::after_curl(line).is_some();
         let is_prompt = may_be_prompt && is_prompt(line);
         if is_prompt || (has_events && line.is_status()) {
-            run.sure |= if is_prompt { Wrapping::Prompt } else { Wrapping::Curl };
+            run.sure |= if is_prompt { Alteration::Prompt } else { Alteration::Curl };
             let next = Paste { sure: run.sure, guessed: run.guessed, ..Paste::default() };
             runs.extend(Some(std::mem::replace(&mut run, next)).filter(|_| has_output));
             (has_output, has_events) = (false, false);
@@ -82,6 +82,6 @@ fn take_ending(run: &mut Paste) {
     };
     run.lines[place].text.truncate(start);
     run.lines.truncate(place + usize::from(start > 0));
-    run.sure |= Wrapping::Curl;
+    run.sure |= Alteration::Curl;
     run.ending = ending;
 }

@@ -64,6 +64,8 @@ impl Unlisted {
         if let Some(meant) = declared.event(|listed| is_misspelt(&kind, data, listed)) {
             let message = format_args!("`{shown}` is not listed, and looks like `{}`", meant.kind);
             turn.flag(&EVENT_UNLISTED, data, message);
+        } else if is_named_as_a_delta(&kind) && has_text_where_listed(declared, data) {
+            turn.flag(&EVENT_UNLISTED, data, format_args!("`{shown}` is not listed and may hold a part of the answer"));
         } else if mentions(&kind, TOOL) || mentions(&kind, NOTICE) {
             // A tool that fails, or an attempt that is made again, does not fail the turn.
         } else if tells_of_failure(&kind, data) {
@@ -104,6 +106,16 @@ fn is_misspelt(kind: &str, data: Json<'_>, listed: &Event) -> bool {
     strsim::osa_distance(&given, &meant) <= (meant.len() / 5).clamp(1, 2)
 }
 
+/// `text_delta` is. `reasoning_delta` is of another channel, and `message` may repeat the answer.
+fn is_named_as_a_delta(kind: &str) -> bool {
+    let words = names::split(kind);
+    mentions(kind, &["delta", "token", "chunk"]) && words.iter().all(|word| TEXT.contains(&word.as_str()))
+}
+
+fn has_text_where_listed(declared: &Declaration, data: Json<'_>) -> bool {
+    declared.has(|listed| has_text(listed.says.text.as_ref(), data))
+}
+
 fn tells_of_failure(kind: &str, data: Json<'_>) -> bool {
     let is_set = |error: Json<'_>| error.is_text() || error.raw() == "true" || error.members().next().is_some();
     let has_failed = |member| data.string(member).is_some_and(|state| ERROR.contains(&&*state.to_lowercase()));
@@ -112,11 +124,10 @@ fn tells_of_failure(kind: &str, data: Json<'_>) -> bool {
 
 /// Whether it has a string where a listed event has its text, or where a name suggests some.
 fn may_be_text(declared: &Declaration, kind: Option<&str>, data: Json<'_>) -> bool {
-    let is_where_listed = declared.has(|listed| has_text(listed.says.text.as_ref(), data));
     let is_named_so = |(name, value): (Json<'_>, Json<'_>)| {
         let is_there = value.is_text() || value.kind() == Kind::Object;
         is_there && name.as_str().is_some_and(|name| names::ends_in(&name, TEXT))
     };
     let may_be_a_delta = kind.is_none_or(|kind| mentions(kind, TEXT));
-    is_where_listed || (may_be_a_delta && data.members().any(is_named_so))
+    has_text_where_listed(declared, data) || (may_be_a_delta && data.members().any(is_named_so))
 }

@@ -70,13 +70,13 @@ pub(super) struct Passage {
 
 enum State {
     Asked,
-    Answering(Box<Answer>),
+    Flowing(Box<Flow>),
     /// It has its entry, or needs none.
     Done,
 }
 
 /// A response that is flowing.
-struct Answer {
+struct Flow {
     head: Head,
     /// It has a row, whatever its body is.
     is_wanted: bool,
@@ -138,7 +138,7 @@ impl Passage {
             Ok(decoder) => (decoder, None),
             Err(unknown) => (Decoder::default(), Some(unknown)),
         };
-        self.state = State::Answering(Box::new(Answer {
+        self.state = State::Flowing(Box::new(Flow {
             check: ResponseCheck::new((self.tap.settings)(), expected, Some(head.clone())),
             head,
             is_wanted,
@@ -151,10 +151,10 @@ impl Passage {
     }
 
     pub(super) fn feed(&mut self, piece: &[u8]) {
-        let State::Answering(answer) = &mut self.state else { return };
-        let before = answer.length;
-        answer.decode(Some(piece), self.started.elapsed(), self.tap.most);
-        if before < TELLING && answer.length >= TELLING && !answer.is_wanted && !answer.check.is_stream() {
+        let State::Flowing(flow) = &mut self.state else { return };
+        let before = flow.length;
+        flow.decode(Some(piece), self.started.elapsed(), self.tap.most);
+        if before < TELLING && flow.length >= TELLING && !flow.is_wanted && !flow.check.is_stream() {
             self.end_unrelated();
         }
     }
@@ -168,9 +168,9 @@ impl Passage {
     }
 
     fn conclude(&mut self, end: BodyEnd, is_still_open: bool) {
-        let State::Answering(mut answer) = std::mem::replace(&mut self.state, State::Done) else { return };
-        answer.decode(None, self.started.elapsed(), self.tap.most);
-        let Answer { head, is_wanted, check, trouble, copy, arrivals, .. } = *answer;
+        let State::Flowing(mut flow) = std::mem::replace(&mut self.state, State::Done) else { return };
+        flow.decode(None, self.started.elapsed(), self.tap.most);
+        let Flow { head, is_wanted, check, trouble, copy, arrivals, .. } = *flow;
         let is_stream = check.is_stream();
         if !is_stream && !is_wanted {
             return self.end_unrelated();
@@ -249,7 +249,7 @@ impl Drop for Passage {
     }
 }
 
-impl Answer {
+impl Flow {
     /// Checks the next piece of the body or, without one, what the decoder has held back.
     fn decode(&mut self, piece: Option<&[u8]>, at: Duration, most: usize) {
         if self.trouble.is_some() || !self.check.wants_more() {
