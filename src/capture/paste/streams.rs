@@ -43,11 +43,12 @@ pub(super) fn split(mut paste: Paste, guessing: Guessing, given: Option<Dialect>
     let bare = Paste { sure: paste.sure, guessed: paste.guessed, ..Paste::default() };
     let mut pastes =
         Vec::from_iter(starts.iter().rev().map(|start| Paste { lines: lines.split_off(*start), ..bare.clone() }));
-    pastes.push(Paste { lines, is_unended: false, ..paste });
-    pastes.reverse();
     // How the transfer ended is told of the last.
-    let ending = std::mem::take(&mut pastes[0].ending);
-    pastes.last_mut().expect("there is a first").ending = ending;
+    let (ending, is_unended) = (std::mem::take(&mut paste.ending), std::mem::take(&mut paste.is_unended));
+    pastes.push(Paste { lines, ..paste });
+    pastes.reverse();
+    let last = pastes.last_mut().expect("there is a first");
+    (last.ending, last.is_unended) = (ending, is_unended);
     if pastes.iter().any(|paste| paste.is_logged() && is_mixed(&findings(&paste.lines, dialect))) {
         return Err(unread::refusal("a log that may mix the events of several requests"));
     }
