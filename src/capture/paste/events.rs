@@ -14,7 +14,8 @@ pub(super) fn restore(paste: &mut Paste, guessing: Guessing, dialect: Option<Dia
     if !paste.lines.iter().any(Line::is_of_event) {
         return;
     }
-    if (guessing == Guessing::Yes || paste.is_logged()) && redivide(paste) && guessing == Guessing::Yes {
+    let was_redivided = (guessing == Guessing::Yes || paste.is_logged()) && redivide(paste);
+    if was_redivided && guessing == Guessing::Yes {
         rename(paste, dialect);
     }
     if guessing == Guessing::No && paste.sure.is_empty() {
