@@ -22,7 +22,8 @@ MISTAKES = {
 def test_every_bedrock_recording_reads_as_botocore_reads_it(tmp_path):
     checked = Run("check", SHARED / "bedrock-recordings")
     assert (len(checked.having("pass")), checked.findings()) == (23, []), checked
-    for number, (path, case) in enumerate(checked.cases.items()):
+    for number, path in enumerate(checked.having("pass")):
+        case = checked.cases[path]
         (tmp_path / f"{number}.eventstream").symlink_to(path)
         fixture = {"format_version": 1, "dialect": "bedrock", "group": "legal", "transcript": case["transcript"]}
         (tmp_path / f"{number}.json").write_text(json.dumps(fixture))

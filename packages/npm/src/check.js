@@ -36,7 +36,8 @@ export async function check(stream, settings = {}) {
     // The kit judges a file with this extension byte for byte, whatever its wire.
     const capture = join(folder, "stream.sse");
     await writeFile(capture, saved);
-    return run(["check", capture, ...flags({ dialect })], options, folder);
+    // A refusal's status is in the transcript, for the caller to judge.
+    return run(["check", capture, ...flags({ dialect, allow: "http/status-unexpected" })], options, folder);
   });
 }
 

@@ -147,6 +147,12 @@ export const reportFlags = (folder) => flags({ format: "json", output: join(fold
 export const readReport = async (folder) => JSON.parse(await readFile(join(folder, "report.json"), "utf8"));
 
 /**
+ * The command has no verdict on a refusal. Here it is a turn that failed, which the caller may expect.
+ * @param {Report} report
+ */
+const isOfARefusal = (report) => report.kind === "check" && Boolean(report.cases[0].transcript?.error?.status);
+
+/**
  * Runs a command that gives a report, which goes through `folder`.
  * @param {string[]} words
  * @param {string[]} options
@@ -155,10 +161,12 @@ export const readReport = async (folder) => JSON.parse(await readFile(join(folde
  */
 export async function run(words, options, folder) {
   const { status, printed, complaint } = await new Kit([...words, ...reportFlags(folder), ...listed(options)]).finish();
-  if (status !== 0 && status !== 1) throw new CouldNotRun(complaint);
+  if (status !== 0 && status !== 1 && !(await readReport(folder).then(isOfARefusal, () => false))) {
+    throw new CouldNotRun(complaint);
+  }
   const report = await readReport(folder);
   return {
-    conforms: status === 0,
+    conforms: status !== 1,
     text: printed.replaceAll(folder + sep, ""),
     report,
     findings: report.cases.flatMap((entry) => entry.findings ?? []),

@@ -27,6 +27,7 @@ test("a failed turn passes only if it is expected", async () => {
   const refusal = () => Response.json({ error: { message: "no such route" } }, { status: 404 });
   await assert.rejects(assertConforms(refusal()), /`error`, not `complete`.*404/s);
   assert.equal((await assertConforms(refusal(), { outcome: "error" })).error.status, 404);
+  assert.equal((await assertConforms(Response.json({}, { status: 500 }), { outcome: "error" })).error.status, 500);
 });
 
 test("events of no dialect pass only as plain SSE", async () => {

@@ -29,7 +29,8 @@ def check(stream: bytes | str | Response, *, dialect: str | None = None, options
         # The kit judges a file with this extension byte for byte, whatever its wire.
         capture = folder / "stream.sse"
         capture.write_bytes(_as_saved(stream))
-        return run(["check", str(capture), *flags(dialect=dialect)], options, folder)
+        # A refusal's status is in the transcript, for the caller to judge.
+        return run(["check", str(capture), *flags(dialect=dialect, allow="http/status-unexpected")], options, folder)
 
 
 def assert_conforms(

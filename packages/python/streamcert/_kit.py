@@ -112,9 +112,15 @@ def run(words: Sequence[str], options: Sequence[str], folder: Path) -> Result:
     report = folder / "report.json"
     with started([*words, *report_flags(report), *listed(options)]) as kit:
         text, complaint = kit.communicate()
-    if kit.returncode not in (0, 1):
+    if kit.returncode not in (0, 1) and not (report.exists() and _is_of_a_refusal(read_report(report))):
         raise CouldNotRun(complaint.strip())
-    return Result(kit.returncode == 0, text.replace(f"{folder}{os.sep}", ""), read_report(report))
+    return Result(kit.returncode != 1, text.replace(f"{folder}{os.sep}", ""), read_report(report))
+
+
+def _is_of_a_refusal(report: dict[str, Any]) -> bool:
+    """The command has no verdict on a refusal. Here it is a turn that failed, which the caller may expect."""
+    error = report["cases"][0].get("transcript", {}).get("error") if report["kind"] == "check" else None
+    return bool(error and error.get("status"))
 
 
 def report_flags(path: Path) -> list[str]:
