@@ -155,7 +155,7 @@ def test_a_key_in_the_upstreams_request_is_in_no_report_or_file(tmp_path):
         [KIT, "matrix", "--format", "html", tmp_path / "report.json"], capture_output=True, text=True
     ).stdout
     assert "Upstream call 1, in openai-chat" in page
-    assert key not in "".join(path.read_text() for path in tmp_path.rglob("*.*"))
+    assert key not in "".join(path.read_text() for path in tmp_path.rglob("*") if path.is_file())
     assert "THE END" not in certify(CHAT, edit, "--case", "request-stop", "--redact").stdout
 
 

@@ -102,8 +102,8 @@ def test_no_credential_is_written_anywhere(tmp_path):
     with serving(Hostile, "echo-credentials") as url:
         words = ["-m", "m", "-H", "Authorization: Bearer header-secret-value", "--save", tmp_path, "--case", "text"]
         run = Run("server", f"{url}/v1?token=query-secret-value", *words, "-o", "-", *outputs)
-    written = [path.read_text() for path in tmp_path.iterdir()]
-    assert (run.status, len(written)) == (1, 6)
+    written = [path.read_text() for path in tmp_path.rglob("*") if path.is_file()]
+    assert (run.status, len(written)) == (1, 8)
     assert "masked" in (tmp_path / "text.sse.masked").read_text()
     assert not any("secret-value" in text for text in [*written, run.stdout, run.stderr])
 
