@@ -169,6 +169,16 @@ fn as_final(output: &mut Schema) {
     });
 }
 
+/// The helpers do not look into the parts of a failed response's items.
+fn as_failed(response: &mut Schema) {
+    metadata(response);
+    adjust(response, &["output", "[]"], |item| {
+        let variants = item.get_mut("oneOf").and_then(Value::as_array_mut).into_iter().flatten();
+        let parts = variants.filter_map(|variant| variant.pointer_mut("/properties/content/items"));
+        parts.filter_map(|part| <&mut Schema>::try_from(part).ok()).for_each(metadata);
+    });
+}
+
 pub(super) type Snapshot = Numbered<Holder>;
 
 #[derive(Serialize, JsonSchema)]
@@ -209,7 +219,7 @@ pub(super) struct Holder {
 /// OpenAI itself may leave the `output` out of a failure.
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Failed {
-    #[schemars(transform = metadata)]
+    #[schemars(transform = as_failed)]
     pub(super) response: Response,
     /// Not OpenAI's: some servers put the error here, where readers do not look.
     #[serde(skip_serializing_if = "Option::is_none")]
