@@ -10,6 +10,7 @@ use strum::{EnumDiscriminants, VariantArray};
 pub(super) use super::wire_items::*;
 use crate::dialect::schema::{adjust, metadata, needed, needed_in_variants, open};
 use crate::dialect::tags::Tags;
+use crate::turn::rules::envelope::MEMBER_INVALID;
 
 pub(super) static EVENTS: Tags<Event> = Tags::new();
 
@@ -163,6 +164,7 @@ fn as_added_part(event: &mut Schema) {
 
 /// The helpers go through a response's items by their ids, also in one that failed.
 fn as_final(output: &mut Schema) {
+    output.insert("x-invalid".to_owned(), MEMBER_INVALID.name.into());
     adjust(output, &["[]"], |item| {
         needed(item);
         needed_in_variants(item, &["id"]);
@@ -339,25 +341,19 @@ pub(super) struct Progress {}
 /// An event about one of a shell call's commands.
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Command {
-    #[schemars(transform = metadata)]
     output_index: u64,
-    #[schemars(transform = metadata)]
     command_index: u64,
 }
 
 #[derive(Serialize, JsonSchema)]
 pub(super) struct CommandOutputDelta {
-    #[schemars(transform = metadata)]
     command_index: u64,
-    #[schemars(transform = metadata)]
     delta: Map<String, Value>,
 }
 
 #[derive(Serialize, JsonSchema)]
 pub(super) struct CommandOutput {
-    #[schemars(transform = metadata)]
     command_index: u64,
-    #[schemars(transform = metadata)]
     output: Vec<Value>,
 }
 
