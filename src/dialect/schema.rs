@@ -33,6 +33,11 @@ pub(super) fn expected(schema: &mut Schema) {
 /// Marks a member that an official reader throws on, inside or in place of one that is marked as metadata.
 pub(super) fn needed(schema: &mut Schema) {
     schema.insert("x-missing".to_owned(), MEMBER_MISSING.name.into());
+    strict_if_present(schema);
+}
+
+/// Marks a member that an official reader throws on if it is there and wrong.
+pub(super) fn strict_if_present(schema: &mut Schema) {
     schema.insert("x-invalid".to_owned(), MEMBER_INVALID.name.into());
 }
 
@@ -44,10 +49,8 @@ pub(super) fn metadata_if_typed(schema: &mut Schema) {
 
 /// Marks the members with these names as [`needed`], in each variant of a union that has one.
 pub(super) fn needed_in_variants(union: &mut Schema, names: &[&str]) {
-    for variant in union.get_mut("oneOf").and_then(Value::as_array_mut).into_iter().flatten() {
-        let members = variant["properties"].as_object_mut().into_iter().flatten();
-        let named = members.filter(|(name, _)| names.contains(&name.as_str()));
-        named.filter_map(|(_, member)| <&mut Schema>::try_from(member).ok()).for_each(needed);
+    for name in names {
+        adjust_in_variants(union, &[name], needed);
     }
 }
 
@@ -88,8 +91,21 @@ pub(super) fn adjust(schema: &mut Schema, path: &[&str], transform: fn(&mut Sche
     if schema.get("$ref").is_some() {
         return;
     }
+    transform(member(schema.pointer_mut(&pointer(path))).expect("a test makes every schema"));
+}
+
+/// The same, in each variant of a union that has the member.
+pub(super) fn adjust_in_variants(union: &mut Schema, path: &[&str], transform: fn(&mut Schema)) {
+    let pointer = pointer(path);
+    let variants = union.get_mut("oneOf").and_then(Value::as_array_mut).into_iter().flatten();
+    variants.filter_map(|variant| member(variant.pointer_mut(&pointer))).for_each(transform);
+}
+
+fn pointer(path: &[&str]) -> String {
     let step = |name: &&str| if *name == "[]" { "/items".to_owned() } else { format!("/properties/{name}") };
-    let pointer: String = path.iter().map(step).collect();
-    let member = schema.pointer_mut(&pointer).and_then(|member| <&mut Schema>::try_from(member).ok());
-    transform(member.expect("a test makes every schema"));
+    path.iter().map(step).collect()
+}
+
+fn member(value: Option<&mut Value>) -> Option<&mut Schema> {
+    value?.try_into().ok()
 }

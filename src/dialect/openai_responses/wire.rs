@@ -8,9 +8,10 @@ use serde_with::skip_serializing_none;
 use strum::{EnumDiscriminants, VariantArray};
 
 pub(super) use super::wire_items::*;
-use crate::dialect::schema::{adjust, metadata, needed, needed_in_variants, open};
+use crate::dialect::schema::{
+    adjust, adjust_in_variants, metadata, needed, needed_in_variants, open, strict_if_present,
+};
 use crate::dialect::tags::Tags;
-use crate::turn::rules::envelope::MEMBER_INVALID;
 
 pub(super) static EVENTS: Tags<Event> = Tags::new();
 
@@ -164,7 +165,7 @@ fn as_added_part(event: &mut Schema) {
 
 /// The helpers go through a response's items by their ids, also in one that failed.
 fn as_final(output: &mut Schema) {
-    output.insert("x-invalid".to_owned(), MEMBER_INVALID.name.into());
+    strict_if_present(output);
     adjust(output, &["[]"], |item| {
         needed(item);
         needed_in_variants(item, &["id"]);
@@ -174,11 +175,7 @@ fn as_final(output: &mut Schema) {
 /// The helpers do not look into the parts of a failed response's items.
 fn as_failed(response: &mut Schema) {
     metadata(response);
-    adjust(response, &["output", "[]"], |item| {
-        let variants = item.get_mut("oneOf").and_then(Value::as_array_mut).into_iter().flatten();
-        let parts = variants.filter_map(|variant| variant.pointer_mut("/properties/content/items"));
-        parts.filter_map(|part| <&mut Schema>::try_from(part).ok()).for_each(metadata);
-    });
+    adjust(response, &["output", "[]"], |item| adjust_in_variants(item, &["content", "[]"], metadata));
 }
 
 pub(super) type Snapshot = Numbered<Holder>;
