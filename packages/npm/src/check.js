@@ -37,9 +37,16 @@ export async function check(stream, settings = {}) {
     const capture = join(folder, "stream.sse");
     await writeFile(capture, saved);
     // A refusal's status is in the transcript, for the caller to judge.
-    return run(["check", capture, ...flags({ dialect, allow: "http/status-unexpected" })], options, folder);
+    const words = ["check", capture, ...flags({ dialect, allow: "http/status-unexpected" })];
+    return run(words, options, folder, isOfARefusal);
   });
 }
+
+/**
+ * The command has no verdict on a refusal. Here it is a turn that failed, which the caller may expect.
+ * @param {import("./formats.js").Report} report
+ */
+const isOfARefusal = (report) => report.cases.some((entry) => entry.transcript?.error?.status);
 
 /**
  * Fails with the kit's findings, or if the turn has another `outcome`. Otherwise it gives what the stream meant.

@@ -147,24 +147,17 @@ export const reportFlags = (folder) => flags({ format: "json", output: join(fold
 export const readReport = async (folder) => JSON.parse(await readFile(join(folder, "report.json"), "utf8"));
 
 /**
- * The command has no verdict on a refusal. Here it is a turn that failed, which the caller may expect.
- * @param {Report} report
- */
-const isOfARefusal = (report) => report.kind === "check" && Boolean(report.cases[0].transcript?.error?.status);
-
-/**
  * Runs a command that gives a report, which goes through `folder`.
  * @param {string[]} words
  * @param {string[]} options
  * @param {string} folder
+ * @param {(report: Report) => boolean} [isResult] Whether a report with no verdict is a result all the same.
  * @returns {Promise<Result>}
  */
-export async function run(words, options, folder) {
+export async function run(words, options, folder, isResult = () => false) {
   const { status, printed, complaint } = await new Kit([...words, ...reportFlags(folder), ...listed(options)]).finish();
-  if (status !== 0 && status !== 1 && !(await readReport(folder).then(isOfARefusal, () => false))) {
-    throw new CouldNotRun(complaint);
-  }
-  const report = await readReport(folder);
+  const report = await readReport(folder).catch(() => undefined);
+  if (!report || !(status === 0 || status === 1 || isResult(report))) throw new CouldNotRun(complaint);
   return {
     conforms: status !== 1,
     text: printed.replaceAll(folder + sep, ""),

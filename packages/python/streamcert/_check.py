@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from os import PathLike
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 from ._kit import Result, Transcript, flags, run, scratch_folder
 
@@ -30,7 +30,14 @@ def check(stream: bytes | str | Response, *, dialect: str | None = None, options
         capture = folder / "stream.sse"
         capture.write_bytes(_as_saved(stream))
         # A refusal's status is in the transcript, for the caller to judge.
-        return run(["check", str(capture), *flags(dialect=dialect, allow="http/status-unexpected")], options, folder)
+        words = ["check", str(capture), *flags(dialect=dialect, allow="http/status-unexpected")]
+        return run(words, options, folder, _is_of_a_refusal)
+
+
+def _is_of_a_refusal(report: dict[str, Any]) -> bool:
+    """The command has no verdict on a refusal. Here it is a turn that failed, which the caller may expect."""
+    errors = (case.get("transcript", {}).get("error") for case in report["cases"])
+    return any(error and error.get("status") for error in errors)
 
 
 def assert_conforms(

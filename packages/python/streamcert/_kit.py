@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -107,20 +107,20 @@ def started(words: Sequence[str]) -> Iterator[subprocess.Popen[str]]:
             kit.kill()
 
 
-def run(words: Sequence[str], options: Sequence[str], folder: Path) -> Result:
-    """Runs a command that gives a report, which goes through `folder`."""
-    report = folder / "report.json"
-    with started([*words, *report_flags(report), *listed(options)]) as kit:
+def run(
+    words: Sequence[str],
+    options: Sequence[str],
+    folder: Path,
+    is_result: Callable[[dict[str, Any]], bool] = lambda _: False,
+) -> Result:
+    """Runs a command that gives a report, which goes through `folder`. One with no verdict needs `is_result`."""
+    path = folder / "report.json"
+    with started([*words, *report_flags(path), *listed(options)]) as kit:
         text, complaint = kit.communicate()
-    if kit.returncode not in (0, 1) and not (report.exists() and _is_of_a_refusal(read_report(report))):
+    report = read_report(path) if path.exists() else None
+    if report is None or not (kit.returncode in (0, 1) or is_result(report)):
         raise CouldNotRun(complaint.strip())
-    return Result(kit.returncode != 1, text.replace(f"{folder}{os.sep}", ""), read_report(report))
-
-
-def _is_of_a_refusal(report: dict[str, Any]) -> bool:
-    """The command has no verdict on a refusal. Here it is a turn that failed, which the caller may expect."""
-    error = report["cases"][0].get("transcript", {}).get("error") if report["kind"] == "check" else None
-    return bool(error and error.get("status"))
+    return Result(kit.returncode != 1, text.replace(f"{folder}{os.sep}", ""), report)
 
 
 def report_flags(path: Path) -> list[str]:
