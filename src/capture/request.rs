@@ -7,7 +7,7 @@ use crate::dialect::Dialect;
 use crate::dialect::api::{Api, Endpoint, Streaming};
 use crate::json::{Json, Kind, Tape};
 use crate::model::Limits;
-use crate::turn::Allowances;
+use crate::turn::{Allowances, RequestId};
 use crate::wire::Wire;
 
 /// As much of a request as its recording has.
@@ -71,9 +71,14 @@ impl Request {
             allowed: Allowances {
                 resumption: self.method.as_deref() != Some("POST"),
                 stop_after_call: body.is_some_and(|body| body["tool_choice"].is_object()),
-                no_sentinel: false,
+                ..Allowances::default()
             },
         }
+    }
+
+    /// The id that the events of `dialect` must repeat, if they must.
+    pub(crate) fn id_in(&self, dialect: Option<Dialect>) -> Option<RequestId> {
+        dialect?.request_id(self.body.as_deref()?).as_ref().map(RequestId::of)
     }
 
     fn asks_for_stream(&self, api: &Api, path: &str, body: Option<&Value>) -> Option<bool> {
@@ -109,6 +114,12 @@ fn settings(body: &[u8]) -> Option<Value> {
 fn model_dialect(path: &str, body: Option<&Value>) -> Option<Dialect> {
     let dialect = Dialect::of_endpoint(path).filter(|dialect| !dialect.spec().api.has_common_path)?;
     let api = dialect.spec().api;
+    if api
+        .family_member
+        .is_some_and(|member| body.is_none_or(|body| body.get(member).and(body.get(api.input)).is_none()))
+    {
+        return None;
+    }
     let is_telling = match api.streaming {
         Streaming::ByPath { .. } => true,
         _ if matches!(api.endpoint, Endpoint::EndsWith(ending) if ending.matches('/').count() > 1) => true,

@@ -8,7 +8,7 @@ use crate::check::Checked;
 use crate::dialect::{Dialect, sdks};
 use crate::model::request::{Message, Request, RequestError, ToolChoice};
 use crate::model::{Head, Outcome, Transcript};
-use crate::turn::Allowances;
+use crate::turn::{Allowances, RequestId};
 
 /// A request as it was sent.
 #[derive(Clone)]
@@ -102,9 +102,10 @@ impl RecordedRequest {
     pub(crate) fn allowances(&self) -> Allowances {
         let choice = self.meaning().and_then(|request| request.tool_choice);
         Allowances {
-            resumption: false,
+            resumption: self.method == "GET" && self.dialect.spec().api.resumption.is_some(),
             stop_after_call: matches!(choice, Some(ToolChoice::Named(_))),
             no_sentinel: self.socket.is_some(),
+            request_id: self.dialect.request_id(&self.body).as_ref().map(RequestId::of),
         }
     }
 

@@ -24,6 +24,8 @@ pub(crate) struct Api {
     pub(crate) endpoint: Endpoint,
     /// Applications give their own endpoints this path too, so it does not tell the dialect.
     pub(crate) has_common_path: bool,
+    /// Other families of models have this path too, and only this one's requests have this member.
+    pub(crate) family_member: Option<&'static str>,
     pub(crate) streaming: Streaming,
     /// What stands in place of `endpoint` in the path that lists the models.
     pub(crate) models: &'static str,
@@ -58,6 +60,7 @@ pub(crate) struct Api {
     /// Its vendor's 429 has a `Retry-After` header, so its clients are to heed one.
     pub(crate) sends_retry_after: bool,
     pub(crate) stored_turns: Option<&'static StoredTurns>,
+    pub(crate) resumption: Option<&'static Resumption>,
     /// Its endpoint may take an upgrade to a WebSocket.
     pub(crate) socket: Option<&'static SocketApi>,
 }
@@ -74,6 +77,21 @@ pub(crate) struct StoredTurns {
     pub(crate) id_at: &'static str,
     /// The code of the error for a response that is not kept.
     pub(crate) unknown_code: &'static str,
+    pub(crate) unknown_status: u16,
+}
+
+/// How a client takes up the stream of a stored response again: with a `GET` of the endpoint and the response's id.
+pub(crate) struct Resumption {
+    /// The member of an event that has its id.
+    pub(crate) event_id: &'static str,
+    /// The parameter that names the last event which the client has.
+    pub(crate) parameter: &'static str,
+    /// The member of a request that makes its response outlive the connection.
+    pub(crate) switch: &'static str,
+    /// What these events add to the answer. A server may also open each connection with the response's state.
+    pub(crate) content: fn(&[Value]) -> Vec<Value>,
+    /// The body for such a `GET` that asks for no stream, from the events.
+    pub(crate) non_streamed: fn(&[Value]) -> Value,
 }
 
 /// How turns are taken on a WebSocket. The events are those of the stream, one in each message.
@@ -105,6 +123,8 @@ pub(crate) enum Endpoint {
     EndsWith(&'static str),
     /// The API has several methods, after the name of the model.
     EndsWithOneOf(&'static [&'static str]),
+    /// The same, and they are so common that they count only after `/model/` and a name.
+    AfterModel(&'static [&'static str]),
     /// The name of the model follows this.
     Contains(&'static str),
 }
@@ -183,6 +203,7 @@ impl Api {
         prefix: "",
         endpoint: Endpoint::Unknown,
         has_common_path: false,
+        family_member: None,
         streaming: Streaming::OnRequest,
         models: "/models",
         counting: None,
@@ -203,6 +224,7 @@ impl Api {
         outlives_client: false,
         sends_retry_after: false,
         stored_turns: None,
+        resumption: None,
         socket: None,
     };
 
@@ -213,6 +235,10 @@ impl Api {
             Endpoint::Unknown => false,
             Endpoint::EndsWith(ending) => ends_with(ending),
             Endpoint::EndsWithOneOf(endings) => endings.iter().copied().any(ends_with),
+            Endpoint::AfterModel(endings) => {
+                let after = path.trim_end_matches('/').split_once("/model/").map_or("", |(_, after)| after);
+                endings.iter().any(|ending| after.ends_with(ending))
+            }
             Endpoint::Contains(segments) => path.contains(segments),
         }
     }
@@ -350,6 +376,9 @@ mod tests {
             ("/v1beta/models/m:batchGenerateContent", None),
             ("/model/m/converse", Some("bedrock")),
             ("/model/m/converse-stream", Some("bedrock")),
+            ("/model/m/invoke", Some("bedrock-anthropic")),
+            ("/model/invoke", None),
+            ("/v1/interactions", Some("gemini-interactions")),
             ("/accounts/a/ai/run/@cf/meta/m", Some("workers-ai")),
             ("/v1/messages/count_tokens", None),
         ];

@@ -30,7 +30,9 @@ pub(crate) mod alepha;
 pub(crate) mod alia;
 mod anthropic;
 mod bedrock;
+mod bedrock_anthropic;
 mod gemini;
+mod gemini_interactions;
 pub(crate) mod nxgt;
 mod ollama;
 pub(crate) mod open_responses;
@@ -45,12 +47,14 @@ use std::str::FromStr;
 
 use serde_json::Value;
 
+use crate::turn::grammar::Terminator;
 pub(crate) use quirk::Quirk;
 pub(crate) use reader::{AfterEnd, Form, Reader};
 use registry::{REGISTRY, Registered};
-pub(crate) use spec::{Ceilings, Hint, OnlyReader, PromisedHeader, Spec};
+pub(crate) use spec::{Ceilings, GENERATED_REQUEST_ID, Hint, OnlyReader, PromisedHeader, Spec};
 
-/// One wire protocol, such as `openai-chat`. To get one, parse its id or the path of the `.toml` file that declares it.
+/// One wire protocol, such as `openai-chat`. To get one, parse its id, that of an example such as `a2a`, or the path of
+/// the `.toml` file that declares it.
 #[derive(Clone, Copy)]
 pub struct Dialect(&'static Registered);
 
@@ -136,6 +140,20 @@ impl Dialect {
         Self::all().filter(|dialect| !dialect.spec().is_opt_in)
     }
 
+    /// The id in the `body` of a request, if the dialect's events repeat one.
+    pub(crate) fn request_id(self, body: &[u8]) -> Option<Value> {
+        let pointer = self.spec().file?.request_id_at?;
+        crate::json::lenient(body)?.pointer(pointer).filter(|id| id.is_string() || id.is_number()).cloned()
+    }
+
+    /// What a user must know of every verdict in it.
+    pub(crate) fn caveat(self) -> Option<&'static str> {
+        (self.spec().grammar.terminator == Terminator::Close).then_some(
+            "only the close of the body ends a turn in this dialect, so a stream that is cut between two events \
+             cannot be told from a whole one",
+        )
+    }
+
     pub(crate) fn is_declared(self) -> bool {
         self.spec().file.is_some()
     }
@@ -170,6 +188,10 @@ impl FromStr for Dialect {
         #[cfg(feature = "declared")]
         if declared::is_path(id) {
             return Self::from_file(id).map_err(|error| UnknownDialect(error.to_string()));
+        }
+        #[cfg(feature = "declared")]
+        if let Some(example) = declared::Example::named(id).filter(|_| Self::by_id(id).is_err()) {
+            return Self::from_toml(example.text).map_err(|error| UnknownDialect(error.to_string()));
         }
         Self::by_id(id)
     }

@@ -2,12 +2,15 @@
 
 use serde_json::Value;
 
+use super::schema::tag_member;
 use crate::model::RuleDef;
 use crate::turn::rules::envelope::{MEMBER_INVALID, MEMBER_MISSING, METADATA_INVALID, METADATA_MISSING};
 
-/// The variant of `union` that has this `type`.
+/// The variant of `union` that has this tag.
 pub(super) fn variant<'a>(union: &'a mut Value, tag: &str) -> &'a mut Value {
-    variants(union).find(|variant| variant["properties"]["type"]["const"] == tag).expect("a test makes every schema")
+    let has_tag =
+        |variant: &Value| tag_member(variant).is_some_and(|member| variant["properties"][member]["const"] == tag);
+    variants(union).find(|variant| has_tag(variant)).expect("a test makes every schema")
 }
 
 pub(super) fn variants(union: &mut Value) -> impl Iterator<Item = &mut Value> {

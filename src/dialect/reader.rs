@@ -39,6 +39,11 @@ pub(crate) trait Reader: Send {
     /// The sentinel has come, and is about to end the turn.
     fn before_sentinel(&mut self, _turn: &mut Turn) {}
 
+    /// Whether an event is of a kind that may come after the terminator, and is then not read.
+    fn may_follow_end(&self, _name: Option<&str>, _event: Json<'_>) -> bool {
+        false
+    }
+
     /// What an event means after the terminator, if the dialect has a view of its own.
     fn after_end(&self, _turn: &Turn, _event: Json<'_>) -> Option<AfterEnd> {
         None

@@ -4,14 +4,14 @@ use std::sync::{LazyLock, OnceLock, PoisonError, RwLock};
 
 use super::spec::Spec;
 use super::{
-    Dialect, ag_ui, alepha, alia, anthropic, bedrock, gemini, nxgt, ollama, open_responses, openai_chat,
-    openai_responses, sse, vercel_ui, workers_ai,
+    Dialect, ag_ui, alepha, alia, anthropic, bedrock, bedrock_anthropic, gemini, gemini_interactions, nxgt, ollama,
+    open_responses, openai_chat, openai_responses, sse, vercel_ui, workers_ai,
 };
 use crate::json::shape::Shape;
 use crate::model::Rule;
 use crate::turn::Rulebook;
 
-const BUILT_IN: [Spec; 14] = [
+const BUILT_IN: [Spec; 16] = [
     sse::SPEC,
     openai_chat::SPEC,
     alia::SPEC,
@@ -22,11 +22,16 @@ const BUILT_IN: [Spec; 14] = [
     openai_responses::SPEC,
     open_responses::SPEC,
     gemini::SPEC,
+    gemini_interactions::SPEC,
     vercel_ui::SPEC,
     ag_ui::SPEC,
     ollama::SPEC,
     bedrock::SPEC,
+    bedrock_anthropic::SPEC,
 ];
+
+/// These came after dialect files did. So a user's file may have one of their ids, and then stands in its place.
+const YIELDING: [&str; 3] = [open_responses::SPEC.id, gemini_interactions::SPEC.id, bedrock_anthropic::SPEC.id];
 
 pub(super) static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
     let registry = Registry::default();
@@ -56,6 +61,7 @@ impl Registry {
     /// Adds a dialect for the rest of the process, which is what lets a [`Dialect`] be copied freely.
     pub(super) fn add(&self, spec: Spec) -> Result<Dialect, IdTaken> {
         let mut dialects = self.0.write().unwrap_or_else(PoisonError::into_inner);
+        dialects.retain(|known| known.id() != spec.id || known.is_declared() || !YIELDING.contains(&spec.id));
         if dialects.iter().any(|dialect| dialect.id() == spec.id) {
             return Err(IdTaken(spec.id));
         }

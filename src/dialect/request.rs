@@ -111,6 +111,8 @@ pub(crate) enum ReasoningReplay {
     SignedBlock,
     /// Its signature, on the first call.
     SignatureOnCall,
+    /// The signature of the thought before the calls, which may have no text.
+    SignedThought,
     /// Nothing, but a signature that does come must be its own.
     Optional,
 }

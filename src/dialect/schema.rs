@@ -6,6 +6,7 @@ use schemars::{JsonSchema, Schema};
 use serde_json::{Value, json};
 
 use super::embedded;
+use crate::json::USUAL_TAG;
 use crate::turn::rules::envelope::{MEMBER_INVALID, MEMBER_MISSING, METADATA_INVALID, METADATA_MISSING};
 
 /// The schema of a dialect whose events are `T`, unless this build [embeds](embedded) it.
@@ -60,18 +61,25 @@ pub(super) fn needed_in_variants(union: &mut Schema, names: &[&str]) {
     }
 }
 
-/// Lets a union of typed objects grow: any other `type` passes.
+/// Lets a tagged union grow: any other tag passes.
 pub(super) fn open(schema: &mut Schema) {
     if let Some(variants) = schema.get_mut("oneOf").and_then(Value::as_array_mut) {
-        let known: Vec<_> = variants.iter().map(|variant| &variant["properties"]["type"]["const"]).collect();
+        let tag = variants.first().and_then(tag_member).unwrap_or(USUAL_TAG).to_owned();
+        let known: Vec<_> = variants.iter().map(|variant| &variant["properties"][&tag]["const"]).collect();
         let other = json!({
             "description": "A type that was added later. Readers skip it.",
             "type": "object",
-            "properties": {"type": {"type": "string", "not": {"enum": known}}},
-            "required": ["type"],
+            "properties": {&tag: {"type": "string", "not": {"enum": known}}},
+            "required": [tag],
         });
         variants.push(other);
     }
+}
+
+/// The member in which a variant of a union has its tag.
+pub(super) fn tag_member(variant: &Value) -> Option<&str> {
+    let mut members = variant["properties"].as_object().into_iter().flatten();
+    members.find(|(_, member)| member["const"].is_string()).map(|(name, _)| name.as_str())
 }
 
 /// For a dialect whose readers accept an absent member but not a null one.

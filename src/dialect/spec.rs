@@ -81,6 +81,9 @@ pub(crate) struct Spec {
     pub(crate) file: Option<FromFile>,
 }
 
+/// The id of the request in generated events, until the response is served to one that has its own.
+pub(crate) const GENERATED_REQUEST_ID: &str = "request-1";
+
 /// What only a dialect that a file declares has.
 #[derive(Clone, Copy)]
 pub(crate) struct FromFile {
@@ -94,6 +97,8 @@ pub(crate) struct FromFile {
     pub(crate) schema: &'static Value,
     /// The shared faults that would not break their rules in it.
     pub(crate) inapplicable_faults: &'static [&'static str],
+    /// Where a request has the id that each event repeats, as a JSON pointer.
+    pub(crate) request_id_at: Option<&'static str>,
     /// Why a draft is not a stream that the file allows, if it is not.
     pub(crate) misfit: &'static (dyn Fn(&Draft) -> Option<String> + Sync + RefUnwindSafe),
 }

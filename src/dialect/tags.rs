@@ -38,11 +38,10 @@ pub(super) const fn union<Union: JsonSchema>() -> TaggedUnion {
 fn tags_in_schema<Union: JsonSchema>() -> TagNames {
     let schema = Union::json_schema(&mut SchemaSettings::draft2020_12().for_serialize().into_generator());
     let variants = &schema.as_value()["oneOf"];
-    let mut members = variants[0]["properties"].as_object().into_iter().flatten();
-    let (member, _) = members.find(|(_, member)| member["const"].is_string()).expect("the union is tagged");
+    let member = super::schema::tag_member(&variants[0]).expect("the union is tagged");
     let variants = variants.as_array().into_iter().flatten();
     let tags = variants.filter_map(|variant| variant["properties"][member]["const"].as_str());
-    TagNames { member: member.clone(), tags: tags.map(str::to_owned).collect() }
+    TagNames { member: member.to_owned(), tags: tags.map(str::to_owned).collect() }
 }
 
 impl TaggedUnion {

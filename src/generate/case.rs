@@ -120,6 +120,29 @@ pub enum FixtureError {
 }
 
 impl Case {
+    /// The same response, to the request that has this id.
+    #[cfg(feature = "cli")]
+    pub(crate) fn with_request_id(&self, id: &serde_json::Value) -> Self {
+        let (old, new) = (format!("\"{}\"", crate::dialect::GENERATED_REQUEST_ID), id.to_string());
+        let places = Vec::from_iter(memchr::memmem::find_iter(&self.body, &old));
+        let mut body = Vec::new();
+        let mut copied = 0;
+        for place in &places {
+            body.extend([&self.body[copied..*place], new.as_bytes()].concat());
+            copied = place + old.len();
+        }
+        body.extend(&self.body[copied..]);
+        // A split inside an id moves to its start.
+        let moved = |split: &usize| {
+            let passed = places.partition_point(|place| place + old.len() <= *split);
+            let split = places.get(passed).map_or(*split, |next| *split.min(next));
+            split - passed * old.len() + passed * new.len()
+        };
+        let mut splits = Vec::from_iter(self.splits.iter().map(moved));
+        splits.dedup();
+        Self { body, splits, ..self.clone() }
+    }
+
     /// Reads a fixture from the contents of its two files.
     ///
     /// # Errors

@@ -68,7 +68,7 @@ mod tests {
     }
 
     fn tags_in<'a>(value: &'a Value, tags: &mut BTreeSet<&'a str>) {
-        tags.extend(value["type"].as_str());
+        tags.extend(["type", "event_type"].iter().filter_map(|member| value[member].as_str()));
         let members = value.as_object().into_iter().flat_map(|members| members.values());
         members.chain(value.as_array().into_iter().flatten()).for_each(|inner| tags_in(inner, tags));
     }

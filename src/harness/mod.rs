@@ -15,6 +15,7 @@ pub(crate) mod load;
 pub(crate) mod probe;
 pub(crate) mod reader;
 mod replay;
+mod resume;
 pub(crate) mod selection;
 pub(crate) mod server;
 mod socket;

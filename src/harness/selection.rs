@@ -4,7 +4,7 @@ use strum::VariantArray;
 
 use super::app::AppSetting;
 use super::probe::{Need, ProbeDef, Rig, Topic};
-use super::{acceptance, counting, gateway, live, live_agent, live_settings, load, replay, socket, stored};
+use super::{acceptance, counting, gateway, live, live_agent, live_settings, load, replay, resume, socket, stored};
 use crate::conversation::profile::Profile;
 use crate::dialect::Dialect;
 use crate::report::Occasion;
@@ -24,6 +24,9 @@ pub(super) fn probes(rig: &Rig) -> Vec<ProbeDef> {
     }
     if rig.relays_requests() && rig.client.dialect.spec().api.stored_turns.is_some() {
         all.extend(stored::PROBES);
+    }
+    if rig.relays_requests() && rig.client.dialect.spec().api.resumption.is_some() {
+        all.extend(resume::PROBES);
     }
     if rig.relays_requests() && rig.client.upgrades.is_some() {
         all.extend(socket::PROBES);

@@ -135,6 +135,11 @@ impl Transcript {
         Some(())
     }
 
+    /// Adds a signature before all else. `None` if there is nothing else.
+    pub(crate) fn sign_start(&mut self, signature: &str) -> Option<()> {
+        (!self.order.0.is_empty()).then(|| self.insert_signature(0, signature))
+    }
+
     fn insert_signature(&mut self, place: usize, signature: &str) {
         let earlier = self.order.0[..place].iter().filter(|stretch| stretch.kind == PartKind::Signature);
         let earlier: usize = earlier.map(|stretch| stretch.length).sum();

@@ -141,6 +141,9 @@ impl ScriptServer {
             }
             return listed;
         }
+        if let Some(client) = model::Return::of(request) {
+            return client.answer(&self.model.store, request);
+        }
         let Some(call) = model::call_in(request, self.dialect) else { return model::aside(request) };
         let mut listed = ListedCall::new(&call);
         let body = serde_json::value::to_raw_value(&call.json()).expect("it is JSON");

@@ -102,6 +102,8 @@ pub(crate) enum Reason {
 pub(crate) enum Terminator {
     /// Nothing: the body may end once the answer has.
     None,
+    /// The end of the body, wherever between two events it comes.
+    Close,
     /// One of the dialect's own events.
     LastEvent,
     /// The sentinel, which may be left out after an error.

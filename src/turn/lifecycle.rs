@@ -129,9 +129,14 @@ impl Turn {
     pub(crate) fn is_over(&self) -> bool {
         match self.grammar.terminator {
             Terminator::None => self.has_failed() || self.has_answered(),
-            Terminator::LastEvent | Terminator::Sentinel => self.has_failed() || self.has_ended(),
+            Terminator::Close | Terminator::LastEvent | Terminator::Sentinel => self.has_failed() || self.has_ended(),
             Terminator::SentinelAlways => self.has_ended(),
         }
+    }
+
+    /// Whether the end of the body is an ending in itself.
+    pub(crate) fn ends_at_close(&self) -> bool {
+        self.grammar.terminator == Terminator::Close
     }
 
     /// The body has ended, perhaps early: what is open stays as it is.

@@ -22,7 +22,10 @@ pub(crate) mod rules;
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::hash::BuildHasher;
 use std::ops::Range;
+
+use foldhash::fast::FixedState;
 
 use crate::json::Json;
 use crate::json::shape::ShapeFault;
@@ -80,6 +83,18 @@ pub(crate) struct Allowances {
     pub(crate) stop_after_call: bool,
     /// It came on a WebSocket, where the last event ends a turn.
     pub(crate) no_sentinel: bool,
+    /// Its id, where each event has to repeat that.
+    pub(crate) request_id: Option<RequestId>,
+}
+
+/// The id of a request, as far as it takes to tell it from others.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct RequestId(u64);
+
+impl RequestId {
+    pub(crate) fn of(id: &serde_json::Value) -> Self {
+        Self(FixedState::default().hash_one(id.to_string()))
+    }
 }
 
 /// What a turn came to.
@@ -260,6 +275,12 @@ impl Turn {
     /// Whether the body may be the rest of a response that began in another.
     pub(crate) fn may_be_resumed(&self) -> bool {
         self.allowed.resumption
+    }
+
+    /// `None` if the request is not known, or has no id.
+    #[cfg(feature = "declared")]
+    pub(crate) fn request_id(&self) -> Option<RequestId> {
+        self.allowed.request_id
     }
 
     /// Whether the message just before this one was unreadable, and so may have been the one that seems missing.

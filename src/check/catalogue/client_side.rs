@@ -81,6 +81,11 @@ crate::model::rules! { RULES from Conversation:
         "It adds load to a server that is failing, and its user waits.",
         "Count the retries in one place. Two layers that each retry multiply their counts."
     }
+    RESUMED_WRONGLY "client/resumed-wrongly" Error {
+        "A client comes back for the rest of a stream, and ends up without the answer as the model sent it.",
+        "Users see a part of the answer twice, or lose one.",
+        "Name the id of the last event that was handled, and add what follows to what came before it."
+    }
     ANSWERS_JOINED "client/answers-joined" Error {
         "After a retry, the answer has text from the attempt that failed.",
         "Its user reads the start of one answer, and then another.",

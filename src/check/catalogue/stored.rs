@@ -4,12 +4,12 @@ crate::model::rules! { RULES from Live:
     FORGOTTEN "stored/history-forgotten" Error {
         "A turn that goes on from an earlier response is accepted, and the model does not get the conversation as it was.",
         "The model answers without its instructions or its history, and nothing says so.",
-        "Keep the input and the output of each response, a warm-up's too. If you do not, refuse `previous_response_id`."
+        "Keep the input and the output of each response, a warm-up's too. If you do not, refuse such a turn."
     }
     UNKNOWN_ACCEPTED "stored/unknown-id-accepted" Error {
         "A turn that goes on from a response which the server does not have is answered.",
         "The client takes its history for known, and does not send it again.",
-        "Refuse the turn with status 400 and the code `previous_response_not_found`."
+        "Refuse the turn with a 4xx status. In Responses its code is `previous_response_not_found`."
     }
     CODE_WRONG "stored/unknown-id-code-wrong" Warning {
         "On a WebSocket, an unknown response is refused with another code than `previous_response_not_found`.",

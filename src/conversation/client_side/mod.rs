@@ -40,6 +40,8 @@ pub(crate) struct ModelCall {
     pub(crate) at: Duration,
     /// The response was refused, cut, garbled or withheld.
     pub(crate) is_failure: bool,
+    /// The client came back for the rest of it.
+    pub(crate) is_resumed: bool,
 }
 
 impl ClientRun {

@@ -142,6 +142,24 @@ pub(crate) fn keeps_answers_apart(run: &ClientRun) -> Comparison {
     Ok(())
 }
 
+/// A client that came back for the rest of an answer that broke off has all of it, and nothing twice.
+pub(crate) fn resumes(run: &ClientRun) -> Comparison {
+    let broken = &run.calls[failure(run)?];
+    if !broken.is_resumed || run.calls.len() > 1 {
+        fails_loudly(run)?;
+        return untestable("the client does not resume");
+    }
+    if !run.reports_text {
+        return untestable("the adapter does not report `text`");
+    }
+    let sent = &broken.exchange.answer().text;
+    if run.read.outcome != Outcome::Complete || run.read.text != *sent {
+        let message = "the client resumes, and does not give the answer whole and once";
+        return mismatch(&rules::RESUMED_WRONGLY, message, &**sent, &*run.read.text);
+    }
+    Ok(())
+}
+
 /// The client gave up on a silent response after its timeout, and said so.
 pub(crate) fn ends_stall(run: &ClientRun) -> Comparison {
     let timeout = Duration::from_millis(run.task.timeout_ms);

@@ -21,6 +21,7 @@ pub(in crate::dialect) const API: Api = Api {
         instructions: "instructions",
         id_at: "/response/id",
         unknown_code: "previous_response_not_found",
+        unknown_status: 400,
     }),
     socket: Some(&SocketApi {
         request: "response.create",

@@ -11,7 +11,7 @@ use crate::generate::Case;
 use crate::model::scenario::Scenario;
 use crate::net::http::{self, HttpRequest, HttpResponse, Listener};
 use crate::net::secrets::{Secrets, without_scheme};
-use crate::serve::model::{Plan, Store, aside, call_in, locked};
+use crate::serve::model::{Plan, Return, Store, aside, call_in, locked};
 use crate::serve::play::{Flow, Playback};
 use crate::serve::socket::with_sockets;
 
@@ -106,6 +106,9 @@ impl UpstreamModel {
         let keys = keys_in(request);
         self.secrets.add(keys.clone());
         locked(&self.keys).extend(keys);
+        if let Some(client) = Return::of(request) {
+            return client.answer(&self.store, request);
+        }
         let is_its_call = |dialect: &Dialect| {
             request.method() == hyper::Method::POST && dialect.spec().api.is_endpoint(request.uri().path())
         };

@@ -1,14 +1,15 @@
 //! The scripted model: behind a gateway, under `serve --scenario`, and in the demo.
 
 mod plan;
+mod resume;
 mod routes;
 mod store;
 
 use std::sync::{Arc, Mutex, MutexGuard};
 
 pub(crate) use plan::{Pace, Plan};
+pub(crate) use resume::Return;
 pub(crate) use routes::{aside, call_in};
-
 pub(crate) use store::Store;
 
 use super::play::{Flow, Playback};
@@ -35,7 +36,7 @@ pub(crate) struct CallCounts {
 pub(crate) struct ScriptedModel {
     strictness: Strictness,
     memory: Mutex<Memory>,
-    store: Arc<Store>,
+    pub(crate) store: Arc<Store>,
     pub(crate) flow: Arc<Flow>,
 }
 

@@ -39,6 +39,8 @@ pub(crate) struct Plan {
     pub(crate) signature: Option<String>,
     /// Its refusal of a prompt that is too long has the words of the vendor that it is called as.
     pub(crate) has_vendors_words: bool,
+    /// Its events have no ids to resume from, though the dialect has them.
+    pub(crate) withholds_event_ids: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -90,13 +92,15 @@ impl Plan {
         Self::of(Scenario { parts: vec![Part::ToolCalls(vec![call])], ..Scenario::default() })
     }
 
-    /// The vendor's 400 for `error`.
+    /// The vendor's refusal for `error`.
     pub(super) fn refusal(dialect: Dialect, error: &RequestError) -> Self {
         let api = &dialect.spec().api;
-        let for_unknown = api.stored_turns.filter(|_| *error.rule == TURN_UNKNOWN).map(|stored| stored.unknown_code);
-        let code = for_unknown.or(api.model().map(|model| model.invalid_code)).map(str::to_owned);
+        let stored = api.stored_turns.filter(|_| *error.rule == TURN_UNKNOWN);
+        let status = Some(stored.map_or(400, |stored| stored.unknown_status));
+        let code =
+            stored.map(|stored| stored.unknown_code).or(api.model().map(|model| model.invalid_code)).map(str::to_owned);
         let message = Some(format!("Invalid request: {}.", error.cited()));
-        let problem = Problem { class: ErrorClass::Other, code, message, status: Some(400), retry_after: None };
+        let problem = Problem { class: ErrorClass::Other, code, message, status, retry_after: None };
         Self::of(Scenario { end: End::Error(problem), ..Scenario::default() })
     }
 
@@ -124,6 +128,9 @@ impl Plan {
         let has_quirk = api.zip(quirk).is_some_and(|(api, quirk)| (api.quirk)(quirk, &mut draft).is_some());
         if api.is_some() {
             draft.extend_ids(id_suffix);
+        }
+        if let Some(resumption) = dialect.spec().api.resumption.filter(|_| !self.withholds_event_ids) {
+            draft.number_events(resumption.event_id, id_suffix);
         }
         let meant = draft.expected.clone();
         let events = draft.frames.iter().filter_map(Frame::json).cloned().collect();

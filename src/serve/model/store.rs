@@ -31,6 +31,8 @@ struct KeptTurn {
     turn: StoredTurn,
     /// The one socket on which it is known, if it is not known to all.
     only_on: Option<SocketId>,
+    /// Those of its response, where its vendor sends them again.
+    events: Vec<Value>,
     bytes: usize,
 }
 
@@ -70,12 +72,20 @@ impl Store {
             return;
         }
         let size = |text: String| text.len() + BYTES_OF_A_VALUE * Extent::of(text.as_bytes()).values;
-        let bytes = turn.history.iter().map(Value::to_string).map(size).sum();
+        let events = if request.dialect.spec().api.resumption.is_some() { events.to_vec() } else { Vec::new() };
+        let bytes = turn.history.iter().chain(&events).map(Value::to_string).map(size).sum();
         let turns = &mut locked(&self.0).turns;
-        turns.push_back(KeptTurn { only_on: request.socket.filter(|_| turn.is_transient), turn, bytes });
+        turns.push_back(KeptTurn { only_on: request.socket.filter(|_| turn.is_transient), turn, events, bytes });
         while turns.len() > MOST_TURNS || turns.iter().map(|kept| kept.bytes).sum::<usize>() > MOST_BYTES {
             turns.pop_front();
         }
+    }
+
+    /// The events of the response with this id, if they are kept.
+    pub(super) fn events_of(&self, id: &str) -> Option<Vec<Value>> {
+        let contents = locked(&self.0);
+        let kept = contents.turns.iter().rfind(|kept| kept.turn.id == id && !kept.events.is_empty())?;
+        Some(kept.events.clone())
     }
 
     /// Forgets the turn that `request` goes on from, if only its socket had that.

@@ -181,6 +181,11 @@ pub(super) static OF_MODELS: &[ConversationCase] = &[
         let reset = Plan { pace: Pace::Reset, ..turn([text(["The forecast ", "says that ", "it will snow."])]) };
         Some(vec![Step::failing_once(reset, answer())])
     }),
+    case("resume", "A stream that is resumed after a reset gives its answer once.", recovery::resumes, |dialect| {
+        dialect.spec().api.resumption?;
+        let reset = Plan { pace: Pace::Reset, ..answer() };
+        Some(vec![Step { is_resumable: true, ..Step::failing_once(reset, answer()) }])
+    }),
     ConversationCase {
         is_required: |dialect, _| dialect.spec().api.sends_retry_after,
         ..case("rate-limit", "A 429 is retried no sooner than `Retry-After` says.", recovery::waits, |_| {
@@ -333,7 +338,9 @@ fn signed(dialect: Dialect, number: usize) -> Option<Plan> {
         ReasoningReplay::Text => {
             Some(Plan { fault: Some(dialect.faults().find(|fault| fault.name == SIGNED_CALL)?), ..turn([calls]) })
         }
-        ReasoningReplay::SignatureOnCall => Some(Plan { signature: Some(signature), ..turn([calls]) }),
+        ReasoningReplay::SignatureOnCall | ReasoningReplay::SignedThought => {
+            Some(Plan { signature: Some(signature), ..turn([calls]) })
+        }
         ReasoningReplay::SignedBlock | ReasoningReplay::Optional => {
             carries(dialect, Feature::Signed)?;
             Some(turn([Part::SignedReasoning { deltas: thoughts(), signature }, calls]))

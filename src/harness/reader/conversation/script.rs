@@ -10,7 +10,7 @@ use crate::conversation::client_side::ModelCall;
 use crate::dialect::Dialect;
 use crate::model::request::Message;
 use crate::net::http::{self, HttpRequest, HttpResponse};
-use crate::serve::model::{Plan, ScriptedModel, Strictness, aside, call_in, locked};
+use crate::serve::model::{Plan, Return, ScriptedModel, Strictness, aside, call_in, locked};
 use crate::serve::play::{Flow, Playback};
 
 /// A client that loops gets a refusal after this many requests.
@@ -23,11 +23,13 @@ pub(super) struct Step {
     pub(super) answer: Option<Plan>,
     /// Not even the failure's status comes until the flow is released.
     pub(super) withholds_head: bool,
+    /// A client may come back for the rest of the failure, and then gets it whole.
+    pub(super) is_resumable: bool,
 }
 
 impl From<Plan> for Step {
     fn from(answer: Plan) -> Self {
-        Self { failure: None, answer: Some(answer), withholds_head: false }
+        Self { failure: None, answer: Some(answer), withholds_head: false, is_resumable: false }
     }
 }
 
@@ -37,7 +39,7 @@ impl Step {
     }
 
     pub(super) fn failing(failure: Plan) -> Self {
-        Self { failure: Some(failure), answer: None, withholds_head: false }
+        Self { failure: Some(failure), answer: None, withholds_head: false, is_resumable: false }
     }
 }
 
@@ -75,11 +77,19 @@ impl Progress {
         let last = self.steps.len() - 1;
         let step = &mut self.steps[place.min(last)];
         let failure = if step.answer.is_some() { step.failure.take() } else { step.failure.clone() };
+        let is_failure = failure.is_some();
+        let plan = failure.or_else(|| step.answer.clone()).expect("a step has a failure or an answer");
         Choice {
-            is_failure: failure.is_some(),
-            withholds_head: failure.is_some() && step.withholds_head,
-            plan: failure.or_else(|| step.answer.clone()).expect("a step has a failure or an answer"),
+            is_failure,
+            withholds_head: is_failure && step.withholds_head,
+            plan: Plan { withholds_event_ids: !step.is_resumable, ..plan },
         }
+    }
+
+    /// Notes that the client comes back for the last response. False if the case does not let it.
+    fn resume(&mut self) -> bool {
+        let is_resumable = self.steps.iter().any(|step| step.is_resumable);
+        self.calls.last_mut().filter(|_| is_resumable).map(|call| call.is_resumed = true).is_some()
     }
 }
 
@@ -103,6 +113,10 @@ impl Script {
     }
 
     pub(super) async fn answer(self: Arc<Self>, request: HttpRequest) -> HttpResponse {
+        if let Some(client) = Return::of(&request) {
+            let store = if locked(&self.progress).resume() { &self.model.store } else { &Arc::default() };
+            return client.answer(store, &request);
+        }
         let call = call_in(&request, Some(self.dialect)).filter(|call| call.method == "POST");
         let Some(mut call) = call else { return aside(&request) };
         // A case is served on any path, and only the API's own can say that it wants no stream.
@@ -132,7 +146,7 @@ impl Script {
             Ok(choice.plan)
         })?;
         if !answer.exchange.request.is_warm_up() {
-            progress.calls.push(ModelCall { exchange: answer.exchange, at, is_failure });
+            progress.calls.push(ModelCall { exchange: answer.exchange, at, is_failure, is_resumed: false });
             self.first_call.notify_one();
         }
         Ok(Response { playback: answer.playback, withholds_head })
