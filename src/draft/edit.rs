@@ -69,6 +69,33 @@ impl Draft {
         edited
     }
 
+    /// Gives each event an id in `member`, which ends in `suffix`.
+    pub(crate) fn number_events(&mut self, member: &str, suffix: &str) {
+        for index in self.all(Every) {
+            self.edit(index, &format!("/{member}"), Some(format!("event_{index}{suffix}").into()));
+        }
+    }
+
+    /// Frees the number `index` among the blocks that `starts` open, and gives the frame before which its block goes.
+    pub(crate) fn make_room(&mut self, starts: impl Select, pointer: &str, index: u64) -> Option<usize> {
+        let starts = self.all(starts);
+        let place = *starts.get(usize::try_from(index).ok()?)?;
+        for later in (index..starts.len() as u64).rev() {
+            self.renumber(pointer, later, later + 1)?;
+        }
+        Some(place)
+    }
+
+    /// Sends the arguments of the one call whole, at `pointer` in the first of their frames.
+    pub(crate) fn join_arguments(&mut self, pointer: &str) -> Option<()> {
+        let [call] = &self.expected.tool_calls[..] else { return None };
+        self.set(Mark::Arguments, pointer, call.input.to_string())?;
+        while let [_, .., later] = self.all(Mark::Arguments)[..] {
+            self.frames.remove(later);
+        }
+        Some(())
+    }
+
     /// Makes every selected frame an event of another type.
     pub(crate) fn retag(&mut self, select: impl Select, tag: &str) -> Option<()> {
         self.first(select)?;

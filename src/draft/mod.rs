@@ -166,7 +166,7 @@ impl Draft {
 
     /// Whether its wire gives a message a name.
     pub(crate) fn has_names(&self) -> bool {
-        self.conventions.wire == Wire::Sse
+        matches!(self.conventions.wire, Wire::Sse | Wire::Prefixed)
     }
 
     pub(crate) fn is_refusal(&self) -> bool {

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::Draft;
 use crate::wire::Data;
 
-const ID_MEMBERS: [&str; 3] = ["id", "item_id", "responseId"];
+const ID_MEMBERS: [&str; 4] = ["id", "item_id", "interaction_id", "responseId"];
 /// A call's input is the scenario's, whatever members it has.
 const INPUT_MEMBERS: [&str; 3] = ["input", "args", "arguments"];
 

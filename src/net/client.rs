@@ -287,7 +287,8 @@ impl Client {
         let accepted = match self.dialect.spec().wire {
             Wire::Sse => "text/event-stream, application/json",
             Wire::Ndjson => "application/x-ndjson, application/json",
-            Wire::EventStream => "application/vnd.amazon.eventstream, application/json",
+            Wire::Prefixed => "*/*",
+            Wire::EventStream | Wire::Chunks => "application/vnd.amazon.eventstream, application/json",
         };
         let usual = [(ACCEPT.as_str(), accepted), ("user-agent", concat!("streamcert/", env!("CARGO_PKG_VERSION")))];
         let content_type = if api.form { "application/x-www-form-urlencoded" } else { "application/json" };

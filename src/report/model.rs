@@ -326,6 +326,8 @@ impl Entry {
                 entry.variations.push(variation);
             }
         }
+        let is_complete = checked.transcript.outcome == crate::model::Outcome::Complete;
+        entry.notes.extend(dialect.caveat().filter(|_| is_complete).map(str::to_owned));
         if !checked.unlisted.is_empty() {
             let kinds = checked.unlisted.join("`, `");
             entry

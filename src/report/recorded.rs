@@ -8,6 +8,7 @@ use crate::check::catalogue::live::NON_STREAMED_INVALID;
 use crate::check::wrapped::Wrapping;
 use crate::check::{BodyEnd, Checker, Unjudged, non_streamed};
 use crate::dialect::Dialect;
+use crate::dialect::declared::Example;
 use crate::infer;
 use crate::model::{Head, Limits, Outcome, Severity, Transcript, Verdict};
 use crate::wire::{Wire, http};
@@ -24,6 +25,8 @@ const UNKNOWN_EVENTS: &str = "these JSON events are in no known dialect, so only
                               `streamcert infer` drafts a file that says what they mean";
 pub(crate) const UNKNOWN_LINES: &str =
     "these lines of JSON are in no known dialect; `streamcert infer` drafts a file that says what they mean";
+const OTHER_FAMILY: &str = "these chunks do not hold Anthropic's events, so only their frames were checked, and not \
+                            what this family of models sends in them";
 const MAY_BE_YOUR_OWN: &str = "the dialect was guessed, and the stream breaks several of its rules; \
                                if the format is your own, `streamcert infer` drafts a file for it";
 const RESUMED: &str = "the stream begins in the middle, so it was read as the rest of a response and its start was not \
@@ -69,6 +72,8 @@ pub(crate) struct CheckedResponse {
 
 enum BodyKind {
     Stream(Dialect, Box<Checker>),
+    /// Bedrock's chunks, with the payloads of a model that the kit does not know.
+    Frames(Dialect, Box<Checker>),
     /// The answer to a request that may have asked for no stream.
     NotStreamed,
     /// Why its dialect cannot be told.
@@ -112,7 +117,7 @@ impl ResponseCheck {
                 self.kind = Some(self.begin());
             }
         }
-        if let Some(BodyKind::Stream(_, checker)) = &mut self.kind {
+        if let Some(BodyKind::Stream(_, checker) | BodyKind::Frames(_, checker)) = &mut self.kind {
             checker.feed(bytes);
         }
     }
@@ -121,7 +126,7 @@ impl ResponseCheck {
     pub(crate) fn wants_more(&self) -> bool {
         match &self.kind {
             None => true,
-            Some(BodyKind::Stream(_, checker)) => checker.exceeded().is_none(),
+            Some(BodyKind::Stream(_, checker) | BodyKind::Frames(_, checker)) => checker.exceeded().is_none(),
             Some(BodyKind::NotStreamed | BodyKind::Unknown(_) | BodyKind::Unjudged(_)) => false,
         }
     }
@@ -142,7 +147,21 @@ impl ResponseCheck {
         if is_call && stream != Some(true) && !is_refusal && !self.is_stream() {
             return BodyKind::NotStreamed;
         }
-        self.dialect().map_or_else(BodyKind::Unknown, |dialect| BodyKind::Stream(dialect, self.checker(dialect)))
+        let of_chunks = Dialect::guessable().find(|dialect| dialect.spec().wire == Wire::Chunks);
+        match (self.dialect(), of_chunks) {
+            (Ok(plain), Some(framed))
+                if plain == Dialect::plain()
+                    && self.settings.dialect.is_none()
+                    && Wire::opened_by(&self.start) == Wire::Chunks =>
+            {
+                let mut checker = self.new_checker(framed);
+                checker.ignore_messages();
+                checker.feed(&self.start);
+                BodyKind::Frames(framed, checker)
+            }
+            (Ok(dialect), _) => BodyKind::Stream(dialect, self.checker(dialect)),
+            (Err(why), _) => BodyKind::Unknown(self.example().unwrap_or(why)),
+        }
     }
 
     /// The one that was given, or else that of the request's path, or else that of the events.
@@ -169,11 +188,27 @@ impl ResponseCheck {
     fn is_json_lines(&self) -> bool {
         self.head.as_ref().is_none_or(|head| head.is_success() && !Wire::Sse.is_announced_by(head))
             && Wire::Sse.events(&self.start).is_empty()
-            && Wire::has_json_lines(&self.start)
+            && (Wire::has_json_lines(&self.start) || Wire::has_prefixed_lines(&self.start))
+    }
+
+    fn sample(&self) -> &[u8] {
+        &self.start[..self.start.len().min(SAMPLE)]
+    }
+
+    /// The words that point to the example which reads the body, if one does.
+    fn example(&self) -> Option<String> {
+        let Example { id, title, .. } = infer::example_for(self.sample())?;
+        Some(format!("this looks like {title}; to have it judged as that, give `--dialect {id}`"))
     }
 
     /// A checker that has read the start.
     fn checker(&self, dialect: Dialect) -> Box<Checker> {
+        let mut checker = self.new_checker(dialect);
+        checker.feed(&self.start);
+        checker
+    }
+
+    fn new_checker(&self, dialect: Dialect) -> Box<Checker> {
         let mut checker = Checker::with_limits(dialect, self.settings.limits);
         match self.settings.detail.transcript.or(self.keeps_answer.then_some(KEPT_ANSWER)) {
             Some(room) => checker.abridge_content(room),
@@ -183,7 +218,6 @@ impl ResponseCheck {
         if let Some(head) = &self.head {
             checker.head(head.clone());
         }
-        checker.feed(&self.start);
         Box::new(checker)
     }
 
@@ -192,6 +226,7 @@ impl ResponseCheck {
         let is_streamed = !matches!(kind, BodyKind::NotStreamed);
         let mut entry = match kind {
             BodyKind::Stream(dialect, checker) => self.of_stream(id, dialect, *checker, end),
+            BodyKind::Frames(dialect, checker) => of_frames(id, dialect, *checker, end),
             BodyKind::NotStreamed => self.of_non_streamed(id, end),
             BodyKind::Unjudged(format) => Entry::skipped(id, None, format.to_string()),
             BodyKind::Unknown(why) => match end {
@@ -236,7 +271,7 @@ impl ResponseCheck {
             _ => {}
         }
         entry.detected = self.settings.dialect.is_none();
-        entry.notes.extend(self.advice(&entry, dialect).map(str::to_owned));
+        entry.notes.extend(self.advice(&entry, dialect));
         entry
     }
 
@@ -250,19 +285,19 @@ impl ResponseCheck {
     }
 
     /// What may lie behind the verdict.
-    fn advice(&self, entry: &Entry, dialect: Dialect) -> Option<&'static str> {
-        let sample = &self.start[..self.start.len().min(SAMPLE)];
-        if let Some(wrapping) = (entry.verdict == Verdict::Fail).then(|| Wrapping::found_in(sample)).flatten() {
-            return Some(wrapping.advice());
+    fn advice(&self, entry: &Entry, dialect: Dialect) -> Option<String> {
+        if let Some(wrapping) = (entry.verdict == Verdict::Fail).then(|| Wrapping::found_in(self.sample())).flatten() {
+            return Some(wrapping.advice().to_owned());
         }
         if !entry.detected || self.expected.dialect.is_some() {
             return None;
         }
-        if dialect == Dialect::plain() && infer::has_json_events(sample) {
-            return Some(UNKNOWN_EVENTS);
+        if dialect == Dialect::plain() && infer::has_json_events(self.sample()) {
+            let of_example = self.example().map(|words| format!("only the framing was checked, and {words}"));
+            return of_example.or(Some(UNKNOWN_EVENTS.to_owned()));
         }
         let errors = entry.findings.iter().filter(|finding| finding.severity == Severity::Error).count();
-        (errors > 1).then_some(MAY_BE_YOUR_OWN)
+        (errors > 1).then(|| self.example().unwrap_or(MAY_BE_YOUR_OWN.to_owned()))
     }
 
     /// A body that is no stream fails if a model sent it, and it cannot be an answer.
@@ -285,4 +320,16 @@ impl ResponseCheck {
             None => self.of_stream(id, dialect, *self.checker(dialect), end),
         }
     }
+}
+
+/// The entry of a body of which only the frames were read. It has the name of its wire in place of a dialect's.
+fn of_frames(id: String, dialect: Dialect, checker: Checker, end: &BodyEnd) -> Entry {
+    let mut entry = Entry::checked(id, dialect, checker.end_at(end));
+    dialect.extension().clone_into(&mut entry.dialect);
+    entry.transcript = None;
+    entry.notes.push(OTHER_FAMILY.to_owned());
+    if let BodyEnd::Left(why) = end {
+        entry.withhold_pass(why);
+    }
+    entry
 }

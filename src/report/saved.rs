@@ -26,6 +26,7 @@ impl From<Entry> for CheckedExchange {
 pub(crate) fn check(id: String, response: Response<'_>, settings: Settings) -> io::Result<CheckedExchange> {
     let mut expected = response.request.expectation();
     expected.allowed.no_sentinel = response.on_socket.is_some();
+    expected.allowed.request_id = response.request.id_in(settings.dialect);
     let dialect = settings.dialect.or(expected.dialect);
     let mut checked = match response.body {
         Body::NotSaved(why) => Entry::not_run(id, dialect, why).into(),

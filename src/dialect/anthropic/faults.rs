@@ -8,6 +8,7 @@ use crate::draft::fault::Fault;
 use crate::draft::{Draft, Every, Frame, Having, Mark, Select};
 use crate::model::Usage;
 use crate::turn::rules::{blocks, envelope};
+use crate::wire::Wire;
 
 const TEXT_START: Having = Having("/content_block/text");
 const THINKING_DELTA: Having = Having("/delta/thinking");
@@ -52,7 +53,8 @@ pub(super) static FAULTS: &[Fault] = &[
     Fault::legal("usage-output-only", "text", "`message_delta` counts only the output.", count_only_output),
     Fault::legal("ping-without-type", "text", "A ping's data is an empty object.", |draft| {
         draft.insert_after(Mark::Text, Frame::text(Some("ping"), "{}"))
-    }),
+    })
+    .only_on(Wire::Sse),
     Fault::legal(
         "whole-message-in-start",
         "tool-call",

@@ -15,22 +15,11 @@ pub(super) fn apply(quirk: Quirk, draft: &mut Draft) -> Option<()> {
             draft.set(EventTag::MessageStart, "/message/usage", json!({"input_tokens": 0, "output_tokens": 0}))
         }
         Quirk::KeepAliveEvents => draft.add_after(Mark::Text, json!({"type": "ping"})),
-        Quirk::ArgumentsAtOnce => arguments_at_once(draft),
+        Quirk::ArgumentsAtOnce => draft.join_arguments("/delta/partial_json"),
         Quirk::UsageOnEveryChunk
         | Quirk::FinishWithText
         | Quirk::TextWithCall
         | Quirk::CallsInOneChunk
         | Quirk::FinalOutputEmpty => None,
     }
-}
-
-/// The one call's input comes in a single delta, with no empty one before it.
-fn arguments_at_once(draft: &mut Draft) -> Option<()> {
-    let [call] = &draft.expected.tool_calls[..] else { return None };
-    let input = call.input.to_string();
-    draft.set(Mark::Arguments, "/delta/partial_json", input)?;
-    while let [_, .., later] = draft.all(Mark::Arguments)[..] {
-        draft.frames.remove(later);
-    }
-    Some(())
 }

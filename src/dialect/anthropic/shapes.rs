@@ -111,11 +111,7 @@ fn block(index: u64, content: Value, delta: Option<Value>) -> Vec<Value> {
 
 /// Puts a block at `index`, and moves those from there on back by one.
 fn add_block(draft: &mut Draft, index: u64, content: Value, delta: Option<Value>) -> Option<()> {
-    let starts = draft.all(EventTag::ContentBlockStart);
-    let place = *starts.get(usize::try_from(index).ok()?)?;
-    for later in (index..starts.len() as u64).rev() {
-        draft.renumber(INDEX, later, later + 1)?;
-    }
+    let place = draft.make_room(EventTag::ContentBlockStart, INDEX, index)?;
     draft.add_before(place, block(index, content, delta))
 }
 

@@ -7,7 +7,7 @@ mod read;
 mod request;
 mod shapes;
 mod wire;
-mod write;
+pub(super) mod write;
 
 use enumset::enum_set;
 

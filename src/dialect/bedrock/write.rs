@@ -79,7 +79,7 @@ pub(super) fn frame(event_type: &str, payload: Value) -> Frame {
 }
 
 /// In the stream an exception's name starts in lower case. Some SDKs give the name of its class all the same.
-fn push_exception(draft: &mut Draft, reported: &Reported) {
+pub(in crate::dialect) fn push_exception(draft: &mut Draft, reported: &Reported) {
     let mut name = reported.code.clone();
     name.get_mut(..1).into_iter().for_each(str::make_ascii_lowercase);
     let bytes = encoder::exception(&name, &json!(problem(reported)).to_string());

@@ -168,7 +168,7 @@ fn split_surrogate_pair(draft: &mut Draft) -> Option<()> {
 }
 
 /// Writes a letter such as `å` as the one byte that Latin-1 has for it. `encode` frames an event's name and data.
-pub(super) fn write_latin_1(draft: &mut Draft, encode: fn(Option<&str>, &[u8]) -> Vec<u8>) -> Option<()> {
+pub(super) fn write_latin_1(draft: &mut Draft, encode: impl Fn(Option<&str>, &[u8]) -> Vec<u8>) -> Option<()> {
     let expected = json!(draft.expected).to_string();
     let letter = expected.chars().find(|character| ('à'..='ÿ').contains(character))?;
     let byte = u8::try_from(letter).ok()?;

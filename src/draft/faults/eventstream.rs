@@ -6,10 +6,10 @@ use crate::draft::fault::Fault;
 use crate::draft::{Draft, Frame, Mark};
 use crate::model::Failure::{MalformedJson, Truncated, UnexpectedChunk};
 use crate::turn::rules::envelope;
-use crate::wire::eventstream::encoder::{self, event_headers};
+use crate::wire::eventstream::encoder::{self, Event};
 use crate::wire::eventstream::headers::{self, EVENT_TYPE, Header, Kind, MESSAGE_TYPE};
 use crate::wire::eventstream::{CHECKSUM, PRELUDE, rules};
-use crate::wire::{Cut, http};
+use crate::wire::{Cut, Wire, http};
 
 pub(super) static FAULTS: &[Fault] = &[
     Fault::new("cut-in-prelude", "text", &envelope::TRUNCATED, |draft| {
@@ -67,8 +67,16 @@ pub(super) static FAULTS: &[Fault] = &[
         })
     }),
     Fault::new("utf8-invalid", "unicode", &rules::UTF8_INVALID, |draft| {
-        write_latin_1(draft, |name, payload| framed(&event_headers(name.unwrap_or_default()), payload))
+        let payloads = draft.conventions.wire.payloads();
+        write_latin_1(draft, |name, data| {
+            let Event { headers, payload } = Event::new(payloads, name, data);
+            framed(&headers, &payload)
+        })
     }),
+    Fault::new("chunk-not-base64", "text", &rules::CHUNK_INVALID, |draft| {
+        spoil(draft, |headers, _| framed(&headers, br#"{"bytes":"no base64"}"#))
+    })
+    .only_on(Wire::Chunks),
     Fault::new("empty-body", "text", &rules::NOT_EVENT_STREAM, empty_body),
     Fault::new("html-page", "text", &rules::NOT_EVENT_STREAM, html_page),
     Fault::new("json-body", "text", &rules::NOT_EVENT_STREAM, json_body),
@@ -87,7 +95,8 @@ type WriteFrame = fn(Vec<Header<'_>>, &[u8]) -> Vec<u8>;
 fn rewrite(draft: &mut Draft, write: WriteFrame) -> Option<()> {
     let index = draft.last(Mark::Text)?;
     let Frame { name, data, .. } = &draft.frames[index];
-    draft.frames[index] = Frame::raw(write(event_headers(name.as_deref()?), data.to_string().as_bytes()));
+    let event = Event::new(draft.conventions.wire.payloads(), name.as_deref(), data.to_string().as_bytes());
+    draft.frames[index] = Frame::raw(write(event.headers, &event.payload));
     Some(())
 }
 

@@ -22,8 +22,8 @@ pub(crate) fn of_turns() -> impl Iterator<Item = &'static Fault> {
 pub(crate) fn of_wire(wire: Wire) -> impl Iterator<Item = &'static Fault> {
     let own = match wire {
         Wire::Sse => sse::FAULTS,
-        Wire::Ndjson => ndjson::FAULTS,
-        Wire::EventStream => eventstream::FAULTS,
+        Wire::Ndjson | Wire::Prefixed => ndjson::FAULTS,
+        Wire::EventStream | Wire::Chunks => eventstream::FAULTS,
     };
     own.iter().chain(http::FAULTS)
 }

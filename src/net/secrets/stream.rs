@@ -18,6 +18,17 @@ impl Secrets {
     }
 
     pub(super) fn mask_body(&self, body: &[u8]) -> MaskedStream {
+        let mut was_spelled_out = false;
+        let mut bytes = eventstream::chunk::overwrite_unpacked(body, |unpacked| {
+            let masked = self.mask_strings(unpacked);
+            was_spelled_out = masked.was_spelled_out;
+            masked.bytes
+        });
+        eventstream::reseal(body, &mut bytes);
+        MaskedStream { bytes, was_spelled_out }
+    }
+
+    fn mask_strings(&self, body: &[u8]) -> MaskedStream {
         let by_address: Vec<_> = channels::of(body, Joining::ByAddress).collect();
         // Keys are learned first and then masked as any secret is, so each copy of a text is changed alike.
         by_address.iter().for_each(|channel| self.learn_keys(channel.without_repeats()));
@@ -42,7 +53,6 @@ impl Secrets {
             }
             channel.write_back(&text, body, &mut masked.bytes);
         }
-        eventstream::reseal(body, &mut masked.bytes);
         masked
     }
 }

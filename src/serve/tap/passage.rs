@@ -140,6 +140,7 @@ impl Passage {
         self.request.body = body;
         self.tap.secrets.add_request(&self.request);
         let mut expected = self.request.expectation();
+        expected.allowed.request_id = self.request.id_in((self.tap.settings)().dialect);
         expected.is_call |= self.tap.traffic.streaming_routes.lock().expect("no holder panics").contains(&self.route);
         expected
     }

@@ -9,13 +9,14 @@ use serde_json::{Value, json};
 
 use super::headers::{ERROR_CODE, ERROR_MESSAGE, EVENT_TYPE, EXCEPTION_TYPE, Headers, Kind, MESSAGE_TYPE};
 use super::layout::{self, Lengths, PRELUDE, PreludeError};
-use super::{Frame, readable, rules};
+use super::{Frame, Payloads, chunk, readable, rules};
 use crate::model::{Limit, LimitExceeded, Limits, RuleDef};
 use crate::wire::framing::Framing;
 use crate::wire::{Effect, FramingSeen, Incoming, Message, Position, WireFault};
 
 /// Turns bytes into frames. The result is the same however the bytes are split.
 pub(crate) struct Decoder {
+    payloads: Payloads,
     limits: Limits,
     /// Where the current frame starts. Its line is the frame's number.
     at: Position,
@@ -40,10 +41,16 @@ struct Wrapped {
     payload: Range<usize>,
 }
 
+impl Wrapped {
+    fn whole(data: String) -> Self {
+        Self { payload: 0..data.len(), data }
+    }
+}
+
 impl Decoder {
-    pub(crate) fn new(limits: Limits) -> Self {
+    pub(crate) fn new(payloads: Payloads, limits: Limits) -> Self {
         let at = Position { offset: 0, line: 1 };
-        Self { limits, at, partial: Vec::new(), state: State::InPrelude, framings_seen: Vec::new() }
+        Self { payloads, limits, at, partial: Vec::new(), state: State::InPrelude, framings_seen: Vec::new() }
     }
 
     pub(crate) fn feed(&mut self, mut bytes: &[u8], sink: &mut impl FnMut(Incoming<'_>)) -> Result<(), LimitExceeded> {
@@ -85,6 +92,7 @@ impl Decoder {
             payload: 0..0,
             label: &label,
             at: self.at,
+            payloads: self.payloads,
         })));
     }
 
@@ -124,10 +132,20 @@ impl Decoder {
             Ok(headers) => headers,
             Err(why) => return flag(&rules::HEADERS_MALFORMED, why, Effect::Refused),
         };
-        let payload = String::from_utf8_lossy(parts.payload);
+        let is_chunk = self.payloads == Payloads::Chunks && headers.is_event(chunk::TYPE);
+        let unpacked = is_chunk.then(|| chunk::unpack(parts.payload)).flatten();
+        if is_chunk && unpacked.is_none() {
+            return flag(&rules::CHUNK_INVALID, "this chunk has no `bytes` in base64", Effect::Refused);
+        }
+        let payload = String::from_utf8_lossy(unpacked.as_deref().unwrap_or(parts.payload));
         let wrapped = match wrap(&headers, &payload) {
-            Ok(wrapped) => wrapped,
             Err(why) => return flag(&rules::TYPE_MISSING, why, Effect::Refused),
+            Ok(wrapped) if self.payloads == Payloads::Plain => wrapped,
+            Ok(_) if is_chunk => Wrapped::whole(payload.to_string()),
+            Ok(wrapped) => match as_error_event(&wrapped.data) {
+                Some(event) => Wrapped::whole(event.to_string()),
+                None => return sink(Incoming::Heartbeat { inside_message: false }),
+            },
         };
         if matches!(payload, Cow::Owned(_)) {
             flag(&rules::UTF8_INVALID, "these bytes are not UTF-8", Effect::Replaced);
@@ -136,7 +154,8 @@ impl Decoder {
             self.framings_seen.push(FramingSeen { framing: Framing::HeaderTypes, at: start });
         }
         let at = Position { offset: start.offset + (PRELUDE + lengths.headers) as u64, line: start.line };
-        let frame = Frame { data: &wrapped.data, payload: wrapped.payload, label: &headers.label(), at };
+        let Wrapped { data, payload } = wrapped;
+        let frame = Frame { data: &data, payload, label: &headers.label(), at, payloads: self.payloads };
         sink(Incoming::Message(Message::EventStream(&frame)));
     }
 }
@@ -165,4 +184,12 @@ fn wrap(headers: &Headers<'_>, payload: &str) -> Result<Wrapped, &'static str> {
         ),
         _ => return Err("the `:message-type` is not `event`, `exception` or `error`"),
     })
+}
+
+/// The data of an exception or an error, as an event among chunks. `None` for that of any other frame.
+fn as_error_event(data: &str) -> Option<Value> {
+    let data: Value = serde_json::from_str(data).ok()?;
+    let failure = data.get(":exception").or(data.get(":error"))?;
+    let message = failure.get("payload").unwrap_or(failure)["message"].as_str().unwrap_or_default();
+    Some(json!({"type": "error", "error": {"type": failure["code"], "message": message}}))
 }

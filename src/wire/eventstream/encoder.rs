@@ -4,6 +4,7 @@ use strum::VariantArray;
 
 use super::headers::{self, CONTENT_TYPE, EVENT_TYPE, EXCEPTION_TYPE, Header, Kind, MESSAGE_TYPE};
 use super::layout::{CHECKSUM, PRELUDE, seal};
+use super::{Payloads, chunk};
 use crate::wire::framing::Framing;
 use crate::wire::sse::DEFAULT_NAME;
 use crate::wire::{Cut, Data, Outgoing};
@@ -11,29 +12,27 @@ use crate::wire::{Cut, Data, Outgoing};
 const JSON: &str = "application/json";
 
 /// The bytes of `message`, up to its cut. `None` if the cut has no place to fall.
-///
-/// Its name is the frame's `:event-type`, and its data the payload.
-pub(crate) fn encode(framing: Framing, message: Outgoing<'_>) -> Option<Vec<u8>> {
+pub(crate) fn encode(payloads: Payloads, framing: Framing, message: Outgoing<'_>) -> Option<Vec<u8>> {
     if message.cut == Some(Cut::Before) {
         return Some(Vec::new());
     }
     if let Data::Raw(bytes) = message.data {
         return Some(bytes.clone());
     }
-    let mut headers = event_headers(message.name.unwrap_or(DEFAULT_NAME));
+    let data = message.data.written_in(framing);
+    let Event { mut headers, payload } = Event::new(payloads, message.name, data.as_bytes());
     match framing {
         Framing::HeaderTypes => drop(headers.splice(..0, Kind::VARIANTS.iter().copied().map(example))),
         Framing::HeadersReordered => headers.reverse(),
         _ => {}
     }
-    let payload = message.data.written_in(framing);
-    let mut bytes = frame(&headers::write(&headers), payload.as_bytes());
+    let mut bytes = frame(&headers::write(&headers), &payload);
     let payload_start = bytes.len() - CHECKSUM - payload.len();
     let kept = match message.cut {
         None => bytes.len(),
         Some(Cut::InPrelude) => PRELUDE / 2,
         Some(Cut::InData) => payload_start + payload.len() / 3,
-        Some(Cut::InCharacter) => payload_start + payload.bytes().position(|byte| !byte.is_ascii())? + 1,
+        Some(Cut::InCharacter) => payload_start + payload.iter().position(|byte| !byte.is_ascii())? + 1,
         Some(Cut::BeforeEnd) => bytes.len() - CHECKSUM,
         Some(Cut::Before | Cut::InFieldName) => return None,
     };
@@ -41,9 +40,22 @@ pub(crate) fn encode(framing: Framing, message: Outgoing<'_>) -> Option<Vec<u8>>
     Some(bytes)
 }
 
-/// The headers of an event, in the order that AWS writes them.
-pub(crate) fn event_headers(name: &str) -> Vec<Header<'_>> {
-    vec![Header::string(EVENT_TYPE, name), Header::string(CONTENT_TYPE, JSON), Header::string(MESSAGE_TYPE, "event")]
+/// What the frame of an event is made of.
+pub(crate) struct Event<'a> {
+    /// In the order that AWS writes them.
+    pub(crate) headers: Vec<Header<'a>>,
+    pub(crate) payload: Vec<u8>,
+}
+
+impl<'a> Event<'a> {
+    pub(crate) fn new(payloads: Payloads, name: Option<&'a str>, data: &[u8]) -> Self {
+        let (event_type, payload) = match payloads {
+            Payloads::Plain => (name.unwrap_or(DEFAULT_NAME), data.to_vec()),
+            Payloads::Chunks => (chunk::TYPE, chunk::pack(data)),
+        };
+        let headers = [(EVENT_TYPE, event_type), (CONTENT_TYPE, JSON), (MESSAGE_TYPE, "event")];
+        Self { headers: headers.map(|(name, value)| Header::string(name, value)).into(), payload }
+    }
 }
 
 /// The frame of an exception that the service's model declares.

@@ -104,6 +104,11 @@ impl<'a> Headers<'a> {
         self.0.iter().find(|header| header.name == name)?.text()
     }
 
+    /// Whether they are those of an event of this type.
+    pub(super) fn is_event(&self, event_type: &str) -> bool {
+        self.text(MESSAGE_TYPE) == Some("event") && self.text(EVENT_TYPE) == Some(event_type)
+    }
+
     /// What they say that the frame is, such as `[event messageStop]`.
     pub(super) fn label(&self) -> String {
         let kind = self.text(MESSAGE_TYPE).unwrap_or("?");

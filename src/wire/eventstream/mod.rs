@@ -13,7 +13,11 @@
 //! | `error` | `{":error": {"code": "<:error-code>", "message": "<:error-message>"}}` |
 //!
 //! An event's payload that is not JSON is the data as it is.
+//!
+//! Where the payloads are [chunks](chunk), a message's data is what a chunk holds, and any other event is skipped. An
+//! exception or an error is `{"type": "error", "error": {"type": code, "message": message}}`, as Anthropic's SDKs give it.
 
+pub(crate) mod chunk;
 mod decoder;
 pub(crate) mod encoder;
 pub(crate) mod headers;
@@ -33,6 +37,14 @@ pub(super) use readable::readable;
 
 pub(super) const CONTENT_TYPES: &[&str] = &["application/vnd.amazon.eventstream"];
 
+/// What the payload of an event is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Payloads {
+    /// The message itself.
+    Plain,
+    Chunks,
+}
+
 /// One frame, borrowed from the decoder.
 pub(crate) struct Frame<'a> {
     pub(super) data: &'a str,
@@ -42,6 +54,7 @@ pub(crate) struct Frame<'a> {
     label: &'a str,
     /// Where the payload starts on the wire.
     at: Position,
+    payloads: Payloads,
 }
 
 impl Frame<'_> {
@@ -49,7 +62,9 @@ impl Frame<'_> {
     pub(super) fn place_of(&self, span: Range<usize>) -> Place {
         let inside = |at: usize| at.clamp(self.payload.start, self.payload.end) - self.payload.start;
         let mark = inside(span.start)..inside(span.end);
-        let at = Position { offset: self.at.offset + mark.start as u64, line: self.at.line };
+        // Bytes that were decoded have no place of their own on the wire.
+        let column = if self.payloads == Payloads::Plain { mark.start } else { 0 };
+        let at = Position { offset: self.at.offset + column as u64, line: self.at.line };
         let Snippet { text, start, end } = Snippet::new("", &self.data[self.payload.clone()], mark);
         let lead = format!("{} ", self.label);
         let snippet = Snippet { start: lead.len() + start, end: lead.len() + end, text: lead + &text };

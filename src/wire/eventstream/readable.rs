@@ -1,11 +1,13 @@
 //! Frames as text, for people.
 
+use super::chunk;
 use super::headers::{ERROR_MESSAGE, Headers};
 use super::layout::{self, Parts};
 
-/// One frame on one line: what its headers say that it is, and its payload.
+/// One frame on one line: what its headers say that it is, and its payload or the message in that.
 pub(super) fn line(parts: &Parts<'_>) -> String {
-    let payload = String::from_utf8_lossy(parts.payload);
+    let unpacked = chunk::unpack(parts.payload);
+    let payload = String::from_utf8_lossy(unpacked.as_deref().unwrap_or(parts.payload));
     let line = match Headers::read(parts.headers) {
         Ok(headers) => format!("{} {}", headers.label(), headers.text(ERROR_MESSAGE).unwrap_or(&payload)),
         Err(_) => format!("[{} bytes of headers] {payload}", parts.headers.len()),

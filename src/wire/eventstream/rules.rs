@@ -32,6 +32,11 @@ crate::model::rules! { RULES from Capture:
         "The SDKs throw, or skip the frame and lose what it said.",
         "Send `:message-type` and, for an event, `:event-type`, both as strings (type 7)."
     }
+    CHUNK_INVALID "eventstream/chunk-invalid" Error {
+        "The payload of a `chunk` has no `bytes` in base64.",
+        "The SDKs throw, or skip the frame and lose what it said.",
+        "Send a JSON object whose `bytes` is the whole event in base64, with padding."
+    }
     UTF8_INVALID "eventstream/utf8-invalid" Error {
         "A payload is not valid UTF-8.",
         "Readers replace the bytes with U+FFFD or throw, so the text is changed or lost.",

@@ -13,7 +13,7 @@ use super::non_streamed;
 use crate::dialect::request::{ModelApi, ReasoningReplay, SchemaSupport, Sources, schema_of};
 use crate::model::request::{ResultPlace, Setting};
 
-pub(super) const MODEL: ModelApi = ModelApi {
+pub(in crate::dialect) const MODEL: ModelApi = ModelApi {
     schema: schema_of::<wire::Body>,
     carries: enum_set!(
         Setting::Stop
