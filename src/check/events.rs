@@ -48,6 +48,12 @@ impl JsonMessages {
         self.reader.end_of_body(turn);
     }
 
+    /// Ends the turn on the sentinel, or on what stands for one.
+    pub(super) fn end_turn(&mut self, turn: &mut Turn) {
+        self.reader.before_sentinel(turn);
+        turn.apply(Op::End);
+    }
+
     pub(super) fn passed_over(&self) -> Vec<String> {
         self.reader.passed_over()
     }
@@ -80,15 +86,17 @@ impl JsonMessages {
     /// Reads a message whose data need not be JSON.
     pub(super) fn read_plain(&mut self, turn: &mut Turn, name: Option<&str>, data: &str, form: Form) {
         let whole = format!("{}\n{data}", name.unwrap_or_default());
-        if turn.has_ended() && form != Form::Unknown {
-            return flag_after_end(turn, if whole == self.terminator { AfterEnd::Repeat } else { AfterEnd::Late });
-        }
         let depth = turn.limits().depth;
         let is_json = form != Form::Text && self.tape.parse(data, depth).is_ok();
         let json = if is_json { Cow::Borrowed(data) } else { Value::from(data).to_string().into() };
         let Ok(event) = self.tape.parse(&json, depth) else { return };
         if form == Form::Unknown {
             return self.reader.pass_over(turn, name, event);
+        }
+        if turn.has_ended() {
+            let what = if whole == self.terminator { AfterEnd::Repeat } else { AfterEnd::Late };
+            let may_come = self.reader.may_follow_end(name, event);
+            return flag_after_end(turn, if may_come { AfterEnd::Harmless } else { what });
         }
         self.reader.admits(turn, name, event);
         if turn.has_ended() && turn.charge(whole.len()) {
@@ -116,8 +124,7 @@ impl JsonMessages {
                 let padding = Some(sentinel.len()..message.data().len());
                 turn.flag_span(&envelope::DONE_PADDED, padding, format_args!("white space follows `[DONE]`"));
             }
-            self.reader.before_sentinel(turn);
-            turn.apply(Op::End);
+            self.end_turn(turn);
         } else {
             let mut parsed = self.events.parse(message.data(), turn.limits().depth)?;
             let event = parsed.json;
@@ -139,6 +146,9 @@ impl JsonMessages {
         let event = self.tape.parse(message.data(), turn.limits().depth).ok();
         if let Some(event) = event.filter(|event| self.reader.is_unknown(message.name(), *event)) {
             self.reader.pass_over(turn, message.name(), event);
+            return false;
+        }
+        if event.is_some_and(|event| self.reader.may_follow_end(message.name(), event)) {
             return false;
         }
         let usual = if message.data() == self.terminator { AfterEnd::Repeat } else { AfterEnd::Late };

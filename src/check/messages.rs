@@ -24,6 +24,8 @@ pub(super) struct Messages {
     pub(super) has_read: bool,
     /// The body ended inside a message.
     unfinished: bool,
+    /// That message lacks some of its data.
+    is_cut_in_data: bool,
     latest: Latest,
 }
 
@@ -56,8 +58,13 @@ impl Messages {
             has_wire_faults: false,
             has_read: false,
             unfinished: false,
+            is_cut_in_data: false,
             latest: Latest::Read,
         }
+    }
+
+    pub(super) fn ignore_data(&mut self) {
+        self.json = None;
     }
 
     pub(super) fn progress(&self) -> Progress<'_> {
@@ -201,9 +208,10 @@ impl Messages {
             self.message(message);
             format!("the last event is whole, and only its {end} is missing")
         } else {
+            self.is_cut_in_data = true;
             "the body ends inside a further event".to_owned()
         };
-        if self.turn.is_over() {
+        if self.turn.is_over() || (self.turn.ends_at_close() && !self.is_cut_in_data) {
             self.turn.flag_event(rule, format_args!("{what}"));
         }
     }
@@ -221,6 +229,9 @@ impl Messages {
     /// Judges the ending of a body that stops at `at`.
     pub(super) fn end(mut self, at: Position, cause: Cause) -> Turn {
         if let Some(json) = &mut self.json {
+            if self.turn.ends_at_close() && !self.turn.has_ended() && cause == Cause::Unknown && !self.is_cut_in_data {
+                json.end_turn(&mut self.turn);
+            }
             json.end_of_body(&mut self.turn);
         }
         self.turn.end_of_body();

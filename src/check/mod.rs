@@ -133,6 +133,11 @@ impl Checker {
         }
     }
 
+    /// Judges only the wire, and takes each message for any text.
+    pub(crate) fn ignore_messages(&mut self) {
+        self.messages.ignore_data();
+    }
+
     /// Leaves text, reasoning and events out of the transcript, so that memory does not grow with them.
     pub(crate) fn discard_content(&mut self) {
         self.messages.turn.discard_content();

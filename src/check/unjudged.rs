@@ -81,14 +81,16 @@ impl Unjudged {
 /// Why there is no verdict.
 impl fmt::Display for Unjudged {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name = match self {
-            Self::Realtime => "OpenAI's Realtime API",
-            Self::Completions => "the legacy Completions API (`/v1/completions`)",
-        };
-        write!(
-            f,
-            "this is {name}, a format that the kit does not judge; if it is meant to be a dialect, give --dialect"
-        )
+        f.write_str(match self {
+            Self::Realtime => {
+                "this is OpenAI's Realtime API, a format that the kit does not judge; if it is meant to be a dialect, \
+                 give --dialect"
+            }
+            Self::Completions => {
+                "this is the legacy Completions API (`/v1/completions`), which the kit does not judge unless it is \
+                 given `--dialect openai-completions`"
+            }
+        })
     }
 }
 

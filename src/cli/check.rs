@@ -15,6 +15,7 @@ use super::run::ActiveRun;
 use super::saved;
 use crate::capture::{Capture, Doubt, Response, Source};
 use crate::conversation::client_side::Recording;
+use crate::dialect::Dialect;
 use crate::model::Verdict;
 use crate::report::recorded::{Detail, UNKNOWN_LINES};
 use crate::report::{Entry, Kind, Report};
@@ -133,7 +134,7 @@ impl Checking<'_> {
             if entry.verdict != Verdict::Pass && saved::mark_of(path).exists() {
                 entry.notes.push(format!("{name}: {}", saved::MASKED));
             }
-            if detail.transcript.is_some() && !entry.dialect.is_empty() {
+            if detail.transcript.is_some() && Dialect::by_id(&entry.dialect).is_ok() {
                 let dialect = run.dialect.map_or(entry.dialect.as_str(), |given| given.argument());
                 let again = Words::of_kit("check").flag("--dialect", [dialect]).then(&run.repeated);
                 entry.explanation_mut().reproduce =

@@ -78,7 +78,7 @@ pub(super) struct Config {
 pub(super) struct RouteConfig {
     /// It goes before the id of each probe, as in `NAME/text`. It has letters, digits, `.`, `_` and `-`.
     pub(super) name: String,
-    /// The id of a built-in dialect.
+    /// The id of a built-in dialect, or of an example.
     pub(super) dialect: Option<String>,
     /// The model to ask for.
     pub(super) model: Option<String>,

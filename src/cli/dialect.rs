@@ -1,4 +1,4 @@
-//! The value of `--dialect`: an id, or the path of a file.
+//! The value of `--dialect`: an id, that of an example, or the path of a file.
 
 use std::ffi::OsStr;
 
@@ -15,7 +15,8 @@ use crate::report::render::printable;
 pub(super) struct DialectParser;
 
 fn ids() -> impl Iterator<Item = &'static str> {
-    Dialect::all().map(Dialect::id)
+    let examples = declared::Example::ALL.iter().map(|example| example.id);
+    Dialect::all().map(Dialect::id).chain(examples.filter(|id| Dialect::by_id(id).is_err()))
 }
 
 impl TypedValueParser for DialectParser {
@@ -28,7 +29,7 @@ impl TypedValueParser for DialectParser {
         value: &OsStr,
     ) -> Result<Dialect, clap::Error> {
         if !declared::is_path(&value.to_string_lossy()) {
-            return PossibleValuesParser::new(ids()).try_map(|id| Dialect::by_id(&id)).parse_ref(command, arg, value);
+            return PossibleValuesParser::new(ids()).try_map(|id| id.parse()).parse_ref(command, arg, value);
         }
         Dialect::from_file(value)
             .map_err(|error| clap::Error::raw(ErrorKind::InvalidValue, printable(&error.to_string()) + "\n"))

@@ -6,6 +6,7 @@ mod check;
 mod config;
 mod demo;
 mod dialect;
+mod example;
 mod files;
 mod fuzz;
 mod generate;
@@ -66,6 +67,8 @@ enum Command {
     Tap(tap::TapArgs),
     /// Draft the file of a dialect of your own from captures
     Infer(infer::InferArgs),
+    /// List the dialect files that ship with the kit, or print one to start from
+    Example(example::ExampleArgs),
     /// Show reports side by side, merge shards, and see what changed
     Matrix(matrix::MatrixArgs),
     /// Print the JSON Schema of a dialect or a format
@@ -137,6 +140,7 @@ async fn dispatch(command: Command) -> anyhow::Result<u8> {
         Command::Serve(args) => serve::run(args).await.map(|()| 0),
         Command::Tap(args) => tap::run(args).await,
         Command::Infer(args) => infer::run(&args),
+        Command::Example(args) => example::run(&args).map(|()| 0),
         Command::Matrix(args) => matrix::run(&args),
         Command::Schema(args) => schema::run(&args).map(|()| 0),
         Command::Rules(args) => rules::run(&args).map(|()| 0),

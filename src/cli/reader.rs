@@ -127,6 +127,7 @@ fn dialects_to_try(ids: &[String], wanted: Option<Dialect>) -> anyhow::Result<Ve
         }
     }
     ensure!(!dialects.is_empty(), "the adapter reads {}, and not {}", ids.join(", "), Dialect::list(wanted));
+    dialects.iter().filter_map(|dialect| dialect.caveat()).for_each(|caveat| say(&format!("note: {caveat}")));
     Ok(dialects)
 }
 

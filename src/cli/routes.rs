@@ -9,6 +9,7 @@ use super::config::RouteConfig;
 use super::run::ActiveRun;
 use crate::check::Unjudged;
 use crate::dialect::Dialect;
+use crate::dialect::declared::Example;
 use crate::net::socket::is_socket;
 
 /// One endpoint of the server, with the model to ask for.
@@ -61,6 +62,7 @@ impl Route {
             url.set_path(path.as_deref().unwrap_or(self.url.path()));
             let mut route = Self::given(run, url, model.clone().or(self.model.clone()));
             match dialect {
+                Some(id) if Example::named(id).is_some() => route.dialect = id.parse()?,
                 Some(id) => route.dialect = Dialect::by_id(id)?,
                 None => route.require_judged(run)?,
             }

@@ -259,6 +259,7 @@ fn rig(
         !rig.scope.is_for_agent || rig.relays_requests(),
         "a coding agent writes its own requests, so --for does not go with a body template or an `[app]` that has a prompt or tools"
     );
+    rig.client.dialect.caveat().into_iter().for_each(|caveat| say(&format!("note: {caveat}")));
     selection::unused_settings(&rig).iter().for_each(|unused| say(&format!("warning: {unused}")));
     Ok(rig)
 }

@@ -96,7 +96,10 @@ impl Playback {
     }
 
     /// The response to `request`. If the case ends in a hold, `held` is told how that ended.
-    pub(crate) fn start(self, request: &HttpRequest, held: impl FnOnce(HoldEnd) + Send + 'static) -> HttpResponse {
+    pub(crate) fn start(mut self, request: &HttpRequest, held: impl FnOnce(HoldEnd) + Send + 'static) -> HttpResponse {
+        if let Some(id) = self.case.dialect.request_id(request.body()) {
+            self.case = Arc::new(self.case.with_request_id(&id));
+        }
         let gzip = self.case.extras.gzip && accepts_gzip(request);
         let peer = Peer::of_request(request);
         let mut headers = self.case.headers.clone();

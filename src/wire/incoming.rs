@@ -55,7 +55,8 @@ impl<'a> Message<'a> {
     pub(crate) fn name(self) -> Option<&'a str> {
         match self {
             Self::Sse(event) => Some(event.name).filter(|name| *name != sse::DEFAULT_NAME),
-            Self::Ndjson(_) | Self::EventStream(_) => None,
+            Self::Ndjson(line) => line.name,
+            Self::EventStream(_) => None,
         }
     }
 
@@ -64,7 +65,7 @@ impl<'a> Message<'a> {
     pub(crate) fn name_or_default(self) -> &'a str {
         match self {
             Self::Sse(event) => event.name,
-            Self::Ndjson(_) | Self::EventStream(_) => sse::DEFAULT_NAME,
+            Self::Ndjson(_) | Self::EventStream(_) => self.name().unwrap_or(sse::DEFAULT_NAME),
         }
     }
 
@@ -72,7 +73,7 @@ impl<'a> Message<'a> {
     pub(crate) fn data(self) -> &'a str {
         match self {
             Self::Sse(event) => event.data,
-            Self::Ndjson(line) => line.text,
+            Self::Ndjson(line) => line.data,
             Self::EventStream(frame) => frame.data,
         }
     }

@@ -19,8 +19,10 @@ use serde_json::Value;
 use strum::VariantArray;
 
 use crate::model::{Head, LimitExceeded, Limits, RuleDef};
+use eventstream::Payloads;
 use framing::Framing;
 pub(crate) use incoming::{Effect, FramingSeen, Incoming, Message, Place, Position, WireFault};
+use ndjson::Lines;
 pub(crate) use outgoing::{Cut, Data, Outgoing};
 
 /// How a body is divided into messages.
@@ -28,19 +30,25 @@ pub(crate) use outgoing::{Cut, Data, Outgoing};
 pub(crate) enum Wire {
     Sse,
     Ndjson,
+    /// The same lines, each with a name and a colon before its JSON.
+    Prefixed,
     /// AWS's binary frames.
     EventStream,
+    /// The same frames, each with a message in base64.
+    Chunks,
 }
 
 impl Wire {
     /// The wire that a response with this head says that it is on.
     pub(crate) fn announced_by(head: &Head) -> Option<Self> {
-        Self::VARIANTS.iter().copied().find(|wire| wire.is_announced_by(head))
+        // Plain text, which is the type of prefixed lines, may be anything.
+        Self::VARIANTS.iter().copied().find(|wire| *wire != Self::Prefixed && wire.is_announced_by(head))
     }
 
     /// The wire that a body starts like. Any text may be SSE.
     pub(crate) fn opened_by(body: &[u8]) -> Self {
         match body {
+            _ if eventstream::chunk::is_first_in(body) => Self::Chunks,
             _ if eventstream::is_opened_by(body) => Self::EventStream,
             _ if ndjson::is_opened_by(body) => Self::Ndjson,
             _ => Self::Sse,
@@ -53,6 +61,7 @@ impl Wire {
         fields.iter().any(|field| opening::text(body).starts_with(field))
             || eventstream::is_opened_by(body)
             || Self::has_json_lines(body)
+            || Self::has_prefixed_lines(body)
     }
 
     /// Whether a body has several JSON objects, each on a line.
@@ -60,11 +69,16 @@ impl Wire {
         ndjson::is_opened_by(body) && Self::Ndjson.events(body).iter().filter(|line| line.is_object()).count() > 1
     }
 
+    /// Whether a body starts with several lines that each have a prefix and JSON, and are no fields of SSE.
+    pub(crate) fn has_prefixed_lines(body: &[u8]) -> bool {
+        ndjson::prefix::is_opened_by(opening::text(body))
+    }
+
     /// `body` as text, with a line for each line or frame of its own.
     pub(crate) fn readable(body: &[u8]) -> Cow<'_, str> {
         match Self::opened_by(body) {
-            Self::Sse | Self::Ndjson => String::from_utf8_lossy(body),
-            Self::EventStream => eventstream::readable(body).into(),
+            Self::Sse | Self::Ndjson | Self::Prefixed => String::from_utf8_lossy(body),
+            Self::EventStream | Self::Chunks => eventstream::readable(body).into(),
         }
     }
 
@@ -72,8 +86,8 @@ impl Wire {
     pub(crate) fn extension(self) -> &'static str {
         match self {
             Self::Sse => "sse",
-            Self::Ndjson => "ndjson",
-            Self::EventStream => "eventstream",
+            Self::Ndjson | Self::Prefixed => "ndjson",
+            Self::EventStream | Self::Chunks => "eventstream",
         }
     }
 
@@ -85,7 +99,8 @@ impl Wire {
         match self {
             Self::Sse => &["text/event-stream"],
             Self::Ndjson => ndjson::CONTENT_TYPES,
-            Self::EventStream => eventstream::CONTENT_TYPES,
+            Self::Prefixed => ndjson::prefix::CONTENT_TYPES,
+            Self::EventStream | Self::Chunks => eventstream::CONTENT_TYPES,
         }
     }
 
@@ -98,7 +113,7 @@ impl Wire {
     pub(crate) fn unannounced(self) -> &'static RuleDef {
         match self {
             Self::Sse => &http::CONTENT_TYPE,
-            Self::Ndjson | Self::EventStream => &http::CONTENT_TYPE_UNUSUAL,
+            Self::Ndjson | Self::Prefixed | Self::EventStream | Self::Chunks => &http::CONTENT_TYPE_UNUSUAL,
         }
     }
 
@@ -110,8 +125,10 @@ impl Wire {
     pub(crate) fn decoder(self, limits: Limits) -> WireDecoder {
         match self {
             Self::Sse => WireDecoder::Sse(sse::Decoder::new(limits)),
-            Self::Ndjson => WireDecoder::Ndjson(ndjson::Decoder::new(limits)),
-            Self::EventStream => WireDecoder::EventStream(eventstream::Decoder::new(limits)),
+            Self::Ndjson | Self::Prefixed => WireDecoder::Ndjson(ndjson::Decoder::new(self.lines(), limits)),
+            Self::EventStream | Self::Chunks => {
+                WireDecoder::EventStream(eventstream::Decoder::new(self.payloads(), limits))
+            }
         }
     }
 
@@ -119,8 +136,8 @@ impl Wire {
     pub(crate) fn unterminated(self) -> &'static RuleDef {
         match self {
             Self::Sse => &sse::rules::EVENT_UNTERMINATED,
-            Self::Ndjson => &ndjson::rules::LINE_UNTERMINATED,
-            Self::EventStream => &eventstream::rules::FRAME_UNTERMINATED,
+            Self::Ndjson | Self::Prefixed => &ndjson::rules::LINE_UNTERMINATED,
+            Self::EventStream | Self::Chunks => &eventstream::rules::FRAME_UNTERMINATED,
         }
     }
 
@@ -128,8 +145,8 @@ impl Wire {
     pub(crate) fn message_end(self) -> &'static str {
         match self {
             Self::Sse => "final blank line",
-            Self::Ndjson => "line feed",
-            Self::EventStream => "checksum",
+            Self::Ndjson | Self::Prefixed => "line feed",
+            Self::EventStream | Self::Chunks => "checksum",
         }
     }
 
@@ -137,8 +154,8 @@ impl Wire {
     pub(crate) fn foreign_body(self) -> &'static RuleDef {
         match self {
             Self::Sse => &sse::rules::NOT_EVENT_STREAM,
-            Self::Ndjson => &ndjson::rules::NOT_NDJSON,
-            Self::EventStream => &eventstream::rules::NOT_EVENT_STREAM,
+            Self::Ndjson | Self::Prefixed => &ndjson::rules::NOT_NDJSON,
+            Self::EventStream | Self::Chunks => &eventstream::rules::NOT_EVENT_STREAM,
         }
     }
 
@@ -146,8 +163,8 @@ impl Wire {
     pub(crate) fn other_body(self, opening: &[u8], has_wire_faults: bool) -> Option<OtherBody> {
         let what = match self {
             Self::Sse => sse::messages::describe(opening, has_wire_faults),
-            Self::Ndjson => ndjson::describe(opening),
-            Self::EventStream => eventstream::describe(opening),
+            Self::Ndjson | Self::Prefixed => ndjson::describe(opening),
+            Self::EventStream | Self::Chunks => eventstream::describe(opening),
         };
         Some(OtherBody { rule: self.foreign_body(), what: what? })
     }
@@ -157,8 +174,10 @@ impl Wire {
         let of_frames = Framing::HeaderTypes | Framing::HeadersReordered;
         match self {
             Self::Sse => EnumSet::all() - Framing::BlankLines - of_frames,
-            Self::Ndjson => Framing::Lf | Framing::Crlf | Framing::EscapedUnicode | Framing::BlankLines,
-            Self::EventStream => Framing::Lf | Framing::EscapedUnicode | of_frames,
+            Self::Ndjson | Self::Prefixed => {
+                Framing::Lf | Framing::Crlf | Framing::EscapedUnicode | Framing::BlankLines
+            }
+            Self::EventStream | Self::Chunks => Framing::Lf | Framing::EscapedUnicode | of_frames,
         }
     }
 
@@ -196,9 +215,19 @@ impl Wire {
     pub(crate) fn encode(self, framing: Framing, message: Outgoing<'_>) -> Option<Vec<u8>> {
         match self {
             Self::Sse => sse::encoder::encode(framing, message),
-            Self::Ndjson => ndjson::encoder::encode(framing, message),
-            Self::EventStream => eventstream::encoder::encode(framing, message),
+            Self::Ndjson | Self::Prefixed => ndjson::encoder::encode(self.lines(), framing, message),
+            Self::EventStream | Self::Chunks => eventstream::encoder::encode(self.payloads(), framing, message),
         }
+    }
+
+    /// What its lines hold, if it has lines of JSON.
+    pub(crate) fn lines(self) -> Lines {
+        if self == Self::Prefixed { Lines::Prefixed } else { Lines::Plain }
+    }
+
+    /// What its frames hold, if it has frames.
+    pub(crate) fn payloads(self) -> Payloads {
+        if self == Self::Chunks { Payloads::Chunks } else { Payloads::Plain }
     }
 }
 

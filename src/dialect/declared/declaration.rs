@@ -4,8 +4,9 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
+use super::condition::Condition;
 use super::finish::Words;
-use super::format::{BlockKind, CallFormat, DataFormat, EventFormat, ResultFormat};
+use super::format::{BlockKind, CallFormat, DataFormat, EnvelopeFormat, EventFormat, ResultFormat};
 use super::members::Member;
 use super::pointer::Pointer;
 use super::schema::OwnSchema;
@@ -17,6 +18,8 @@ pub(super) struct Declaration {
     pub(super) base: Option<Dialect>,
     pub(super) tag: Option<Pointer>,
     pub(super) terminator: Option<String>,
+    pub(super) ends_at_close: bool,
+    pub(super) envelope: Option<EnvelopeFormat>,
     pub(super) words: Words,
     pub(super) events: Vec<Event>,
 }
@@ -29,6 +32,8 @@ pub(super) struct Event {
     pub(super) schema: Option<OwnSchema>,
     /// What a generated one starts from.
     pub(super) blank: Value,
+    /// The file gives that.
+    pub(super) has_example: bool,
 }
 
 impl Event {
@@ -44,11 +49,19 @@ impl Event {
     }
 
     /// Whether its `when` holds. An empty delta is still a delta, but any other empty string stands for none.
-    fn is_shown_by(&self, data: Json<'_>) -> bool {
+    fn is_shown_by(&self, name: Option<&str>, data: Json<'_>) -> bool {
         let says = &self.says;
-        let Some(member) = says.when.as_ref().and_then(|when| when.find(data)) else { return false };
-        let is_delta = says.when == says.text || says.when == says.reasoning;
-        member.raw() != "false" && (is_delta || !member.is(""))
+        match &says.when {
+            Some(Condition::Member(pointer)) => {
+                let is_delta = says.growing_text() == Some(pointer) || says.reasoning.as_ref() == Some(pointer);
+                pointer.find(data).is_some_and(|member| member.raw() != "false" && (is_delta || !member.is("")))
+            }
+            Some(Condition::Values(tests)) => {
+                let has_its_name = says.name.as_deref().is_none_or(|own| own == name.unwrap_or(DEFAULT_NAME));
+                has_its_name && tests.iter().all(|test| test.holds(data))
+            }
+            None => false,
+        }
     }
 
     /// Whether it says nothing about the turn, and is only passed on.
@@ -59,7 +72,7 @@ impl Event {
     /// Whether it adds to the answer, and so has its place only after the first event.
     pub(super) fn has_content(&self) -> bool {
         let says = &self.says;
-        says.text.is_some() || says.reasoning.is_some() || says.call.is_some() || says.block.is_some()
+        says.growing_text().is_some() || says.reasoning.is_some() || says.call.is_some() || says.block.is_some()
     }
 
     pub(super) fn has_call(&self, wanted: impl Fn(&CallFormat) -> bool) -> bool {
@@ -96,7 +109,7 @@ impl Declaration {
     /// The kinds that a message is of. It may be of several that have a `when`.
     pub(super) fn kinds_of<'a>(&'a self, name: Option<&str>, data: Json<'_>) -> impl Iterator<Item = &'a Event> {
         let by_kind = self.named(self.tag_in(data).as_deref().or(name));
-        by_kind.into_iter().chain(self.events.iter().filter(move |event| event.is_shown_by(data)))
+        by_kind.into_iter().chain(self.events.iter().filter(move |event| event.is_shown_by(name, data)))
     }
 
     pub(super) fn opener(&self, kind: BlockKind) -> Option<&Event> {
@@ -138,7 +151,27 @@ impl Declaration {
 
     /// The event that has a piece of the answer, and can come any number of times.
     pub(super) fn text_delta(&self) -> Option<&Event> {
-        self.event(|event| event.says.text.is_some() && event.is_repeatable())
+        self.event(|event| event.says.text.is_some() && event.is_repeatable()).or(self.snapshot())
+    }
+
+    /// The event that has only the answer so far, and can come any number of times.
+    pub(super) fn snapshot(&self) -> Option<&Event> {
+        self.event(|event| event.says.text_so_far.is_some() && event.says.text.is_none() && event.is_repeatable())
+    }
+
+    /// The event that repeats the whole text, and has no other place in a turn.
+    pub(super) fn repeater(&self) -> Option<&Event> {
+        let is_only_that = |event: &Event| event.says.growing_text().is_none() && event.says.call.is_none();
+        self.event(|event| event.says.full_text.is_some() && event.is_repeatable() && is_only_that(event))
+    }
+
+    /// Whether some event says again what earlier ones said, or only what they did not.
+    pub(super) fn repeats_text(&self) -> bool {
+        self.has(|event| event.says.answer_pointers().count() > usize::from(event.says.text.is_some()))
+    }
+
+    pub(super) fn request_id(&self) -> Option<&Pointer> {
+        self.envelope.as_ref()?.id.as_ref()
     }
 
     pub(super) fn reasoning_delta(&self) -> Option<&Event> {

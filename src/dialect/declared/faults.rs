@@ -3,16 +3,36 @@
 use serde_json::{Value, json};
 
 use super::declaration::{Declaration, Event};
+use super::envelope::ID_WRONG;
 use super::format::BlockKind;
-use super::frame::Filling;
+use super::write;
 use crate::dialect::Form;
+use crate::draft::errors::Reported;
 use crate::draft::fault::{Fault, MadeEdit};
 use crate::draft::{Draft, Frame, Mark};
-use crate::model::{Failure, NamedEvent, RuleDef};
+use crate::model::{Failure, RuleDef};
 use crate::turn::rules::{blocks, calls, envelope};
-use crate::wire::Data;
+use crate::wire::{Data, Wire};
 
 type Edit = fn(&Declaration, &mut Draft) -> Option<()>;
+
+/// The shared faults that no reader can see where only the close of the body ends a turn.
+const UNSEEN_WITHOUT_AN_ENDING: [&str; 14] = [
+    "client-leaves-early",
+    "cut-before-blank-line",
+    "cut-before-finish",
+    "cut-before-line-feed",
+    "cut-between-events",
+    "cut-in-arguments",
+    "cut-in-character",
+    "cut-in-data",
+    "cut-in-field-name",
+    "error-as-bare-json",
+    "error-as-field",
+    "event-after-terminator",
+    "reset-after-terminator",
+    "terminator-repeated",
+];
 
 pub(super) fn own(declared: &'static Declaration) -> Vec<Fault> {
     let bind = |edit: Edit| -> MadeEdit { Box::leak(Box::new(move |draft: &mut Draft| edit(declared, draft))) };
@@ -39,13 +59,21 @@ pub(super) fn own(declared: &'static Declaration) -> Vec<Fault> {
                 Some(())
             }),
             breaking("result-without-call", "tool-run", &calls::RESULT_UNMATCHED, result_without_call),
+            breaking("request-id-wrong", "text", &ID_WRONG, id_wrong),
+            Fault::legal("other-error", "error-after-content", "Another kind of event tells of it.", |_| None)
+                .made_by(bind(other_error)),
         ]);
+        if declared.has(|event| event.is_aside() && event.has_example) {
+            faults.push(
+                legal("unknown-members", "Each delta has a member that was added later.", unknown_members).anywhere(),
+            );
+        }
     }
     faults
 }
 
 /// The shared faults that would not break their rules in this dialect.
-pub(super) fn inapplicable(declared: &Declaration) -> Vec<&'static str> {
+pub(super) fn inapplicable(declared: &Declaration, wire: Wire) -> Vec<&'static str> {
     let mut names = Vec::new();
     if declared.named(Some("ping")).is_some() {
         names.push("name-without-data");
@@ -55,6 +83,19 @@ pub(super) fn inapplicable(declared: &Declaration) -> Vec<&'static str> {
     }
     if declared.text_delta().is_some_and(|event| event.form() == Form::Text) {
         names.extend(["json-malformed", "surrogate-pair-split"]);
+    }
+    if declared.has(|event| event.says.text_so_far.is_some()) {
+        names.extend(["replacement-character", "surrogate-pair-split"]);
+    }
+    if declared.ends_at_close {
+        names.extend(UNSEEN_WITHOUT_AN_ENDING);
+    }
+    if declared.last().is_some_and(|last| last.says.after_end) {
+        names.push("terminator-repeated");
+    }
+    // The readers of such lines know every prefix, and refuse any other.
+    if wire == Wire::Prefixed {
+        names.extend(["unknown-event", "error-as-plain-text", "done-added"]);
     }
     match declared.named(None).map(Event::form) {
         Some(Form::Json) => {}
@@ -73,19 +114,33 @@ pub(super) fn inapplicable(declared: &Declaration) -> Vec<&'static str> {
 }
 
 fn asides(declared: &Declaration, draft: &mut Draft) -> Option<()> {
-    let mut place = draft.first(Mark::Text)?;
+    let after = draft.first(Mark::Text)?;
     declared.event(Event::is_aside)?;
-    for event in declared.events.iter().filter(|event| event.is_aside()) {
-        let frame = Filling::new(declared, event).frame(Mark::Other);
-        let data = match &frame.data {
-            Data::Json(value) => value.clone(),
-            Data::Absent => Value::Null,
-            text => text.to_string().into(),
-        };
-        draft.expected.events.push(NamedEvent::new(&event.kind, data));
-        place += 1;
-        draft.frames.insert(place, frame);
+    for (event, place) in declared.events.iter().filter(|event| event.is_aside()).zip(after + 1..) {
+        write::insert_aside(declared, event, place, draft);
     }
+    Some(())
+}
+
+/// An aside is passed on whole, so only the deltas get the member.
+fn unknown_members(_: &Declaration, draft: &mut Draft) -> Option<()> {
+    draft.set_all(Mark::Text, "/added_later", json!({"type": "text", "text": "not the answer"}))
+}
+
+/// Tells of the failure in the second of the kinds of event that can.
+fn other_error(declared: &Declaration, draft: &mut Draft) -> Option<()> {
+    let event = declared.events.iter().filter(|event| event.says.error.is_some()).nth(1)?;
+    draft.expected.error.as_ref()?;
+    let mut rest = draft.frames.split_off(draft.first(Mark::Finish)?);
+    let reported = Reported { code: "failed".to_owned(), message: "The model stopped.".to_owned(), status: 500 };
+    write::error(declared, event, &reported, draft);
+    draft.frames.extend(rest.drain(1..));
+    Some(())
+}
+
+fn id_wrong(declared: &Declaration, draft: &mut Draft) -> Option<()> {
+    let last = draft.last(Mark::Text).filter(|last| *last > 0)?;
+    declared.request_id()?.set(draft.member(last, "")?, "another-request".into());
     Some(())
 }
 
@@ -101,6 +156,7 @@ fn unknown_event(declared: &Declaration, draft: &mut Draft) -> Option<()> {
         // Only a wire that has names can tell it from the others.
         None => Some(draft.has_names().then_some(KIND.to_owned())?),
     };
+    declared.wrap(&mut data);
     draft.insert_after(Mark::Text, Frame { name, data: Data::Json(data), mark: Mark::Other })
 }
 
@@ -114,13 +170,13 @@ fn add_spoiled_delta(draft: &mut Draft, spoil: impl Fn(&mut Value) -> Option<()>
 
 fn text_missing(declared: &Declaration, draft: &mut Draft) -> Option<()> {
     let event = declared.text_delta().filter(|event| event.says.when.is_none())?;
-    let text = event.says.text.as_ref()?;
+    let text = event.says.growing_text()?;
     event.members.iter().find(|member| member.pointer == *text && member.is_required)?;
     add_spoiled_delta(draft, |data| text.remove(data).map(drop))
 }
 
 fn text_not_string(declared: &Declaration, draft: &mut Draft) -> Option<()> {
-    let text = declared.text_delta()?.says.text.as_ref()?;
+    let text = declared.text_delta()?.says.growing_text()?;
     add_spoiled_delta(draft, |data| {
         text.set(data, json!({"value": []}));
         Some(())

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_with::{OneOrMany, serde_as};
 
+use super::condition::Condition;
 use super::pointer::Pointer;
 use crate::model::PauseKind;
 
@@ -28,6 +29,11 @@ pub(crate) struct DialectFile {
     pub(super) tag: Option<Pointer>,
     /// The data that ends the stream, such as `[DONE]`. Without one, some event `ends`.
     pub(super) terminator: Option<String>,
+    /// Only the close of the body ends a turn. A stream that is cut between two events then cannot be seen to be.
+    #[serde(default)]
+    pub(super) ends_at_close: bool,
+    /// What every event has around its own members.
+    pub(super) envelope: Option<EnvelopeFormat>,
     /// How to ask for a stream.
     #[serde(default)]
     pub(super) request: RequestFormat,
@@ -45,6 +51,19 @@ pub(super) enum WireName {
     Sse,
     /// One JSON value on each line.
     Ndjson,
+    /// The same, after a prefix and a colon, as in `0:"Hello"`. The prefix is the event's name.
+    Prefixed,
+}
+
+/// What every event has around its own members.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct EnvelopeFormat {
+    /// Where the body of the request has its id, and where each event must repeat it.
+    pub(super) id: Option<Pointer>,
+    /// Members that every generated event gets.
+    #[serde(default)]
+    pub(super) example: serde_json::Map<String, Value>,
 }
 
 /// How to ask for a stream.
@@ -57,6 +76,9 @@ pub(super) struct RequestFormat {
     pub(super) path: Option<String>,
     /// The body, as JSON text or a table, with `{{prompt}}`, `{{id}}` and `{{model}}` in its strings.
     pub(super) body: Option<Value>,
+    /// Headers that every request needs. A credential goes in `--header` instead.
+    #[serde(default)]
+    pub(super) headers: BTreeMap<String, String>,
     /// Send the members of the body as a form, and not as JSON.
     #[serde(default)]
     pub(super) form: bool,
@@ -92,10 +114,11 @@ pub(super) struct FinishWords {
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct EventFormat {
-    /// For events that say no kind: any event is of this kind in which this member is there, and not null or false.
-    /// `""` counts only as its text or reasoning.
-    pub(super) when: Option<Pointer>,
-    /// The SSE name that generated events get, where `tag` or `when` tells the kind.
+    /// What shows an event to be of this kind, in place of its tag. A pointer: that member is there, and not null or
+    /// false; `""` counts only as its text or reasoning. Or a table of pointers, each with a value or a list of values.
+    pub(super) when: Option<Condition>,
+    /// The SSE name that generated events get, where `tag` or `when` tells the kind. Beside a table as `when`, an event
+    /// must have it too.
     pub(super) name: Option<String>,
     /// What its data is. The default is JSON or, if nothing in it is read, anything.
     pub(super) data: Option<DataFormat>,
@@ -103,11 +126,17 @@ pub(super) struct EventFormat {
     pub(super) first: bool,
     /// The id of the conversation.
     pub(super) conversation: Option<Pointer>,
-    /// A piece of the answer.
+    /// A piece of the answer. In a pointer to text, a step `*` stands for each item of a list.
     pub(super) text: Option<Pointer>,
+    /// The answer so far, where each event repeats it and adds more.
+    pub(super) text_so_far: Option<Pointer>,
+    /// The whole answer again, which must agree with the pieces. If none came, it is the answer.
+    pub(super) full_text: Option<Pointer>,
+    /// The answer, unless another event has given one.
+    pub(super) fallback_text: Option<Pointer>,
     /// A piece of the reasoning.
     pub(super) reasoning: Option<Pointer>,
-    /// The id of the block that it opens, adds to or closes.
+    /// The id of the block or message that it opens, adds to or closes.
     pub(super) block: Option<Pointer>,
     /// It opens a block of this kind.
     pub(super) opens: Option<BlockKind>,
@@ -128,12 +157,27 @@ pub(super) struct EventFormat {
     pub(super) finish: Option<Pointer>,
     /// It ends the turn. Only the terminator, if there is one, may follow.
     pub(super) ends: bool,
+    /// It may also come after the turn has ended, and is then not read.
+    pub(super) after_end: bool,
     /// Those of its pointers whose members may be absent or null.
     pub(super) optional: Vec<Pointer>,
     /// A JSON Schema that its data must fit, or the path of one from this file. Nothing is fetched.
     pub(super) schema: Option<Value>,
-    /// Its data, as JSON text or a table, for generated events to start from.
+    /// Its data, as JSON text or a table, for generated events to start from. An event that says nothing of the turn
+    /// and has one is in every generated stream.
     pub(super) example: Option<Value>,
+}
+
+impl EventFormat {
+    /// The pointers at which it has some or all of the answer.
+    pub(super) fn answer_pointers(&self) -> impl Iterator<Item = &Pointer> {
+        [&self.text, &self.text_so_far, &self.full_text, &self.fallback_text].into_iter().flatten()
+    }
+
+    /// The pointer at which it goes on with the answer.
+    pub(super) fn growing_text(&self) -> Option<&Pointer> {
+        self.text.as_ref().or(self.text_so_far.as_ref())
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -158,6 +202,8 @@ pub(super) enum BlockKind {
 pub(super) struct CallFormat {
     /// Its id. Without one, a fragment belongs to the latest call.
     pub(super) id: Option<Pointer>,
+    /// A number that its fragments have in place of its id.
+    pub(super) index: Option<Pointer>,
     /// The tool's name, which starts the call.
     pub(super) name: Option<Pointer>,
     /// Its whole input, as a JSON value.

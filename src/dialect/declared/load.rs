@@ -56,7 +56,9 @@ pub(super) fn parse(text: &str, folder: &Path) -> Result<(Head, Declaration), Pr
 fn explained(message: &str) -> String {
     let unknown_key = message.strip_prefix("unknown field `").and_then(|rest| rest.split('`').next());
     match unknown_key {
-        Some(key @ ("wire" | "extends" | "tag" | "terminator")) => format!("`{key}` goes above the first table"),
+        Some(key @ ("wire" | "extends" | "tag" | "terminator" | "ends_at_close")) => {
+            format!("`{key}` goes above the first table")
+        }
         _ if message.starts_with("OneOrMany") => "expected one of this key's words, or a list of them".to_owned(),
         _ => with_suggestion(message),
     }
@@ -93,7 +95,8 @@ fn declare(mut file: DialectFile, mut fingerprint: String, folder: &Path) -> Res
     fingerprint.extend(events.iter().filter_map(|event| Some(event.schema.as_ref()?.source.to_string())));
     file.request.body = body;
     let head = Head { id: file.id, wire: file.wire, request: file.request, fingerprint };
-    Ok((head, Declaration { base, tag: file.tag, terminator: file.terminator, words: Words::new(file.finish), events }))
+    let DialectFile { tag, terminator, ends_at_close, envelope, finish, .. } = file;
+    Ok((head, Declaration { base, tag, terminator, ends_at_close, envelope, words: Words::new(finish), events }))
 }
 
 /// A value that is written as a table, or as JSON text.
@@ -108,12 +111,13 @@ fn event(kind: String, mut says: EventFormat, folder: &Path) -> Result<Event, Mi
     let mistake = |key, message: String| Mistake::at(&["events", &kind, key], message);
     let schema = says.schema.take().map(|written| own_schema(written, folder)).transpose();
     let schema = schema.map_err(|why| mistake("schema", why))?;
+    let has_example = says.example.is_some();
     let blank = match says.example.take() {
         Some(text) if says.data == Some(DataFormat::Text) => text,
         Some(example) => json_of(example).map_err(|why| mistake("example", why))?,
         None => schema.as_ref().map(|own| sample::of(&own.source)).filter(|made| !made.is_null()).unwrap_or(json!({})),
     };
-    Ok(Event { members: members::of(&says), kind, says, schema, blank })
+    Ok(Event { members: members::of(&says), kind, says, schema, blank, has_example })
 }
 
 fn own_schema(written: Value, folder: &Path) -> Result<OwnSchema, String> {

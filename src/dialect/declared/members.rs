@@ -62,19 +62,26 @@ pub(super) fn of(event: &EventFormat) -> Vec<Member> {
         || event.opens.is_some()
         || event.first
         || event.ends;
-    let has_one_prose = !has_more && event.text.is_some() != event.reasoning.is_some();
+    let has_one_prose = !has_more && event.growing_text().is_some() != event.reasoning.is_some();
     let mut members = vec![
         required(Member::content(event.text.as_ref(), Kind::String), has_one_prose),
+        required(Member::content(event.text_so_far.as_ref(), Kind::String), has_one_prose),
+        required(
+            Member::content(event.full_text.as_ref(), Kind::String),
+            event.error.is_none() && event.text.is_none(),
+        ),
+        Member::content(event.fallback_text.as_ref(), Kind::String),
         required(Member::content(event.reasoning.as_ref(), Kind::String), has_one_prose),
         required(Member::content(event.block.as_ref(), id), true),
         required(Member::metadata(event.finish.as_ref(), Kind::String), event.ends && event.error.is_none()),
         Member::metadata(event.conversation.as_ref(), id),
     ];
-    if let Some(CallFormat { id: call_id, name, input, arguments }) = &event.call {
+    if let Some(CallFormat { id: call_id, index, name, input, arguments }) = &event.call {
         // Where one kind of event both starts a call and goes on with it, only the first has the id and the name.
         let has_one_part = name.is_none() || arguments.is_none();
         members.extend([
             required(Member::content(call_id.as_ref(), id), has_one_part),
+            required(Member::content(index.as_ref(), id), true),
             required(Member::content(name.as_ref(), Kind::String), has_one_part),
             required(Member::content(arguments.as_ref(), Kind::String), has_one_part),
             Member::content(input.as_ref(), EnumSet::all()),
@@ -96,7 +103,7 @@ pub(super) fn of(event: &EventFormat) -> Vec<Member> {
     }
     let mut members: Vec<_> = members.into_iter().flatten().collect();
     for member in &mut members {
-        member.is_required &= !event.optional.contains(&member.pointer);
+        member.is_required &= !event.optional.contains(&member.pointer) && !member.pointer.is_of_several();
     }
     members
 }

@@ -4,10 +4,13 @@ use super::format::{BlockKind, DataFormat, DialectFile, EventFormat, WireName};
 use super::members;
 use super::pointer::Pointer;
 use crate::dialect::Dialect;
+use crate::model::names::mentions;
 use crate::model::suggest::suggestion;
 
 /// The most kinds of event in one file.
 const MOST_EVENTS: usize = 256;
+const CREDENTIAL: &[&str] =
+    &["authorization", "auth", "key", "apikey", "token", "secret", "cookie", "password", "signature"];
 
 /// Something wrong, and the keys that lead to where it stands.
 pub(super) struct Mistake {
@@ -38,6 +41,7 @@ pub(super) fn find(file: &DialectFile) -> Result<(), Mistake> {
     require(file.request.method.as_deref().is_none_or(is_method), &["request", "method"], "write `POST` or `GET`")?;
     let is_path = file.request.path.as_ref().is_none_or(|path| path.starts_with('/'));
     require(is_path, &["request", "path"], "a path starts with `/`; the host goes on the command line")?;
+    file.request.headers.iter().try_for_each(|(name, value)| in_header(name, value))?;
 
     for (kind, event) in &file.events {
         let place = Place { file, kind, event };
@@ -50,6 +54,14 @@ pub(super) fn find(file: &DialectFile) -> Result<(), Mistake> {
         return Err(Mistake::at(&["events", second, "first"], format!("only one event is first, and `{first}` is")));
     }
     if file.extends.is_some() { in_extension(file) } else { in_ending(file) }
+}
+
+fn in_header(name: &str, value: &str) -> Result<(), Mistake> {
+    let keys = ["request", "headers", name];
+    let is_name = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
+    require(is_name, &keys, "a header's name has letters, digits, `-` and `_`")?;
+    require(value.bytes().all(|byte| (b' '..=b'~').contains(&byte)), &keys, "a header's value is one line of ASCII")?;
+    require(!mentions(name, CREDENTIAL), &keys, "reports show these headers, so give a credential with --header")
 }
 
 /// The built-in dialect that `file` extends.
@@ -67,18 +79,25 @@ pub(super) fn base(file: &DialectFile) -> Result<Option<Dialect>, Mistake> {
 fn in_ending(file: &DialectFile) -> Result<(), Mistake> {
     let has_end = file.events.values().any(|event| event.ends && event.error.is_none());
     let message = "nothing ends a turn that succeeds, so a cut stream could not be told from a whole one; \
-                   give `terminator`, or `ends = true` to the last event";
-    require(has_end || file.terminator.is_some(), &["events"], message)
+                   give `terminator`, or `ends = true` to the last event, or accept that with `ends_at_close = true`";
+    require(has_end || file.terminator.is_some() || file.ends_at_close, &["events"], message)?;
+    let message = "the terminator ends the stream, so the close does not; leave one of them out";
+    require(!file.ends_at_close || file.terminator.is_none(), &["ends_at_close"], message)
 }
 
 fn in_extension(file: &DialectFile) -> Result<(), Mistake> {
     let message = "the dialect that this one extends decides this; leave it out";
     require(file.terminator.is_none(), &["terminator"], message)?;
     require(file.wire.is_none(), &["wire"], message)?;
+    require(!file.ends_at_close, &["ends_at_close"], message)?;
+    require(file.envelope.is_none(), &["envelope"], message)?;
     for (kind, event) in &file.events {
         let keys = [
             ("first", event.first),
             ("ends", event.ends),
+            ("text_so_far", event.text_so_far.is_some()),
+            ("full_text", event.full_text.is_some()),
+            ("fallback_text", event.fallback_text.is_some()),
             ("block", event.block.is_some()),
             ("pause", event.pause.is_some()),
             ("call", event.call.as_ref().is_some_and(|call| call.input.is_none())),
@@ -114,6 +133,12 @@ impl Place<'_> {
             self.require(is_json, "data", "each line of NDJSON is JSON")?;
             let is_told = file.tag.is_some() || event.when.is_some() || kind == crate::wire::sse::DEFAULT_NAME;
             self.require(is_told, "when", "a line has no name to tell its kind; give `tag`, or `when` to each event")?;
+        }
+        if file.wire == Some(WireName::Prefixed) {
+            let prefix = event.name.as_deref().unwrap_or(kind);
+            let is_prefix = prefix.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
+            self.require(is_prefix, "name", "a prefix has letters, digits, `-`, `_` and `.`, and no colon")?;
+            self.require(is_json, "data", "what follows a prefix is JSON")?;
         }
         self.require(is_json || event.when.is_none(), "when", "only JSON has members")?;
         let has_parts = members.iter().any(|member| !member.pointer.is_whole());

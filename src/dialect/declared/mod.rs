@@ -1,6 +1,10 @@
 //! Dialects that a TOML file declares.
 
+mod answer;
+mod condition;
 mod declaration;
+mod envelope;
+mod examples;
 mod faults;
 mod finish;
 mod format;
@@ -21,6 +25,7 @@ use std::path::Path;
 
 use super::Dialect;
 use super::registry::REGISTRY;
+pub(crate) use examples::Example;
 pub(crate) use format::DialectFile;
 use load::Problem;
 use mistakes::Mistake;
@@ -98,12 +103,8 @@ fn declare(text: &str, folder: &Path, path: Option<&str>) -> Result<Dialect, Pro
     let id = head.id.clone();
     let fingerprint = head.fingerprint.clone();
     let is_same = |known: &Dialect| known.spec().file.is_some_and(|file| file.fingerprint == fingerprint);
-    let added = match Dialect::by_id(&id) {
-        Err(_) if !RESERVED.contains(&id.as_str()) => {
-            REGISTRY.add(spec::of(head, declared, path.map(str::to_owned))).ok()
-        }
-        _ => None,
-    };
+    let is_free = !RESERVED.contains(&id.as_str());
+    let added = is_free.then(|| REGISTRY.add(spec::of(head, declared, path.map(str::to_owned))).ok()).flatten();
     let taken = || load::locate(text, Mistake::at(&["id"], format!("the id `{id}` is taken; choose another")));
     added.or_else(|| Dialect::by_id(&id).ok().filter(is_same)).ok_or_else(taken)
 }

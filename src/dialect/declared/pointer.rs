@@ -11,6 +11,8 @@ use crate::json::{Json, Kind};
 /// The most steps of a pointer, and the highest index of an array in one.
 const MOST_STEPS: usize = 32;
 const HIGHEST_INDEX: usize = 255;
+/// The step that stands for each item of an array.
+const EACH: &str = "*";
 
 /// A JSON pointer.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -39,7 +41,7 @@ impl TryFrom<String> for Pointer {
 
 /// The place in an array that a step stands for, if it can stand for one.
 pub(super) fn index_of(step: &str) -> Option<usize> {
-    step.parse().ok().filter(|index| *index <= HIGHEST_INDEX)
+    if step == EACH { Some(0) } else { step.parse().ok().filter(|index| *index <= HIGHEST_INDEX) }
 }
 
 impl Pointer {
@@ -56,18 +58,31 @@ impl Pointer {
         other.steps.starts_with(&self.steps)
     }
 
-    /// The value that it points at. Null counts as absent.
-    pub(super) fn find<'a>(&self, data: Json<'a>) -> Option<Json<'a>> {
-        let mut found = data;
-        for step in &self.steps {
-            found =
-                if found.kind() == Kind::Array { found.items().nth(step.parse().ok()?)? } else { found.get(step)? };
-        }
-        (found.kind() != Kind::Null).then_some(found)
+    pub(super) fn as_str(&self) -> &str {
+        &self.written
     }
 
+    /// Whether it may point at several values.
+    pub(super) fn is_of_several(&self) -> bool {
+        self.steps.iter().any(|step| step == EACH)
+    }
+
+    /// The first value that it points at. Null counts as absent.
+    pub(super) fn find<'a>(&self, data: Json<'a>) -> Option<Json<'a>> {
+        let mut first = None;
+        visit(&self.steps, data, &mut |found| _ = first.get_or_insert(found));
+        first
+    }
+
+    /// Gives each value that it points at to `take`.
+    pub(super) fn for_each<'a>(&self, data: Json<'a>, mut take: impl FnMut(Json<'a>)) {
+        visit(&self.steps, data, &mut take);
+    }
+
+    /// In a generated event, which has one item in a list.
     pub(super) fn get<'a>(&self, data: &'a Value) -> Option<&'a Value> {
-        data.pointer(&self.written).filter(|found| !found.is_null())
+        let into = |value: &'a Value, step: &String| value.get(step).or_else(|| value.get(index_of(step)?));
+        self.steps.iter().try_fold(data, into).filter(|found| !found.is_null())
     }
 
     /// Puts `value` in its place, and makes the objects and arrays on the way.
@@ -94,9 +109,28 @@ impl Pointer {
 
     /// Takes its member out of the object that has it. `None` if none has.
     pub(super) fn remove(&self, data: &mut Value) -> Option<Value> {
-        let (parent, _) = self.written.rsplit_once('/')?;
-        data.pointer_mut(parent)?.as_object_mut()?.shift_remove(self.steps.last()?)
+        let (name, parents) = self.steps.split_last()?;
+        let mut parent = data;
+        for step in parents {
+            parent = if parent.is_array() { parent.get_mut(index_of(step)?)? } else { parent.get_mut(step)? };
+        }
+        parent.as_object_mut()?.shift_remove(name)
     }
+}
+
+fn visit<'a>(steps: &[String], value: Json<'a>, take: &mut dyn FnMut(Json<'a>)) {
+    let Some((step, rest)) = steps.split_first() else {
+        if value.kind() != Kind::Null {
+            take(value);
+        }
+        return;
+    };
+    let inner = match value.kind() {
+        Kind::Array if step == EACH => return value.items().for_each(|item| visit(rest, item, take)),
+        Kind::Array => step.parse().ok().and_then(|index| value.items().nth(index)),
+        _ => value.get(step),
+    };
+    inner.into_iter().for_each(|inner| visit(rest, inner, take));
 }
 
 /// What a finding calls its member.

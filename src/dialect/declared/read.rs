@@ -4,13 +4,15 @@ use std::borrow::Cow;
 
 use serde_json::json;
 
+use super::answer::Answer;
 use super::declaration::{Declaration, Event};
+use super::envelope::Envelopes;
 use super::finish::Said;
 use super::format::{BlockKind, CallFormat, ErrorFormat, EventFormat, ResultFormat, UsageFormat};
 use super::pointer::Pointer;
 use super::unlisted::Unlisted;
 use crate::dialect::{AfterEnd, Form, Reader, errors};
-use crate::json::Json;
+use crate::json::{Json, Kind};
 use crate::model::{Finish, Usage};
 use crate::turn::Turn;
 use crate::turn::grammar::DONE;
@@ -23,6 +25,9 @@ pub(super) struct Events {
     /// The id of the latest call, for a fragment that gives none.
     latest_call: String,
     unlisted: Unlisted,
+    /// `None` unless the dialect's events repeat it.
+    answer: Option<Answer>,
+    envelopes: Envelopes,
 }
 
 impl Reader for Events {
@@ -44,6 +49,9 @@ impl Reader for Events {
 
     fn admits(&mut self, turn: &mut Turn, name: Option<&str>, data: Json<'_>) -> bool {
         let kinds: Vec<_> = self.declared.kinds_of(name, data).collect();
+        if let Some(pointer) = self.declared.request_id().filter(|_| data.kind() == Kind::Object && !kinds.is_empty()) {
+            self.envelopes.check(turn, pointer, data, kinds.iter().any(|event| event.says.error.is_some()));
+        }
         if kinds.is_empty() {
             if let Some(base) = &mut self.base {
                 return base.admits(turn, name, data);
@@ -81,6 +89,10 @@ impl Reader for Events {
 
     fn passed_over(&self) -> Vec<String> {
         self.unlisted.kinds().to_vec()
+    }
+
+    fn may_follow_end(&self, name: Option<&str>, data: Json<'_>) -> bool {
+        self.declared.kinds_of(name, data).any(|event| event.says.after_end)
     }
 
     fn after_end(&self, turn: &Turn, data: Json<'_>) -> Option<AfterEnd> {
@@ -121,16 +133,44 @@ fn key_of(kind: BlockKind, id: Cow<'_, str>) -> Key<'_> {
     Key::Id(space, id)
 }
 
+fn for_each<'a>(pointer: &Option<Pointer>, data: Json<'a>, take: impl FnMut(Json<'a>)) {
+    if let Some(pointer) = pointer {
+        pointer.for_each(data, take);
+    }
+}
+
+fn is_about_tool(says: &EventFormat, data: Json<'_>) -> bool {
+    says.result.is_some() || says.call.as_ref().is_some_and(|call| find(&call.name, data).is_some())
+}
+
+/// Where text or reasoning goes: into the block with this key, or straight into the turn.
+struct Channel<'a> {
+    kind: Prose,
+    key: Option<Key<'a>>,
+}
+
+impl Channel<'_> {
+    fn add(&self, turn: &mut Turn, piece: Piece<'_>) {
+        match self.key.clone() {
+            Some(key) => turn.apply(Op::Delta { key, kind: Content::Prose(self.kind), piece }),
+            None => turn.apply(Op::Say { choice: 0, kind: self.kind, piece }),
+        }
+    }
+}
+
 impl Events {
     pub(super) fn new(declared: &'static Declaration) -> Self {
         let base = declared.base.and_then(|base| base.spec().reader).map(|new_reader| new_reader());
-        Self { declared, base, latest_call: String::new(), unlisted: Unlisted::default() }
+        let answer = declared.repeats_text().then(Answer::default);
+        let (latest_call, unlisted, envelopes) = Default::default();
+        Self { declared, base, latest_call, unlisted, answer, envelopes }
     }
 
     fn read_as(&mut self, turn: &mut Turn, event: &Event, data: Json<'_>) {
         let says = &event.says;
         if says.first {
             turn.apply(Op::Start);
+            self.answer.iter_mut().for_each(|answer| *answer = Answer::default());
         } else if event.has_content() && self.base.is_none() {
             turn.apply(Op::Proceed);
         }
@@ -143,6 +183,9 @@ impl Events {
         self.prose(turn, says, data);
         if let Some(call) = &says.call {
             self.call(turn, says, call, data);
+        }
+        if let Some(answer) = self.answer.as_mut().filter(|_| is_about_tool(says, data)) {
+            answer.note_tool();
         }
         close_block(turn, says, data);
         if let Some(result) = &says.result {
@@ -161,28 +204,48 @@ impl Events {
         if self.declared.closer(kind).is_some() { Closing::Required } else { Closing::Optional }
     }
 
-    fn prose(&self, turn: &mut Turn, says: &EventFormat, data: Json<'_>) {
-        let id = find(&says.block, data);
-        let sorts =
-            [(BlockKind::Reasoning, Prose::Reasoning, &says.reasoning), (BlockKind::Text, Prose::Text, &says.text)];
-        for (block, kind, pointer) in sorts {
-            let key = id.map(|id| key_of(block, text_of(id)));
-            if let Some(key) = key.clone().filter(|_| says.opens == Some(block)) {
-                turn.apply(Op::Open { key, block: Block::Prose(kind), closing: self.closing(block), at: None });
-            }
-            let Some(delta) = find(pointer, data) else { continue };
-            let piece = Piece::Member(Some(delta));
-            match key.filter(|_| self.declared.opener(block).is_some()) {
-                Some(key) => turn.apply(Op::Delta { key, kind: Content::Prose(kind), piece }),
-                None => turn.apply(Op::Say { choice: 0, kind, piece }),
-            }
+    fn prose(&mut self, turn: &mut Turn, says: &EventFormat, data: Json<'_>) {
+        let id = find(&says.block, data).map(text_of);
+        let reasoning = self.channel(turn, says, BlockKind::Reasoning, id.clone());
+        for_each(&says.reasoning, data, |piece| reasoning.add(turn, Piece::Member(Some(piece))));
+
+        let text = self.channel(turn, says, BlockKind::Text, id.clone());
+        let Some(answer) = &mut self.answer else {
+            return for_each(&says.text, data, |piece| text.add(turn, Piece::Member(Some(piece))));
+        };
+        if let Some(id) = id.filter(|_| says.answer_pointers().any(|pointer| pointer.find(data).is_some())) {
+            answer.note_block(&id);
         }
+        for_each(&says.text, data, |piece| {
+            answer.note_piece(turn, piece);
+            text.add(turn, Piece::Member(Some(piece)));
+        });
+        let added = answer.new_text(turn, says, data);
+        if !added.is_empty() {
+            text.add(turn, Piece::Recovered(added.into()));
+        }
+    }
+
+    /// Where an event's prose of this kind goes. If the event opens that block, it is opened.
+    fn channel<'a>(
+        &self,
+        turn: &mut Turn,
+        says: &EventFormat,
+        block: BlockKind,
+        id: Option<Cow<'a, str>>,
+    ) -> Channel<'a> {
+        let kind = if block == BlockKind::Text { Prose::Text } else { Prose::Reasoning };
+        let key = id.filter(|_| self.declared.opener(block).is_some()).map(|id| key_of(block, id));
+        if let Some(key) = key.clone().filter(|_| says.opens == Some(block)) {
+            turn.apply(Op::Open { key, block: Block::Prose(kind), closing: self.closing(block), at: None });
+        }
+        Channel { kind, key }
     }
 
     fn call(&mut self, turn: &mut Turn, says: &EventFormat, call: &CallFormat, data: Json<'_>) {
         let [id, name, input, arguments] =
             [&call.id, &call.name, &call.input, &call.arguments].map(|pointer| find(pointer, data));
-        let own_id = id.map(text_of).filter(|id| !id.is_empty());
+        let own_id = find(&call.index, data).or(id).map(text_of).filter(|id| !id.is_empty());
         let key = key_of(BlockKind::Call, own_id.clone().unwrap_or_else(|| self.latest_call.clone().into()));
         let head = CallHead::new(id, name).with_input(input);
         let is_announced = self.declared.announcer().is_some();

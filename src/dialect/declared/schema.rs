@@ -9,6 +9,7 @@ use jsonschema::{Draft, Registry, Validator};
 use regex_lite::Regex;
 use serde_json::{Map, Value, json};
 
+use super::condition::{Condition, MemberSchema, Test};
 use super::declaration::{Declaration, Event};
 use super::members::Member;
 use super::pointer::{Pointer, index_of};
@@ -171,7 +172,14 @@ fn refer(event: &Event) -> Value {
 /// What the data has that shows it to be of this kind.
 fn condition(declared: &Declaration, event: &Event) -> Option<Value> {
     match &event.says.when {
-        Some(when) => Some(nest(when.steps(), json!({"not": {"enum": [null, false]}}), true)),
+        Some(Condition::Member(when)) => Some(nest(when.steps(), json!({"not": {"enum": [null, false]}}), true)),
+        Some(Condition::Values(tests)) => {
+            let of_test = |test: &Test| {
+                let MemberSchema { schema, is_required } = test.member_schema();
+                nest(test.pointer.steps(), schema, is_required)
+            };
+            Some(json!({"allOf": Vec::from_iter(tests.iter().map(of_test))}))
+        }
         None => Some(nest(declared.tag.as_ref()?.steps(), json!({"const": event.kind}), true)),
     }
 }

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::declaration::{Declaration, Event};
 use super::format::{BlockKind, RequestFormat, WireName};
-use super::{faults, read, schema, unlisted, write};
+use super::{answer, faults, read, schema, unlisted, write};
 use crate::dialect::api::{Api, Ask, Endpoint, Role};
 use crate::dialect::spec::FromFile;
 use crate::dialect::{Hint, Reader, Spec};
@@ -15,7 +15,7 @@ use crate::json::Tape;
 use crate::model::scenario::{Feature, Scenario};
 use crate::model::{Finish, Limits, PauseKind, RuleDef};
 use crate::turn::grammar::{Arguments, CallIds, DONE, Grammar, Layout, Naming, Terminator};
-use crate::turn::rules::{calls, envelope};
+use crate::turn::rules::{blocks, calls, envelope};
 use crate::wire::{Data, Wire};
 
 /// What a file says apart from its events.
@@ -31,6 +31,7 @@ static OF_MEMBERS: &[&RuleDef] =
     &[&envelope::MEMBER_MISSING, &envelope::MEMBER_INVALID, &envelope::METADATA_MISSING, &envelope::METADATA_INVALID];
 /// The rules that an extension's events can break, whatever the grammar of its base.
 static OF_ADDED_CALLS: &[&RuleDef] = &[&calls::NAME_EMPTY, &calls::RESULT_UNMATCHED];
+static OF_FULL_TEXT: &[&RuleDef] = &[&blocks::DONE_DIFFERS];
 
 /// A dialect lasts as long as the process, which is what lets it be copied freely.
 fn leak<T>(value: T) -> &'static T {
@@ -41,8 +42,15 @@ pub(super) fn of(head: Head, declared: Declaration, path: Option<String>) -> Spe
     let declared = leak(declared);
     let base = declared.base.map_or_else(|| by_itself(declared, head.wire), |base| *base.spec());
     let adds_calls = declared.base.is_some() && declared.has(|event| event.says.call.is_some());
-    let of_unlisted = if declared.base.is_none() { unlisted::RULES } else { &[] };
-    let rules = [OF_MEMBERS, of_unlisted, if adds_calls { OF_ADDED_CALLS } else { &[] }];
+    let only_if = |applies: bool, rules: &'static [&'static RuleDef]| if applies { rules } else { &[] };
+    let rules = [
+        OF_MEMBERS,
+        only_if(declared.base.is_none(), unlisted::RULES),
+        only_if(adds_calls, OF_ADDED_CALLS),
+        only_if(declared.repeats_text(), answer::RULES),
+        only_if(declared.repeats_text(), OF_FULL_TEXT),
+        only_if(declared.request_id().is_some(), super::envelope::RULES),
+    ];
     Spec {
         id: head.id.leak(),
         source: "the dialect's file",
@@ -61,7 +69,8 @@ pub(super) fn of(head: Head, declared: Declaration, path: Option<String>) -> Spe
             .leak(),
             fingerprint: head.fingerprint.leak(),
             schema: leak(schema::published(declared)),
-            inapplicable_faults: faults::inapplicable(declared).leak(),
+            inapplicable_faults: faults::inapplicable(declared, base.wire).leak(),
+            request_id_at: declared.request_id().map(|pointer| pointer.as_str()),
             misfit: leak(move |draft: &Draft| misfit(declared, draft)),
         }),
         ..base
@@ -71,7 +80,11 @@ pub(super) fn of(head: Head, declared: Declaration, path: Option<String>) -> Spe
 /// What a dialect that extends no other has in place of a base.
 fn by_itself(declared: &'static Declaration, wire: Option<WireName>) -> Spec {
     Spec {
-        wire: if wire == Some(WireName::Ndjson) { Wire::Ndjson } else { Wire::Sse },
+        wire: match wire {
+            None | Some(WireName::Sse) => Wire::Sse,
+            Some(WireName::Ndjson) => Wire::Ndjson,
+            Some(WireName::Prefixed) => Wire::Prefixed,
+        },
         grammar: grammar(declared),
         errors: ErrorStyle { refusal_code: RefusalCode::Undefined, ..Spec::BASE.errors },
         carries: carries(declared),
@@ -96,7 +109,11 @@ fn grammar(declared: &'static Declaration) -> Grammar {
             true => CallIds::ForTheClient,
             false => CallIds::Optional,
         },
-        terminator: if declared.terminator.is_some() { Terminator::Sentinel } else { Terminator::LastEvent },
+        terminator: match declared.terminator {
+            Some(_) => Terminator::Sentinel,
+            None if declared.ends_at_close => Terminator::Close,
+            None => Terminator::LastEvent,
+        },
         sentinel: declared.terminator.as_deref().unwrap_or(DONE),
         ..Grammar::PLAIN
     }
@@ -107,7 +124,7 @@ fn carries(declared: &Declaration) -> EnumSet<Feature> {
     let hands_over = can_call && !declared.has(|event| event.says.result.is_some());
     let has_word = |finish| declared.finisher().is_some() && declared.words.of(finish).is_some();
     let can_pause = |kind| declared.has(|event| event.says.pause == Some(kind));
-    let names_its_call = |event: &Event| event.has_call(|call| call.id.is_some());
+    let names_its_call = |event: &Event| event.has_call(|call| call.id.is_some() || call.index.is_some());
     let features = [
         (Feature::Turns, true),
         (Feature::Reasoning, declared.reasoning_delta().is_some()),
@@ -135,6 +152,8 @@ fn api(request: RequestFormat, base: Api) -> Api {
         Some(body)
     });
     api.method = request.method.map(|method| &*method.leak());
+    let headers = request.headers.into_iter().map(|(name, value)| (&*name.to_lowercase().leak(), &*value.leak()));
+    api.headers = headers.chain(base.headers.iter().copied()).collect::<Vec<_>>().leak();
     if let Some(path) = request.path {
         let path = &*path.leak();
         let endpoint = if path.ends_with('/') { Endpoint::Contains(path) } else { Endpoint::EndsWith(path) };
@@ -153,7 +172,7 @@ fn api(request: RequestFormat, base: Api) -> Api {
 fn misfit(declared: &Declaration, draft: &Draft) -> Option<String> {
     let has_block_ids = declared.text_delta().is_some_and(|event| event.says.block.is_some());
     if declared.base.is_none() && declared.text_delta().is_none() {
-        return Some("no event has `text` that can come more than once".to_owned());
+        return Some("no event has `text` or `text_so_far` that can come more than once".to_owned());
     }
     if declared.opener(BlockKind::Text).is_some() && !has_block_ids && draft.first(Mark::Text).is_some() {
         return Some("the event that has `text` does not name its `block`".to_owned());

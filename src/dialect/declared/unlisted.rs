@@ -45,7 +45,7 @@ impl Unlisted {
     }
 
     pub(super) fn note_listed(&mut self, turn: &mut Turn, event: &Event, data: Json<'_>) {
-        if event.says.call.is_some() || has_text(event.says.text.as_ref(), data) {
+        if event.says.call.is_some() || has_answer(event, data) {
             self.has_answer = true;
             waive(turn, [&mut self.may_be_text, &mut self.may_be_failure]);
         }
@@ -94,11 +94,15 @@ fn has_text(pointer: Option<&Pointer>, data: Json<'_>) -> bool {
     pointer.and_then(|pointer| pointer.find(data)).is_some_and(Json::is_text)
 }
 
+fn has_answer(event: &Event, data: Json<'_>) -> bool {
+    event.says.answer_pointers().any(|pointer| has_text(Some(pointer), data))
+}
+
 /// Whether an event has the content of `listed`, under nearly its name.
 fn is_misspelt(kind: &str, data: Json<'_>, listed: &Event) -> bool {
     let says = &listed.says;
     let call = says.call.iter().flat_map(|call| [&call.name, &call.arguments]);
-    let mut content = [&says.text, &says.reasoning].into_iter().chain(call);
+    let mut content = [&says.text, &says.text_so_far, &says.reasoning].into_iter().chain(call);
     if says.when.is_some() || !names::is_name(kind) || !content.any(|pointer| has_text(pointer.as_ref(), data)) {
         return false;
     }
@@ -113,7 +117,7 @@ fn is_named_as_a_delta(kind: &str) -> bool {
 }
 
 fn has_text_where_listed(declared: &Declaration, data: Json<'_>) -> bool {
-    declared.has(|listed| has_text(listed.says.text.as_ref(), data))
+    declared.has(|listed| has_text(listed.says.growing_text(), data))
 }
 
 fn tells_of_failure(kind: &str, data: Json<'_>) -> bool {

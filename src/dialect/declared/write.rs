@@ -7,8 +7,9 @@ use super::format::{BlockKind, DataFormat};
 use super::frame::Filling;
 use crate::draft::errors::Reported;
 use crate::draft::{Draft, Frame, Mark};
-use crate::model::ToolCall;
 use crate::model::scenario::{Call, CallStep, DEFAULT_USAGE, End, Part, Run, Scenario};
+use crate::model::{NamedEvent, ToolCall};
+use crate::wire::Data;
 
 const CONVERSATION: &str = "3f2b8c1e-5d47-4a90-b6e3-7c1d9a0e4f52";
 
@@ -16,12 +17,17 @@ struct Writer<'a> {
     declared: &'a Declaration,
     draft: &'a mut Draft,
     blocks: usize,
+    /// The text of the latest block of the answer.
+    message: String,
+    /// The ids of the calls so far.
+    calls: Vec<String>,
 }
 
 pub(super) fn turn(declared: &Declaration, scenario: &Scenario, draft: &mut Draft) {
-    let mut writer = Writer { declared, draft, blocks: 0 };
+    let mut writer = Writer { declared, draft, blocks: 0, message: String::new(), calls: Vec::new() };
     writer.forget_what_is_not_sent();
     writer.opening();
+    writer.asides();
     for part in &scenario.parts {
         match part {
             Part::Reasoning(deltas) => writer.prose(BlockKind::Reasoning, deltas),
@@ -33,7 +39,10 @@ pub(super) fn turn(declared: &Declaration, scenario: &Scenario, draft: &mut Draf
         }
     }
     match writer.draft.error(scenario) {
-        Some(error) => writer.error(&error),
+        Some(reported) => {
+            let event = declared.event(|event| event.says.error.is_some());
+            event.into_iter().for_each(|event| error(declared, event, &reported, writer.draft));
+        }
         None => writer.ending(scenario),
     }
     if let Some(terminator) = &declared.terminator {
@@ -43,8 +52,12 @@ pub(super) fn turn(declared: &Declaration, scenario: &Scenario, draft: &mut Draf
 }
 
 impl<'a> Writer<'a> {
+    /// An event that repeats the text so far, if it has a place for that: its block's, or else all of it.
     fn fill(&self, event: &'a Event) -> Filling<'a> {
-        Filling::new(self.declared, event)
+        let says = &event.says;
+        let text = if says.block.is_some() { &self.message } else { &self.draft.expected.text };
+        let repeating = [&says.text_so_far, &says.full_text].into_iter().flatten();
+        repeating.fold(Filling::new(self.declared, event), |filling, pointer| filling.with(pointer, &**text))
     }
 
     fn push(&mut self, mark: Mark, event: Filling<'_>) {
@@ -79,45 +92,68 @@ impl<'a> Writer<'a> {
         self.push(Mark::Other, self.fill(event).with(&event.says.conversation, CONVERSATION));
     }
 
-    fn prose(&mut self, kind: BlockKind, deltas: &[String]) {
-        let is_answer = kind == BlockKind::Text;
-        let Some(event) = (if is_answer { self.declared.text_delta() } else { self.declared.reasoning_delta() }) else {
-            return;
-        };
-        self.blocks += 1;
-        let id = format!("block_{}", self.blocks);
-        self.block_edge(self.declared.opener(kind), &id);
-        for delta in deltas.iter().flat_map(|delta| self.declared.sendable(event, delta)) {
-            let filling = self.fill(event).with(&event.says.block, &*id);
-            let expected = &mut self.draft.expected;
-            if is_answer {
-                expected.text += &delta;
-                expected.deltas.extend((!delta.is_empty()).then(|| delta.clone()));
-                self.push(Mark::Text, filling.with(&event.says.text, delta));
-            } else {
-                expected.reasoning += &delta;
-                self.push(Mark::Other, filling.with(&event.says.reasoning, delta));
-            }
+    /// The events that carry no answer, and that the file gives an example of.
+    fn asides(&mut self) {
+        for event in self.declared.events.iter().filter(|event| event.is_aside() && event.has_example) {
+            insert_aside(self.declared, event, self.draft.frames.len(), self.draft);
         }
-        self.block_edge(self.declared.closer(kind), &id);
     }
 
-    fn block_edge(&mut self, edge: Option<&'a Event>, id: &str) {
-        if let Some(event) = edge {
-            self.push(Mark::Other, self.fill(event).with(&event.says.block, id));
+    fn prose(&mut self, kind: BlockKind, deltas: &[String]) {
+        let declared = self.declared;
+        let is_answer = kind == BlockKind::Text;
+        let Some(event) = (if is_answer { declared.text_delta() } else { declared.reasoning_delta() }) else { return };
+        self.blocks += 1;
+        self.message.clear();
+        self.block_edge(declared.opener(kind));
+        for delta in deltas.iter().flat_map(|delta| declared.sendable(event, delta)) {
+            if is_answer {
+                // Where a piece can only be added to a text, the first one is that text.
+                self.text(declared.snapshot().filter(|_| self.message.is_empty()).unwrap_or(event), delta);
+            } else {
+                self.draft.expected.reasoning += &delta;
+                self.push(Mark::Other, self.in_block(event).with(&event.says.reasoning, delta));
+            }
         }
+        self.block_edge(declared.repeater().filter(|event| is_answer && event.says.block.is_some()));
+        self.block_edge(declared.closer(kind));
+    }
+
+    fn text(&mut self, event: &'a Event, delta: String) {
+        self.message += &delta;
+        self.draft.expected.text += &delta;
+        self.draft.expected.deltas.extend((!delta.is_empty()).then(|| delta.clone()));
+        self.push(Mark::Text, self.in_block(event).with(&event.says.text, delta));
+    }
+
+    /// An event about the latest block of text or reasoning.
+    fn in_block(&self, event: &'a Event) -> Filling<'a> {
+        self.fill(event).with_id(&event.says.block, self.blocks - 1, &format!("block_{}", self.blocks))
+    }
+
+    fn block_edge(&mut self, edge: Option<&'a Event>) {
+        if let Some(event) = edge {
+            self.push(Mark::Other, self.in_block(event));
+        }
+    }
+
+    /// The place of `call` among those of the turn.
+    fn index_of(&self, call: &Call) -> usize {
+        self.calls.iter().position(|id| *id == call.id).unwrap_or(self.calls.len())
     }
 
     /// An event about `call`, with its id, name and input wherever the event has a place for them.
     fn about_call(&self, event: &'a Event, call: &Call) -> Filling<'a> {
         let Some(parts) = &event.says.call else { return self.fill(event) };
-        self.fill(event).with(&parts.id, &*call.id).with(&parts.name, &*call.name).with(&parts.input, call.value())
+        let identified = self.fill(event).with(&parts.id, &*call.id).with(&parts.index, self.index_of(call));
+        identified.with(&parts.name, &*call.name).with(&parts.input, call.value())
     }
 
     fn call_step(&mut self, call: &Call, step: CallStep) {
         let declared = self.declared;
         match step {
             CallStep::Start => {
+                self.calls.push(call.id.clone());
                 if let Some(event) = declared.announcer() {
                     self.push(Mark::Other, self.about_call(event, call));
                 }
@@ -128,13 +164,15 @@ impl<'a> Writer<'a> {
                 else {
                     return;
                 };
-                self.push(
-                    Mark::Arguments,
-                    self.fill(event).with(&parts.id, &*call.id).with(&parts.arguments, fragment),
-                );
+                let identified = self.fill(event).with(&parts.id, &*call.id).with(&parts.index, self.index_of(call));
+                self.push(Mark::Arguments, identified.with(&parts.arguments, fragment));
             }
             CallStep::End => {
-                self.block_edge(declared.closer(BlockKind::Call), &call.id);
+                if let Some(event) = declared.closer(BlockKind::Call) {
+                    let has_index = declared.has(|event| event.has_call(|parts| parts.index.is_some()));
+                    let name = if has_index { self.index_of(call).into() } else { Value::from(&*call.id) };
+                    self.push(Mark::Other, self.fill(event).with(&event.says.block, name));
+                }
                 if let Some(event) = declared.whole_call() {
                     self.push(Mark::Other, self.about_call(event, call));
                 }
@@ -177,20 +215,6 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn error(&mut self, error: &Reported) {
-        let Some(event) = self.declared.event(|event| event.says.error.is_some()) else { return };
-        let Some(parts) = &event.says.error else { return };
-        let is_numeric = parts.code.as_ref().and_then(|code| code.get(&event.blank)).is_some_and(Value::is_number);
-        let code = if is_numeric { error.status.to_string() } else { error.code.clone() };
-        let written = if is_numeric { error.status.into() } else { Value::from(&*code) };
-        self.push(Mark::Finish, self.fill(event).with(&parts.message, &*error.message).with(&parts.code, written));
-        if let Some(expected) = &mut self.draft.expected.error {
-            expected.code = parts.code.as_ref().map(|_| code);
-            // The file does not say which code stands for which class.
-            expected.class = None;
-        }
-    }
-
     fn ending(&mut self, scenario: &Scenario) {
         let declared = self.declared;
         if let End::Pause { kind, call } = &scenario.end
@@ -198,8 +222,9 @@ impl<'a> Writer<'a> {
         {
             self.pause(event, call);
         }
+        let repeater = declared.repeater().filter(|event| event.says.block.is_none());
         let mut events =
-            Vec::from_iter([declared.counter(), declared.finisher(), declared.last()].into_iter().flatten());
+            Vec::from_iter([repeater, declared.counter(), declared.finisher(), declared.last()].into_iter().flatten());
         events.sort_by_key(|event| (event.says.ends, event.says.finish.is_some()));
         events.dedup_by_key(|event| &event.kind);
         for event in events {
@@ -214,6 +239,33 @@ impl<'a> Writer<'a> {
             let is_finish = event.says.ends || event.says.finish.is_some();
             self.push(if is_finish { Mark::Finish } else { Mark::Other }, filling);
         }
+    }
+}
+
+/// Puts an event that says nothing of the turn before the frame at `place`.
+pub(super) fn insert_aside(declared: &Declaration, event: &Event, place: usize, draft: &mut Draft) {
+    let frame = Filling::new(declared, event).frame(Mark::Other);
+    let data = match &frame.data {
+        Data::Json(value) => value.clone(),
+        Data::Absent => Value::Null,
+        text => text.to_string().into(),
+    };
+    draft.expected.events.push(NamedEvent::new(&event.kind, data));
+    draft.frames.insert(place, frame);
+}
+
+/// Adds `event`, which tells of a failure.
+pub(super) fn error(declared: &Declaration, event: &Event, reported: &Reported, draft: &mut Draft) {
+    let Some(parts) = &event.says.error else { return };
+    let is_numeric = parts.code.as_ref().and_then(|code| code.get(&event.blank)).is_some_and(Value::is_number);
+    let code = if is_numeric { reported.status.to_string() } else { reported.code.clone() };
+    let written = if is_numeric { reported.status.into() } else { Value::from(&*code) };
+    let filling = Filling::new(declared, event).with(&parts.message, &*reported.message).with(&parts.code, written);
+    draft.frames.push(filling.frame(Mark::Finish));
+    if let Some(expected) = &mut draft.expected.error {
+        expected.code = parts.code.as_ref().map(|_| code);
+        // The file does not say which code stands for which class.
+        expected.class = None;
     }
 }
 

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::mem;
 
-use super::{Line, rules};
+use super::{Line, Lines, prefix, rules};
 use crate::model::{Limit, LimitExceeded, Limits, RuleDef};
 use crate::wire::framing::Framing;
 use crate::wire::opening::BOM;
@@ -11,6 +11,7 @@ use crate::wire::{Effect, FramingSeen, Incoming, Message, Position, WireFault};
 
 /// Turns bytes into lines. The result is the same however the bytes are split.
 pub(crate) struct Decoder {
+    lines: Lines,
     limits: Limits,
     /// Where the current line starts.
     at: Position,
@@ -30,8 +31,9 @@ enum LineEnd {
 }
 
 impl Decoder {
-    pub(crate) fn new(limits: Limits) -> Self {
+    pub(crate) fn new(lines: Lines, limits: Limits) -> Self {
         Self {
+            lines,
             limits,
             at: Position { offset: 0, line: 1 },
             partial: Vec::new(),
@@ -128,8 +130,10 @@ impl Decoder {
             return sink(Incoming::Heartbeat { inside_message: false });
         };
         let text = simdutf8::basic::from_utf8(line).map_or_else(|_| String::from_utf8_lossy(line), Cow::Borrowed);
-        // Until a line looks like JSON, the body may be something else altogether.
-        if !self.has_message && !matches!(first, b'{' | b'[' | b'"') {
+        let prefixed = if self.lines == Lines::Prefixed { prefix::split(&text) } else { None };
+        // Until a line looks like JSON, the body may be something else altogether. A prefix may be cut.
+        let may_be_broken = self.has_message && (self.lines == Lines::Plain || end == LineEnd::Missing);
+        if prefixed.is_none() && !may_be_broken && !matches!(first, b'{' | b'[' | b'"') {
             return sink(fault(&rules::STRAY_TEXT, "this line is not JSON", Effect::Dropped, at, &text));
         }
         if matches!(text, Cow::Owned(_)) {
@@ -137,7 +141,8 @@ impl Decoder {
         }
         self.has_message = true;
         self.deadline = (self.at.offset + whole.len() as u64).saturating_add(self.limits.event).min(self.limits.stream);
-        let line = Line { text: &text, at };
+        let (name, data) = prefixed.map_or((None, &*text), |(name, data)| (Some(name), data));
+        let line = Line { text: &text, name, data, at };
         sink(match end {
             LineEnd::Present => Incoming::Message(Message::Ndjson(&line)),
             LineEnd::Missing => Incoming::Unfinished(Message::Ndjson(&line)),

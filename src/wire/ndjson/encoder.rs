@@ -1,17 +1,21 @@
 //! Writing one line, in any framing.
 
+use super::Lines;
 use crate::wire::framing::Framing;
 use crate::wire::{Cut, Data, Outgoing};
 
 /// The bytes of `message`, up to its cut. `None` if the cut has no place to fall.
-pub(crate) fn encode(framing: Framing, message: Outgoing<'_>) -> Option<Vec<u8>> {
+pub(crate) fn encode(lines: Lines, framing: Framing, message: Outgoing<'_>) -> Option<Vec<u8>> {
     if message.cut == Some(Cut::Before) {
         return Some(Vec::new());
     }
     if let Data::Raw(bytes) = message.data {
         return Some(bytes.clone());
     }
-    let line = message.data.written_in(framing);
+    let mut line = message.data.written_in(framing);
+    if let Some(name) = message.name.filter(|_| lines == Lines::Prefixed) {
+        line.insert_str(0, &format!("{name}:"));
+    }
     let Some(cut) = message.cut else {
         let end = match framing {
             Framing::Crlf => "\r\n",

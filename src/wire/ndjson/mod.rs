@@ -2,6 +2,7 @@
 
 mod decoder;
 pub(super) mod encoder;
+pub(super) mod prefix;
 pub(crate) mod rules;
 
 use std::ops::Range;
@@ -19,15 +20,29 @@ pub(super) const CONTENT_TYPES: &[&str] = &[
     "application/x-jsonlines",
 ];
 
+/// What a line holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Lines {
+    Plain,
+    /// A [prefix] comes before its JSON.
+    Prefixed,
+}
+
 /// A line that is not blank, without its end.
 pub(crate) struct Line<'a> {
-    pub(super) text: &'a str,
+    text: &'a str,
+    /// Its prefix.
+    pub(super) name: Option<&'a str>,
+    /// The rest of it.
+    pub(super) data: &'a str,
     at: Position,
 }
 
 impl Line<'_> {
-    /// Finds these bytes of it on the wire.
+    /// Finds these bytes of its data on the wire.
     pub(super) fn place_of(&self, span: Range<usize>) -> Place {
+        let start = self.text.len() - self.data.len();
+        let span = start + span.start..start + span.end;
         let column = span.start.min(self.text.len());
         Place {
             at: Position { offset: self.at.offset + column as u64, line: self.at.line },

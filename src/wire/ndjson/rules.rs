@@ -12,7 +12,7 @@ crate::model::rules! { RULES from Capture:
         "Encode the stream as UTF-8, and hold back the bytes of a character until it is whole."
     }
     STRAY_TEXT "ndjson/stray-text" Error {
-        "Text that is not JSON comes before the first event.",
+        "Text that is not JSON comes before the first event or, among prefixed lines, has no prefix.",
         "Readers parse every line as JSON, and some throw.",
         "Keep logs and comments out of the response. This wire has no comments."
     }

@@ -1,0 +1,116 @@
+//! The `when` of an event: what in its data shows it to be of that kind.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::pointer::Pointer;
+use crate::json::{Json, Kind, same};
+
+/// Among a member's values: it is there, and not null, false or `""`. The value `false` stands for the opposite.
+const ANY: &str = "*";
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(try_from = "Value")]
+#[schemars(inline, with = "Written")]
+pub(super) enum Condition {
+    /// This member is there.
+    Member(Pointer),
+    /// All of these hold.
+    Values(Vec<Test>),
+}
+
+#[derive(JsonSchema)]
+#[serde(untagged)]
+#[schemars(inline)]
+#[expect(dead_code, reason = "it only gives the schema")]
+enum Written {
+    Member(Pointer),
+    Values(BTreeMap<String, Value>),
+}
+
+/// A member has one of these values.
+#[derive(Debug)]
+pub(super) struct Test {
+    pub(super) pointer: Pointer,
+    values: Vec<Value>,
+}
+
+impl TryFrom<Value> for Condition {
+    type Error = String;
+
+    fn try_from(written: Value) -> Result<Self, String> {
+        match written {
+            Value::String(pointer) => Pointer::try_from(pointer).map(Self::Member),
+            Value::Object(table) if !table.is_empty() => {
+                table.into_iter().map(Test::new).collect::<Result<_, _>>().map(Self::Values)
+            }
+            _ => Err("give a pointer, or a table such as `{ \"/state\" = \"done\" }`".to_owned()),
+        }
+    }
+}
+
+impl Test {
+    fn new((pointer, values): (String, Value)) -> Result<Self, String> {
+        let pointer = Pointer::try_from(pointer)?;
+        let values = if let Value::Array(list) = values { list } else { vec![values] };
+        if values.is_empty() || values.iter().any(|value| value.is_array() || value.is_object()) {
+            return Err(format!("give {pointer} a string, a number or a boolean, or a list of them"));
+        }
+        Ok(Self { pointer, values })
+    }
+
+    pub(super) fn holds(&self, data: Json<'_>) -> bool {
+        let found = self.pointer.find(data);
+        let is_set = found.is_some_and(|found| found.raw() != "false" && !found.is(""));
+        self.values.iter().any(|wanted| match wanted {
+            Value::Bool(false) => !is_set,
+            Value::String(text) if text == ANY => is_set,
+            Value::String(text) => found.is_some_and(|found| found.is(text)),
+            scalar => found.is_some_and(|found| {
+                matches!(found.kind(), Kind::Number | Kind::Boolean) && same(&found.to_value(), scalar)
+            }),
+        })
+    }
+
+    /// Gives `data` the first of the values, unless it has one of them.
+    fn make_hold(&self, data: &mut Value) {
+        let found = self.pointer.get(data).filter(|found| **found != false && **found != "");
+        let fits = |wanted: &Value| found.map_or(*wanted == false, |found| wanted == found || wanted == ANY);
+        if !self.values.iter().any(fits) {
+            self.pointer.set(data, if self.values[0] == ANY { true.into() } else { self.values[0].clone() });
+        }
+    }
+
+    /// The schema of its member, and whether that must be there.
+    pub(super) fn member_schema(&self) -> MemberSchema {
+        let unset = json!({"enum": [null, false, ""]});
+        let alternative = |wanted: &Value| match wanted {
+            Value::Bool(false) => unset.clone(),
+            any if any == ANY => json!({"not": unset}),
+            value => json!({"const": value}),
+        };
+        let schema = json!({"anyOf": Vec::from_iter(self.values.iter().map(alternative))});
+        MemberSchema { schema, is_required: !self.values.contains(&false.into()) }
+    }
+}
+
+pub(super) struct MemberSchema {
+    pub(super) schema: Value,
+    pub(super) is_required: bool,
+}
+
+impl Condition {
+    /// Makes it hold of a generated event.
+    pub(super) fn make_hold(&self, data: &mut Value) {
+        match self {
+            Self::Member(pointer) if pointer.get(data).is_none_or(|set| *set == false) => {
+                pointer.set(data, true.into())
+            }
+            Self::Member(_) => {}
+            Self::Values(tests) => tests.iter().for_each(|test| test.make_hold(data)),
+        }
+    }
+}
