@@ -10,6 +10,7 @@ use super::output::{print, say};
 use crate::capture::Body;
 use crate::check::Checker;
 use crate::dialect::Dialect;
+use crate::dialect::declared::Example;
 use crate::infer::{self, Unusable};
 use crate::model::word;
 use crate::report::render::printable;
@@ -71,10 +72,16 @@ pub(super) fn run(args: &InferArgs) -> anyhow::Result<u8> {
     ensure!(!captures.bodies.is_empty(), "no capture has the body of a response that succeeded");
     let draft = infer::draft(&args.id, &captures.bodies).map_err(|why| match why {
         Unusable::NoEvents(place) => anyhow!("{} has no events of SSE and no lines of JSON", captures.names[place]),
-        Unusable::MixedWires => anyhow!("some captures are SSE and some are lines of JSON; give those of one backend"),
+        Unusable::MixedWires => {
+            anyhow!("the captures are not all SSE, or all lines of one form; give those of one backend")
+        }
     })?;
-    print(&draft)?;
-    let dialect = match Dialect::from_toml(&draft) {
+    print(&draft.text)?;
+    draft.cautions.iter().for_each(|caution| say(&format!("warning: {caution}")));
+    if let Some(Example { id, title, .. }) = infer::example_for(&captures.bodies[0]) {
+        say(&format!("this looks like {title}, whose file `streamcert example {id}` prints"));
+    }
+    let dialect = match Dialect::from_toml(&draft.text) {
         Ok(dialect) => dialect,
         Err(error) => {
             say(&format!("the draft needs an edit: {}", printable(&error.to_string())));

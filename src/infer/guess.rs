@@ -1,10 +1,11 @@
 //! What each kind of event probably says.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
 use serde_json::Value;
 
 use super::kinds::Kind;
+use super::prose;
 use super::words::{self, mentions};
 
 /// One key of one event's table.
@@ -36,17 +37,10 @@ impl Setting {
     }
 }
 
-/// A member whose strings could be pieces of prose.
-struct Pieces<'a> {
-    kind: usize,
-    pointer: &'a str,
-    strings: Vec<&'a str>,
-}
-
 /// Every guess but that of the ending.
 pub(super) fn content(kinds: &[Kind<'_>]) -> Vec<Guess> {
     let mut guesses = Vec::new();
-    guesses.extend(prose(kinds));
+    guesses.extend(prose::guesses(kinds));
     guesses.extend(calls(kinds));
     guesses.extend(usage(kinds));
     guesses.extend(errors(kinds));
@@ -54,71 +48,13 @@ pub(super) fn content(kinds: &[Kind<'_>]) -> Vec<Guess> {
     guesses
 }
 
-fn is_about_tools(kind: &Kind<'_>) -> bool {
-    mentions(&kind.name, words::TOOL)
-}
-
-fn is_error(kind: &Kind<'_>) -> bool {
-    mentions(&kind.name, words::ERROR) && !is_about_tools(kind)
-}
-
 fn is_id(value: &Value) -> bool {
     value.is_string() || value.is_number()
 }
 
-fn pieces<'a>(kinds: &'a [Kind<'_>]) -> Vec<Pieces<'a>> {
-    let mut all = Vec::new();
-    for (place, kind) in kinds.iter().enumerate().filter(|(_, kind)| !is_error(kind) && !is_about_tools(kind)) {
-        if kind.is_plain_text() {
-            let strings = kind.samples.iter().filter_map(|sample| sample.event.text.as_deref()).collect();
-            all.push(Pieces { kind: place, pointer: "", strings });
-            continue;
-        }
-        let may_be_prose =
-            |pointer: &&String| !words::ends_in(pointer, words::NOT_PROSE) && !mentions(pointer, words::TOOL);
-        for pointer in kind.pointers.iter().filter(may_be_prose) {
-            let strings: Option<Vec<_>> = kind.values(pointer).map(Value::as_str).collect();
-            all.extend(strings.map(|strings| Pieces { kind: place, pointer, strings }));
-        }
-    }
-    all.retain(|pieces| pieces.strings.iter().any(|string| !string.is_empty()));
-    all
-}
-
-impl Pieces<'_> {
-    /// Deltas are many and differ, have space at their edges, and do not each repeat the one before.
-    fn likelihood(&self, kind: &Kind<'_>) -> f64 {
-        let distinct: BTreeSet<_> = self.strings.iter().filter(|string| !string.is_empty()).collect();
-        let grows = |pair: &[&str]| !pair[0].is_empty() && pair[1].starts_with(pair[0]);
-        let signs = [
-            (words::ends_in(self.pointer, words::TEXT), 4.0),
-            (mentions(&kind.name, words::TEXT), 2.0),
-            (distinct.iter().any(|string| string.trim() != **string), 3.0),
-            (self.strings.windows(2).filter(|pair| grows(pair)).count() * 2 >= self.strings.len(), 0.1),
-            (mentions(&kind.name, words::END) || mentions(&kind.name, words::START), 0.1),
-        ];
-        signs.iter().filter(|(shows, _)| *shows).map(|(_, weight)| weight).product::<f64>() * distinct.len() as f64
-    }
-}
-
-fn prose(kinds: &[Kind<'_>]) -> Vec<Guess> {
-    let is_reasoning = |pieces: &Pieces<'_>| {
-        mentions(&kinds[pieces.kind].name, words::REASONING) || mentions(pieces.pointer, words::REASONING)
-    };
-    let (reasoning, text): (Vec<_>, Vec<_>) = pieces(kinds).into_iter().partition(is_reasoning);
-    let best = |candidates: Vec<Pieces<'_>>, key, why| {
-        let likelihood = |pieces: &Pieces<'_>| pieces.likelihood(&kinds[pieces.kind]);
-        // Of equals, the first is taken.
-        let best = candidates.into_iter().rev().max_by(|one, other| likelihood(one).total_cmp(&likelihood(other)))?;
-        Some(Guess { kind: best.kind, key, value: Setting::Pointer(best.pointer.to_owned()), why })
-    };
-    let text = best(text, "text", "of all strings, these look most like the pieces of an answer");
-    text.into_iter().chain(best(reasoning, "reasoning", "by its name")).collect()
-}
-
-/// A call that comes whole, and an event that later names the same ids and has an output.
+/// A call that comes whole or in fragments, and an event that later names the same ids and has an output.
 fn calls(kinds: &[Kind<'_>]) -> Vec<Guess> {
-    let of_tools = || kinds.iter().enumerate().filter(|(_, kind)| is_about_tools(kind));
+    let of_tools = || kinds.iter().enumerate().filter(|(_, kind)| kind.is_about_tools());
     let is_json_text = |value: &Value| value.as_str().is_some_and(|text| serde_json::from_str::<Value>(text).is_ok());
     let whole_call = |(place, kind): (usize, &Kind<'_>)| {
         let name = kind.member(words::CALL_NAME, Value::is_string)?;
@@ -129,20 +65,40 @@ fn calls(kinds: &[Kind<'_>]) -> Vec<Guess> {
         let value = Setting::of(&[("id", id), ("name", Some(name)), ("input", input), ("arguments", arguments)]);
         Some(Guess { kind: place, key: "call", value, why: "by the names of the event and its members" })
     };
-    let Some(call) = of_tools().find_map(whole_call) else { return Vec::new() };
-    let caller = &kinds[call.kind];
+    let mut guesses = of_tools().find_map(whole_call).map_or_else(|| in_fragments(kinds), |call| vec![call]);
+    let Some(calling) = guesses.first().map(|call| call.kind) else { return Vec::new() };
+    let caller = &kinds[calling];
     let ids: HashSet<_> = caller.member(words::CALL_ID, is_id).into_iter().flat_map(|id| caller.values(id)).collect();
     let result = kinds.iter().enumerate().filter(|(_, kind)| kind.follows(caller)).find_map(|(place, kind)| {
         // Of a long capture, some calls were not kept.
         let names_calls = |pointer: &str| {
             kind.values(pointer).filter(|id| ids.contains(id)).count() * 2 > kind.values(pointer).count()
         };
-        let id = kind.member_that(words::CALL_ID, names_calls).filter(|_| place != call.kind)?;
+        let id = kind.member_that(words::CALL_ID, names_calls).filter(|_| place != calling)?;
         let output = kind.member(words::CALL_OUTPUT, |_| true)?;
         let value = Setting::of(&[("id", Some(id)), ("output", Some(output))]);
         Some(Guess { kind: place, key: "result", value, why: "it follows a call, and has its id" })
     });
-    [call].into_iter().chain(result).collect()
+    guesses.extend(result);
+    guesses
+}
+
+/// An event that names a tool, and a later one with pieces of its arguments.
+fn in_fragments(kinds: &[Kind<'_>]) -> Vec<Guess> {
+    let of_tools = || kinds.iter().enumerate().filter(|(_, kind)| kind.is_about_tools());
+    let guess = |place: usize, key, pointer| {
+        let value = Setting::of(&[("id", kinds[place].member(words::CALL_ID, is_id)), (key, Some(pointer))]);
+        Guess { kind: place, key: "call", value, why: "by the names of the events and their members" }
+    };
+    let found = || {
+        let (start, name) =
+            of_tools().find_map(|(at, kind)| Some((at, kind.member(words::CALL_NAME, Value::is_string)?)))?;
+        let mut later = of_tools().filter(|(place, kind)| *place != start && kind.follows(&kinds[start]));
+        let (piece, arguments) =
+            later.find_map(|(at, kind)| Some((at, kind.member(words::CALL_FRAGMENT, Value::is_string)?)))?;
+        Some(vec![guess(start, "name", name), guess(piece, "arguments", arguments)])
+    };
+    found().unwrap_or_default()
 }
 
 /// The latest counts are the likeliest to be those of the whole turn.
@@ -159,7 +115,7 @@ fn usage(kinds: &[Kind<'_>]) -> Option<Guess> {
 
 fn errors(kinds: &[Kind<'_>]) -> Vec<Guess> {
     let mut guesses = Vec::new();
-    for (place, kind) in kinds.iter().enumerate().filter(|(_, kind)| is_error(kind)) {
+    for (place, kind) in kinds.iter().enumerate().filter(|(_, kind)| kind.is_error()) {
         let code = kind.member(words::ERROR_CODE, is_id);
         let message = if kind.is_plain_text() { Some("") } else { kind.member(words::ERROR_MESSAGE, Value::is_string) };
         let value = Setting::of(&[("code", code), ("message", message)]);
@@ -172,8 +128,10 @@ fn errors(kinds: &[Kind<'_>]) -> Vec<Guess> {
 }
 
 fn finish(kinds: &[Kind<'_>]) -> Option<Guess> {
-    let may_finish = |kind: &Kind<'_>| kind.is_single() && !is_error(kind) && !is_about_tools(kind);
-    kinds.iter().enumerate().rev().filter(|(_, kind)| may_finish(kind)).find_map(|(place, kind)| {
+    let may_finish = |kind: &Kind<'_>| kind.is_single() && !kind.is_error() && !kind.is_about_tools();
+    let mut latest_last: Vec<_> = kinds.iter().enumerate().collect();
+    latest_last.sort_by_key(|(_, kind)| kind.is_always_last());
+    latest_last.into_iter().rev().filter(|(_, kind)| may_finish(kind)).find_map(|(place, kind)| {
         let word = kind.member(words::FINISH, |word| word.as_str().is_some_and(words::is_name))?;
         let why = "by its name; list the words under `[finish]` if they are not the usual ones";
         Some(Guess { kind: place, key: "finish", value: Setting::Pointer(word.to_owned()), why })
@@ -190,10 +148,18 @@ pub(super) fn first(kinds: &[Kind<'_>], streams: usize) -> Option<Guess> {
 
 /// The event that ends a turn: the latest with a name that says so and no content after it, or else a last one.
 pub(super) fn last(kinds: &[Kind<'_>], content: &[Guess]) -> Option<Guess> {
-    let said: Vec<_> = content.iter().filter(|guess| !is_error(&kinds[guess.kind])).collect();
+    let said: Vec<_> = content.iter().filter(|guess| !kinds[guess.kind].is_error()).collect();
     let may_end = |place: usize, kind: &Kind<'_>| {
-        let is_delta = said.iter().any(|guess| guess.kind == place && guess.key == "text");
-        kind.is_single() && !is_error(kind) && !is_delta && !said.iter().any(|guess| kinds[guess.kind].follows(kind))
+        let is_delta = said.iter().any(|guess| guess.kind == place && guess.key.starts_with("text"));
+        // A flag such as `partial` may tell the end of each message, and not of the turn.
+        let is_named_so = mentions(&kind.name, words::END);
+        let may_be_last = !kind.is_part_of_another() && (kind.tests.is_empty() || is_named_so);
+        let is_delta = is_delta && !(is_named_so && !kind.tests.is_empty());
+        may_be_last
+            && kind.is_single()
+            && !kind.is_error()
+            && !is_delta
+            && !said.iter().any(|guess| kinds[guess.kind].follows(kind))
     };
     let candidates = kinds.iter().enumerate().filter(|(place, kind)| may_end(*place, kind));
     let signs = |kind: &Kind<'_>| (mentions(&kind.name, words::END), kind.is_always_last());

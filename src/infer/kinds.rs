@@ -23,13 +23,25 @@ pub(super) struct Sample<'a> {
 }
 
 /// The events of one kind.
+#[derive(Clone)]
 pub(super) struct Kind<'a> {
     pub(super) name: String,
     /// The member whose presence tells the kind, if no name or tag does.
-    pub(super) when: Option<String>,
+    pub(super) member: Option<String>,
+    /// What tells it from the other events with its name, tag or member.
+    pub(super) tests: Vec<Test>,
+    /// The name, or the tag, that its events have.
+    pub(super) said: String,
     pub(super) samples: Vec<Sample<'a>>,
     /// The pointers at which any of them has a value, the outer ones first.
     pub(super) pointers: Vec<String>,
+}
+
+/// A member has one of these values, as `when` writes them.
+#[derive(Clone)]
+pub(super) struct Test {
+    pub(super) pointer: String,
+    pub(super) values: Vec<Value>,
 }
 
 pub(super) fn samples(streams: &[Stream]) -> Vec<Sample<'_>> {
@@ -41,7 +53,7 @@ pub(super) fn samples(streams: &[Stream]) -> Vec<Sample<'_>> {
     all
 }
 
-fn pointers_of(samples: &[Sample<'_>]) -> Vec<String> {
+pub(super) fn pointers_of(samples: &[Sample<'_>]) -> Vec<String> {
     let mut seen = BTreeSet::new();
     let all = samples.iter().flat_map(|sample| sample.event.pointers());
     let mut pointers: Vec<_> = all.filter(|pointer| seen.insert(pointer.clone())).take(MOST_POINTERS).collect();
@@ -91,7 +103,7 @@ pub(super) fn said<'a>(samples: &[Sample<'a>], tag: Option<&str>) -> Vec<Kind<'a
     let kind = |(name, samples): (&str, Vec<_>)| {
         let mut pointers = pointers_of(&samples);
         pointers.retain(|pointer| Some(pointer.as_str()) != tag);
-        Kind { name: name.to_owned(), when: None, samples, pointers }
+        Kind { name: name.to_owned(), member: None, tests: Vec::new(), said: name.to_owned(), samples, pointers }
     };
     let mut kinds: Vec<_> = by_name.into_iter().take(MOST_KINDS).map(kind).collect();
     kinds.sort_by_key(|kind| kind.samples[0].before);
@@ -101,19 +113,52 @@ pub(super) fn said<'a>(samples: &[Sample<'a>], tag: Option<&str>) -> Vec<Kind<'a
 /// One kind for each member of events that do not say theirs. An event is then of several.
 pub(super) fn by_member<'a>(samples: &[Sample<'a>]) -> Vec<Kind<'a>> {
     let pointers = pointers_of(samples);
-    let kind = |member: &String| {
-        let samples: Vec<_> = samples.iter().copied().filter(|sample| sample.event.is_set(member)).collect();
-        let is_inside = |pointer: &&String| *pointer == member || pointer.starts_with(&format!("{member}/"));
-        let pointers = pointers.iter().filter(is_inside).cloned().collect();
-        let name = member[1..].to_owned();
-        (!samples.is_empty() && words::is_name(&name)).then(|| Kind {
-            name,
-            when: Some(member.clone()),
-            samples,
-            pointers,
-        })
+    let is_union = |outer: &&String| {
+        let objects = Vec::from_iter(samples.iter().filter_map(|sample| sample.event.at(outer)?.as_object()));
+        let names = BTreeSet::from_iter(objects.iter().flat_map(|object| object.keys()));
+        is_member(outer) && names.len() > 1 && objects.iter().all(|object| object.len() == 1)
     };
-    pointers.iter().filter(|pointer| is_member(pointer)).filter_map(kind).take(MOST_KINDS).collect()
+    // In an envelope, such as JSON-RPC's `result`, the one member inside tells the kind.
+    let unions = Vec::from_iter(pointers.iter().filter(is_union));
+    let tells_kind = |pointer: &&String| match pointer.rsplit_once('/') {
+        Some(("", _)) => !unions.contains(pointer),
+        Some((outer, _)) => unions.iter().any(|union| *union == outer),
+        None => false,
+    };
+    pointers
+        .iter()
+        .filter(tells_kind)
+        .filter_map(|member| having(samples, &pointers, member))
+        .take(MOST_KINDS)
+        .collect()
+}
+
+/// One kind for each object deep inside the events that is named as a tool's call or result.
+pub(super) fn of_inner_tools<'a>(kinds: &[Kind<'a>]) -> Vec<Kind<'a>> {
+    let inner = |kind: &Kind<'a>| {
+        let is_tool = |pointer: &&String| {
+            let own_name = pointer.rsplit('/').next().unwrap_or_default();
+            words::mentions(own_name, words::TOOL) && kind.values(pointer).all(Value::is_object)
+        };
+        let members = kind.pointers.iter().filter(is_tool).filter(|_| !words::mentions(&kind.name, words::TOOL));
+        Vec::from_iter(members.filter_map(|member| having(&kind.samples, &kind.pointers, member)))
+    };
+    let mut names = BTreeSet::from_iter(kinds.iter().map(|kind| kind.name.clone()));
+    let of_members = kinds.iter().filter(|kind| kind.member.is_some());
+    of_members.flat_map(inner).filter(|kind| names.insert(kind.name.clone())).take(MOST_KINDS).collect()
+}
+
+/// The kind of the events that have `member`.
+fn having<'a>(samples: &[Sample<'a>], pointers: &[String], member: &str) -> Option<Kind<'a>> {
+    let samples: Vec<_> = samples.iter().copied().filter(|sample| sample.event.is_set(member)).collect();
+    let pointers = pointers.iter().filter(|pointer| is_inside(pointer, member)).cloned().collect();
+    let name = member.rsplit('/').next()?.to_owned();
+    let (member, tests, said) = (Some(member.to_owned()), Vec::new(), String::new());
+    (!samples.is_empty() && words::is_name(&name)).then_some(Kind { name, member, tests, said, samples, pointers })
+}
+
+pub(super) fn is_inside(pointer: &str, member: &str) -> bool {
+    pointer.strip_prefix(member).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 impl Kind<'_> {
@@ -123,6 +168,29 @@ impl Kind<'_> {
         let has_object = |sample: &Sample<'_>| sample.event.at("").is_some_and(Value::is_object);
         self.samples.iter().filter(|sample| is_text(sample)).count()
             > self.samples.iter().filter(|sample| has_object(sample)).count()
+    }
+
+    /// Whether its name says so, or each of its events has a member that only a tool's have.
+    pub(super) fn is_about_tools(&self) -> bool {
+        words::mentions(&self.name, words::TOOL) || self.samples.iter().all(|sample| self.shows_tool(sample))
+    }
+
+    pub(super) fn shows_tool(&self, sample: &Sample<'_>) -> bool {
+        let is_sign = |pointer: &String| match sample.event.at(pointer).and_then(Value::as_str) {
+            Some(role) if words::rank(pointer, words::ROLE).is_some() => words::mentions(role, &["tool", "function"]),
+            Some(id) => !id.is_empty() && words::rank(pointer, words::OF_A_TOOL).is_some(),
+            None => false,
+        };
+        self.pointers.iter().filter(|pointer| pointer.matches('/').count() <= 2).any(is_sign)
+    }
+
+    pub(super) fn is_error(&self) -> bool {
+        words::mentions(&self.name, words::ERROR) && !self.is_about_tools()
+    }
+
+    /// Whether it is told apart by a member beside its own, which then has a kind too.
+    pub(super) fn is_part_of_another(&self) -> bool {
+        self.member.as_ref().is_some_and(|own| self.tests.iter().any(|test| !is_inside(&test.pointer, own)))
     }
 
     pub(super) fn has_data(&self) -> bool {

@@ -3,15 +3,20 @@
 mod excerpt;
 mod guess;
 mod kinds;
+mod meanings;
+mod outline;
 mod print;
+mod prose;
 mod stream;
 mod words;
 
 use serde_json::Value;
 
-use crate::check::Checker;
+use crate::check::{Checked, Checker};
 use crate::dialect::Dialect;
-use crate::model::Verdict;
+use crate::dialect::declared::Example;
+use crate::model::{Severity, Verdict};
+use crate::turn::rules::envelope::{START_MISSING, TRUNCATED};
 use crate::wire::Wire;
 use crate::wire::sse::DEFAULT_NAME;
 use guess::Guess;
@@ -36,21 +41,43 @@ struct Inferred<'a> {
     terminator: Option<String>,
     kinds: Vec<Kind<'a>>,
     guesses: Vec<Guess>,
-    /// An event ends a turn that succeeds.
-    has_ending: bool,
+    /// No event and no terminator was seen to end a turn that succeeds.
+    ends_at_close: bool,
+    /// Each event is a response of JSON-RPC.
+    has_envelope: bool,
 }
 
 impl Inferred<'_> {
     fn has(&self, key: &str) -> bool {
         self.guesses.iter().any(|guess| guess.key == key)
     }
+
+    fn cautions(&self) -> Vec<&'static str> {
+        let signs = [
+            (self.ends_at_close, NO_ENDING),
+            (!self.has("text") && !self.has("text_so_far"), NO_TEXT),
+            (self.guesses.iter().any(|guess| guess.why == prose::MAY_BE_A_TOOLS), DOUBTFUL_TEXT),
+        ];
+        signs.into_iter().filter(|(shows, _)| *shows).map(|(_, caution)| caution).collect()
+    }
 }
 
-/// The text of a file that declares the dialect of `bodies` as `id`.
-pub(crate) fn draft(id: &str, bodies: &[Vec<u8>]) -> Result<String, Unusable> {
+const NO_ENDING: &str = "no ending was found, so the draft takes the close of the body for one, and cannot see a cut; \
+                         if a capture was itself cut, give a whole one";
+const NO_TEXT: &str = "no text of an answer was found; what a tool gave was not taken for one";
+const DOUBTFUL_TEXT: &str = "what the draft reads as the answer may be a tool's output; check its `text`";
+
+/// A dialect's file, and what its user must check before trusting it.
+pub(crate) struct Draft {
+    pub(crate) text: String,
+    pub(crate) cautions: Vec<&'static str>,
+}
+
+/// A file that declares the dialect of `bodies` as `id`.
+pub(crate) fn draft(id: &str, bodies: &[Vec<u8>]) -> Result<Draft, Unusable> {
     let likeness = bodies.first().and_then(|body| Dialect::detect(body).ok()).filter(|like| *like != Dialect::plain());
     if let Some(base) = likeness.filter(|base| bodies.iter().all(|body| is_sound_in(*base, body))) {
-        return Ok(print::extension(id, base.id()));
+        return Ok(Draft { text: print::extension(id, base.id()), cautions: Vec::new() });
     }
     let room = ROOM / bodies.len().max(1);
     let read = |(place, body): (usize, &Vec<u8>)| Stream::read(body, room).ok_or(Unusable::NoEvents(place));
@@ -60,13 +87,26 @@ pub(crate) fn draft(id: &str, bodies: &[Vec<u8>]) -> Result<String, Unusable> {
         return Err(Unusable::MixedWires);
     }
     let terminator = take_terminator(&mut streams);
-    Ok(print::file(id, &infer(&streams, wire, terminator), likeness.map(|like| like.id())))
+    let inferred = infer(&streams, wire, terminator);
+    Ok(Draft { text: print::file(id, &inferred, likeness.map(|like| like.id())), cautions: inferred.cautions() })
 }
 
 /// Whether a body is made of JSON objects, so that a file could say what they mean.
 pub(crate) fn has_json_events(body: &[u8]) -> bool {
     let is_object = |event: &&Event| event.at("").is_some_and(Value::is_object);
     Stream::read(body, ROOM).is_some_and(|stream| stream.events.iter().filter(is_object).count() > 1)
+}
+
+/// The example that reads `body`, which may be cut or have a fault.
+pub(crate) fn example_for(body: &[u8]) -> Option<&'static Example> {
+    let reads = |dialect: Dialect| {
+        let mut checker = Checker::new(dialect);
+        checker.feed(body);
+        let Checked { transcript: turn, findings, .. } = checker.finish();
+        let errors = findings.iter().filter(|finding| finding.severity == Severity::Error && !finding.is(&TRUNCATED));
+        !turn.parts().is_empty() && errors.count() <= 1 && !findings.iter().any(|finding| finding.is(&START_MISSING))
+    };
+    Example::on_trial().find(|(_, dialect)| reads(*dialect)).map(|(example, _)| example)
 }
 
 fn is_sound_in(dialect: Dialect, body: &[u8]) -> bool {
@@ -102,6 +142,8 @@ fn infer(streams: &[Stream], wire: Wire, terminator: Option<String>) -> Inferred
     {
         kinds = kinds::by_member(&samples);
     }
+    kinds.extend(kinds::of_inner_tools(&kinds));
+    let mut kinds = Vec::from_iter(kinds.into_iter().flat_map(meanings::divided));
     let mut guesses = guess::content(&kinds);
     guesses.extend(guess::first(&kinds, streams.len()));
 
@@ -116,7 +158,8 @@ fn infer(streams: &[Stream], wire: Wire, terminator: Option<String>) -> Inferred
             ending = guess::last(&kinds, &guesses);
         }
     }
-    let has_ending = ending.is_some();
+    let ends_at_close = ending.is_none() && terminator.is_none();
+    let has_envelope = samples.iter().all(|sample| sample.event.at("/jsonrpc").is_some());
     guesses.extend(ending);
-    Inferred { wire, tag, terminator, kinds, guesses, has_ending }
+    Inferred { wire, tag, terminator, kinds, guesses, ends_at_close, has_envelope }
 }

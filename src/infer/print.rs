@@ -6,7 +6,8 @@ use serde_json::Value;
 
 use super::Inferred;
 use super::guess::{Guess, Setting};
-use super::kinds::Kind;
+use super::kinds::{Kind, Test};
+use super::{outline, words};
 use crate::wire::Wire;
 use crate::wire::sse::DEFAULT_NAME;
 
@@ -14,6 +15,12 @@ const REQUEST: &str = r#"
 # For `streamcert server`, say how to ask for a stream. A capture does not show that.
 # [request]
 # body = '{"prompt": "{{prompt}}"}'
+"#;
+
+const ENVELOPE: &str = r#"
+[envelope]
+id = "/id"  # guess: in JSON-RPC, each response has the id of its request
+example = { jsonrpc = "2.0" }
 "#;
 
 /// A string of TOML on one line. Its escapes are those of JSON, and all but plain ASCII is escaped.
@@ -62,8 +69,14 @@ pub(super) fn file(id: &str, inferred: &Inferred<'_>, likeness: Option<&str>) ->
     if let Some(base) = likeness.map(quoted) {
         file += &format!("# If you only add events to {base}, write `extends = {base}` and list just those.\n");
     }
-    if inferred.wire == Wire::Ndjson {
-        file += "wire = \"ndjson\"\n";
+    match inferred.wire {
+        Wire::Ndjson => file += "wire = \"ndjson\"\n",
+        Wire::Prefixed => file += "wire = \"prefixed\"\n",
+        _ => {}
+    }
+    if inferred.ends_at_close {
+        file += "# No ending was found. With this, a stream that is cut between two events passes as a whole one.\n";
+        file += "ends_at_close = true  # guess: nothing marked the last event\n";
     }
     if let Some(tag) = &inferred.tag {
         file += &format!("tag = {}  # guess: it tells the events apart\n", quoted(tag));
@@ -72,14 +85,20 @@ pub(super) fn file(id: &str, inferred: &Inferred<'_>, likeness: Option<&str>) ->
         file += &format!("terminator = {}  # guess: it came only as the last data\n", quoted(terminator));
     }
     file += REQUEST;
+    if inferred.has_envelope {
+        file += ENVELOPE;
+    }
     let mut unread = Vec::new();
     for (place, kind) in inferred.kinds.iter().enumerate() {
         let guesses: Vec<_> = inferred.guesses.iter().filter(|guess| guess.kind == place).collect();
         // Where the data tells the kind, data that is no JSON passes only if it is listed.
         let must_be_listed = kind.name == DEFAULT_NAME && kind.has_data() && kind.is_plain_text();
-        if !guesses.is_empty() || must_be_listed {
-            file += &event(kind, &guesses, inferred.tag.is_some());
-        } else if kind.when.is_none() {
+        // Events like those that hold the answer would otherwise be suspected of holding it.
+        let is_set_apart =
+            !kind.tests.is_empty() && inferred.guesses.iter().any(|it| is_sibling(&inferred.kinds[it.kind], kind));
+        if !guesses.is_empty() || must_be_listed || is_set_apart || is_aside(kind) {
+            file += &event(kind, &guesses, inferred.tag.as_deref());
+        } else if kind.member.is_none() {
             unread.push(key(&kind.name));
         }
     }
@@ -89,26 +108,47 @@ pub(super) fn file(id: &str, inferred: &Inferred<'_>, likeness: Option<&str>) ->
     if !inferred.has("error") {
         file += "\n# No capture shows a failure. Add one that does, or say here how one is sent:\n";
         file += "# [events.error]\n";
-        if inferred.kinds.iter().any(|kind| kind.when.is_some()) {
+        if inferred.kinds.iter().any(|kind| kind.member.is_some()) {
             file += "# when = \"/error\"\n";
         }
         file += "# error = { message = \"/message\" }\n# ends = true\n";
     }
-    if inferred.terminator.is_none() && !inferred.has_ending {
-        file +=
-            "\n# No ending was found. Give `terminator` above, or `ends = true` to the last event of a whole answer.\n";
-    }
     file
 }
 
-fn event(kind: &Kind<'_>, guesses: &[&Guess], has_tag: bool) -> String {
-    let mut table = format!("\n[events.{}]\n", key(&kind.name));
-    if let Some(when) = &kind.when {
-        table += &format!("when = {}  # guess: only this member tells these events apart\n", quoted(when));
+fn is_sibling(one: &Kind<'_>, other: &Kind<'_>) -> bool {
+    (&one.said, &one.member) == (&other.said, &other.member)
+}
+
+/// Whether nothing suggests that a kind with no guess has a part in the turn. Any other stays under suspicion.
+fn is_aside(kind: &Kind<'_>) -> bool {
+    let may_matter = [words::TEXT, words::ERROR, words::END, words::REASONING];
+    kind.member.is_none() && !kind.is_about_tools() && !may_matter.iter().any(|it| words::mentions(&kind.name, it))
+}
+
+/// The `when` of a kind, with the reason for it.
+fn condition(kind: &Kind<'_>, tag: Option<&str>) -> Option<String> {
+    if kind.tests.is_empty() {
+        return Some(format!("{}  # guess: only this member tells these events apart", quoted(kind.member.as_ref()?)));
     }
+    let test = |pointer: &str, value: &str| Test { pointer: pointer.to_owned(), values: vec![value.into()] };
+    let of_tag = tag.filter(|tag| kind.values(tag).next().is_some()).map(|tag| test(tag, &kind.said));
+    let of_whole = kind.member.as_ref().map(|member| test(member, "*")).or(of_tag);
+    let written = |Test { pointer, values }: &Test| match &values[..] {
+        [only] => format!("{} = {only}", quoted(pointer)),
+        several => format!("{} = {}", quoted(pointer), Value::from(several)),
+    };
+    let tests = Vec::from_iter(of_whole.iter().chain(&kind.tests).map(written));
+    Some(format!("{{ {} }}  # guess: what these events mean depends on this", tests.join(", ")))
+}
+
+fn event(kind: &Kind<'_>, guesses: &[&Guess], tag: Option<&str>) -> String {
+    let mut table = format!("\n[events.{}]\n", key(&kind.name));
+    let condition = condition(kind, tag);
+    table.extend(condition.as_ref().map(|when| format!("when = {when}\n")));
     let names: BTreeSet<_> = kind.samples.iter().map(|sample| sample.event.name.as_deref()).collect();
     let is_told_by_data =
-        kind.when.is_some() || (has_tag && kind.samples[0].event.at("").is_some_and(Value::is_object));
+        condition.is_some() || (tag.is_some() && kind.samples[0].event.at("").is_some_and(Value::is_object));
     if let (1, Some(Some(name)), true) = (names.len(), names.first(), is_told_by_data) {
         table += &format!("name = {}\n", quoted(name));
     }
@@ -126,5 +166,25 @@ fn event(kind: &Kind<'_>, guesses: &[&Guess], has_tag: bool) -> String {
     if !optional.is_empty() {
         table += &format!("optional = [{}]  # guess: some events had none\n", optional.join(", "));
     }
+    if guesses.is_empty() {
+        table += "after_end = true  # guess: it carries no answer, so it may come at any time\n";
+    }
+    let is_generated = !guesses.is_empty() || is_aside(kind);
+    table.extend(outline::of(kind).filter(|_| is_generated).and_then(|outline| example(&outline, guesses, tag)));
     table
+}
+
+/// The line with an event's outline, if that has more than the members which are read.
+fn example(outline: &Value, guesses: &[&Guess], tag: Option<&str>) -> Option<String> {
+    let read = guesses.iter().flat_map(|guess| guess.value.pointers()).chain(tag).count();
+    // The names in an outline are plain ASCII, with no quote among them.
+    (guesses.is_empty() || scalars(outline) > read).then(|| format!("example = '{outline}'\n"))
+}
+
+fn scalars(value: &Value) -> usize {
+    match value {
+        Value::Object(members) if !members.is_empty() => members.values().map(scalars).sum(),
+        Value::Array(items) if !items.is_empty() => items.iter().map(scalars).sum(),
+        _ => 1,
+    }
 }

@@ -34,6 +34,9 @@ impl Stream {
         let on = |wire| Self { wire, events: events(wire, body, room) };
         let has_json =
             |stream: &Self| stream.events.iter().any(|event| event.json.as_ref().is_some_and(Value::is_object));
+        if Wire::has_prefixed_lines(body) {
+            return Some(on(Wire::Prefixed));
+        }
         Some(on(Wire::Sse)).filter(|sse| !sse.events.is_empty()).or_else(|| Some(on(Wire::Ndjson)).filter(has_json))
     }
 }

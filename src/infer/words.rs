@@ -5,6 +5,28 @@ pub(super) use crate::model::names::{ERROR, TEXT, TOOL, ends_in, is_name, mentio
 
 pub(super) const TAG: &[&str] =
     &["type", "event", "kind", "eventtype", "eventname", "op", "action", "object", "status"];
+/// The members that say who speaks, or in which way.
+pub(super) const ROLE: &[&str] =
+    &["role", "author", "sender", "speaker", "type", "messagetype", "kind", "phase", "channel"];
+pub(super) const STATE: &[&str] = &["state", "status", "phase", "stage"];
+pub(super) const FLAG: &[&str] = &[
+    "partial",
+    "ispartial",
+    "append",
+    "done",
+    "final",
+    "isfinal",
+    "finished",
+    "complete",
+    "last",
+    "thought",
+    "thinking",
+];
+/// The members that only a tool's call or its result has.
+pub(super) const OF_A_TOOL: &[&str] = &["toolcallid", "tooluseid", "toolid", "toolname", "callid", "tool"];
+pub(super) const PERSON: &[&str] = &["user", "human", "system"];
+pub(super) const SUCCESS: &[&str] = &["success", "succeeded"];
+pub(super) const OUTPUT: &[&str] = &["result", "results", "output", "observation", "return"];
 pub(super) const NOT_PROSE: &[&str] = &[
     "path",
     "id",
@@ -22,6 +44,10 @@ pub(super) const NOT_PROSE: &[&str] = &[
     "status",
     "name",
     "reason",
+    "state",
+    "author",
+    "version",
+    "jsonrpc",
 ];
 pub(super) const REASONING: &[&str] = &["reasoning", "think", "thinking", "thought", "thoughts"];
 pub(super) const START: &[&str] = &["start", "started", "begin", "init", "open", "metadata", "meta", "created"];
@@ -35,10 +61,12 @@ pub(super) const ERROR_MESSAGE: &[&str] = &["message", "msg", "detail", "errorme
 pub(super) const CALL_ID: &[&str] = &["toolcallid", "callid", "tooluseid", "toolid", "id"];
 pub(super) const CALL_NAME: &[&str] = &["toolname", "name", "tool", "function"];
 pub(super) const CALL_INPUT: &[&str] = &["toolargs", "toolinput", "args", "arguments", "input", "parameters", "params"];
-pub(super) const CALL_OUTPUT: &[&str] = &["result", "output", "tooloutput", "observation", "content"];
-pub(super) const TOKENS_IN: &[&str] = &["inputtokens", "prompttokens", "tokensin", "input", "prompt", "in"];
+pub(super) const CALL_FRAGMENT: &[&str] = &["arguments", "argumentsdelta", "argsdelta", "partialjson", "delta", "args"];
+pub(super) const CALL_OUTPUT: &[&str] = &["result", "output", "tooloutput", "observation", "response", "content"];
+pub(super) const TOKENS_IN: &[&str] =
+    &["inputtokens", "prompttokens", "prompttokencount", "tokensin", "input", "prompt", "in"];
 pub(super) const TOKENS_OUT: &[&str] =
-    &["outputtokens", "completiontokens", "tokensout", "output", "completion", "out"];
+    &["outputtokens", "completiontokens", "candidatestokencount", "tokensout", "output", "completion", "out"];
 
 /// The place among `known` of the member that `pointer` names, however its words are joined.
 pub(super) fn rank(pointer: &str, known: &[&str]) -> Option<usize> {

@@ -1,0 +1,108 @@
+//! Dividing a kind of event whose meaning depends on a value in it: a flag, a state or a role.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::kinds::{Kind, Sample, Test, pointers_of};
+use super::words::{self, mentions, rank};
+
+/// How many values may tell one kind from the rest.
+const MOST_TESTS: usize = 2;
+/// A member with more values than this is no state or role.
+const MOST_VALUES: usize = 12;
+
+/// What a value says of its event.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Meaning {
+    Usual,
+    Flagged,
+    OfTool,
+    OfPerson,
+    Reasoning,
+    Ended,
+    Failed,
+}
+
+/// The events in which a member has one meaning.
+#[derive(Default)]
+struct Group<'a> {
+    values: Vec<Value>,
+    samples: Vec<Sample<'a>>,
+}
+
+/// `kind`, or the kinds that it is made of.
+pub(super) fn divided(kind: Kind<'_>) -> Vec<Kind<'_>> {
+    if kind.tests.len() == MOST_TESTS || mentions(&kind.name, words::TOOL) {
+        return vec![kind];
+    }
+    // A member beside an event's own matters only if the event has words to be taken in one way or another.
+    let has_words = kind.pointers.iter().any(|it| kind.values(it).any(|it| it.as_str().is_some_and(is_prose)));
+    let pointers = if has_words && kind.member.is_some() { pointers_of(&kind.samples) } else { kind.pointers.clone() };
+    let Some((pointer, groups)) = pointers.iter().find_map(|pointer| Some((pointer, groups_by(&kind, pointer)?)))
+    else {
+        return vec![kind];
+    };
+    groups.into_iter().map(|(meaning, group)| part(&kind, pointer, meaning, group)).flat_map(divided).collect()
+}
+
+fn is_prose(text: &str) -> bool {
+    text.contains(char::is_whitespace)
+}
+
+/// The groups that the member at `pointer` makes, if it makes several.
+fn groups_by<'a>(kind: &Kind<'a>, pointer: &str) -> Option<BTreeMap<Meaning, Group<'a>>> {
+    let is_of_a_call = pointer.rsplit_once('/').is_some_and(|(outer, _)| mentions(outer, words::TOOL));
+    let mut groups = BTreeMap::<Meaning, Group<'a>>::new();
+    for sample in kind.samples.iter().filter(|_| !is_of_a_call) {
+        let found = sample.event.at(pointer).filter(|_| sample.event.is_set(pointer));
+        let meaning = found.map_or(Some(Meaning::Usual), |value| meaning_of(pointer, value))?;
+        let is_any = rank(pointer, words::OF_A_TOOL).is_some();
+        let value = found.map_or(false.into(), |value| if is_any { "*".into() } else { value.clone() });
+        let group = groups.entry(meaning).or_default();
+        group.samples.push(*sample);
+        if !group.values.contains(&value) {
+            (group.values.len() < MOST_VALUES).then(|| group.values.push(value))?;
+        }
+    }
+    (groups.len() > 1).then_some(groups)
+}
+
+/// `None` if the member is no flag, state or role.
+fn meaning_of(pointer: &str, value: &Value) -> Option<Meaning> {
+    let is = |known| rank(pointer, known).is_some();
+    if is(words::OF_A_TOOL) {
+        return Some(Meaning::OfTool);
+    }
+    if value.is_boolean() {
+        return is(words::FLAG).then_some(Meaning::Flagged);
+    }
+    let word = value.as_str().filter(|word| words::is_name(word) && (is(words::ROLE) || is(words::STATE)))?;
+    let meanings = [
+        (words::TOOL, Meaning::OfTool),
+        (words::PERSON, Meaning::OfPerson),
+        (words::REASONING, Meaning::Reasoning),
+        (words::ERROR, Meaning::Failed),
+        (words::END, Meaning::Ended),
+        (words::SUCCESS, Meaning::Ended),
+    ];
+    Some(meanings.iter().find(|(known, _)| mentions(word, known)).map_or(Meaning::Usual, |(_, meaning)| *meaning))
+}
+
+/// The kind of one group. Its name has the word that the guesses go by.
+fn part<'a>(whole: &Kind<'a>, pointer: &str, meaning: Meaning, Group { values, samples }: Group<'a>) -> Kind<'a> {
+    let word = match meaning {
+        Meaning::Usual => None,
+        Meaning::Flagged => pointer.rsplit('/').next(),
+        Meaning::OfTool => Some("tool"),
+        Meaning::OfPerson => Some("user"),
+        Meaning::Reasoning => Some("reasoning"),
+        Meaning::Ended => Some("done"),
+        Meaning::Failed => Some("failed"),
+    };
+    let name = word.map_or_else(|| whole.name.clone(), |word| format!("{}-{word}", whole.name));
+    let mut pointers = pointers_of(&samples);
+    pointers.retain(|own| whole.pointers.contains(own));
+    let tests = whole.tests.iter().cloned().chain([Test { pointer: pointer.to_owned(), values }]).collect();
+    Kind { name, tests, samples, pointers, member: whole.member.clone(), said: whole.said.clone() }
+}
