@@ -6,6 +6,7 @@ import subprocess
 import sys
 from contextlib import ExitStack
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 import yaml
@@ -15,6 +16,7 @@ from mocks.httpd import serving
 from mocks.model import Model
 from mocks.nxgt import Nxgt
 from mocks.proxy import Proxy
+from mocks.socket_proxy import socket_proxy
 
 GUIDES = [
     "README.md",
@@ -23,6 +25,8 @@ GUIDES = [
     "docs/sdk-authors.md",
     "docs/ci.md",
     "docs/captures.md",
+    "docs/scripted-model.md",
+    "docs/websocket.md",
 ]
 OWN_DIALECT = "docs/own-dialect.md"
 BASH = ["bash", "-e", "-o", "pipefail", "-c"]
@@ -41,10 +45,11 @@ def place(tmp_path):
 def test_the_commands_of_a_guide_run(page, place):
     with ExitStack() as running:
         # The guides' ports stand for the reader's own servers, and for the kit's.
-        ports = {port: str(free_port()) for port in ("9000", "9001", "8787", "8788")}
+        ports = {port: str(free_port()) for port in ("9000", "9001", "9002", "9003", "8787", "8788")}
         for port, handler in (("8000", Model), ("4000", Proxy), ("3000", Nxgt)):
             url = running.enter_context(serving(handler, upstream=f"127.0.0.1:{ports['9000']}"))
             ports[port] = url.rpartition(":")[2]
+        ports["4001"] = str(urlsplit(running.enter_context(socket_proxy(ports["9000"]))).port)
         run_commands((ROOT / page).read_text(), ports, place, running)
 
 
@@ -60,15 +65,37 @@ def test_the_guide_to_a_dialect_of_ones_own_leads_from_a_capture_to_a_verdict(pl
 
 
 def run_commands(text, ports, place, running):
-    """Writes the files of a page and runs its commands, with other ports. Gives what they printed."""
-    builds = (ROOT / ".ci/run").read_text() + (ROOT / ".ci/packages").read_text()
+    """Writes the files of a page and runs its commands, with other ports. Gives what they printed.
+
+    A `text output` block shows what the `sh` block before it prints.
+    """
     text = re.sub(rf"\b({'|'.join(ports)})\b", lambda port: ports[port[0]], text)
     for name, content in re.findall(r'^```\w+ title="(.+?)"\n(.*?)^```', text, re.M | re.S):
         (place["cwd"] / name).write_text(content)
-    commands = "".join(re.findall(r"^```sh\n(.*?)^```", text, re.M | re.S)).splitlines()
-    assert commands
+    printed, latest = "", ""
+    for kind, block in re.findall(r"^```(sh|text output)\n(.*?)^```", text, re.M | re.S):
+        if kind == "sh":
+            latest = run_block(block, place, running)
+            printed += latest
+        else:
+            assert_shown(block, latest)
+    assert printed
+    return printed
+
+
+def assert_shown(shown, printed):
+    """All that is shown was printed, in that order. `…` stands for what was left out, and line breaks may differ."""
+    rest = " ".join(printed.split())
+    for piece in shown.split("…"):
+        piece = " ".join(piece.split())
+        assert piece in rest, f"{piece}\nis not in\n{printed}"
+        rest = rest[rest.index(piece) + len(piece) :]
+
+
+def run_block(block, place, running):
+    builds = (ROOT / ".ci/run").read_text() + (ROOT / ".ci/packages").read_text()
     printed = ""
-    for command, _, comment in (line.partition("  # ") for line in commands):
+    for command, _, comment in (line.partition("  # ") for line in block.splitlines()):
         if command.startswith(("cargo", "maturin")):
             assert command.strip() in builds
         elif command.endswith("&"):
