@@ -15,6 +15,7 @@ use crate::model::Transcript;
 use crate::model::scenario::{Call, End, Feature, Part, Scenario};
 use crate::report::Occasion::{Always, Never};
 use crate::report::seen;
+use crate::wire::framing::Framing;
 
 probes! { PLAIN on Streams:
     "text" "A short answer survives." [phase: First, occasion: Always] => |probe| relay(probe, builtin("text"));
@@ -94,6 +95,9 @@ pub(super) async fn relay(probe: &mut Probe, plan: Plan) -> ProbeResult {
     // An application need not show usage, unless its requests can ask for it.
     let usage_is_optional = !api.is_model() && (api.body)(&ask) == unasked;
     let turn = probe.turn(&script, &probe.request(&ask)?).await?;
+    if framing != Framing::Lf && probe.model_call().is_some_and(|call| !call.request.stream) {
+        return probe.inapplicable("the server asks the model for no stream, so there is no framing to read");
+    }
     let upstream = probe.model_call().map(|call| call.request.dialect);
     if let Some(upstream) = upstream.filter(|upstream| !upstream.spec().wire.framings().contains(framing)) {
         return probe.inapplicable(format!("the wire of the upstream's {upstream} has no such framing"));

@@ -95,11 +95,12 @@ async fn buffering(probe: &mut Probe, accepted_coding: Option<&'static str>) -> 
     let some_text = async |open: &mut OpenResponse| _ = open.until(|open| !open.text().is_empty()).await;
     let Watched { open, in_time } = while_withheld(probe, &script, &request, GRACE, some_text).await?;
     probe.finish_from(&script, open).await?;
-    probe.require(
-        in_time,
-        &gateway::BUFFERED,
-        format!("the model sent three sentences and waited {GRACE:?}, and no text came until it ended"),
-    );
+    let message = if probe.model_call().is_some_and(|call| !call.request.stream) {
+        "the server asks the model for no stream, so no text comes until the whole answer has".to_owned()
+    } else {
+        format!("the model sent three sentences and waited {GRACE:?}, and no text came until it ended")
+    };
+    probe.require(in_time, &gateway::BUFFERED, message);
     compare_text(probe, &script).map(drop)
 }
 
