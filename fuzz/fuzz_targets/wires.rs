@@ -36,7 +36,8 @@ libfuzzer_sys::fuzz_target!(|body: &[u8]| {
     if body.len() % 2 == 1 {
         (limits.line, limits.event, limits.stream) = (2 * knob(1), 3 * knob(2), 16 * knob(3));
     }
-    for (dialect, body) in [("ollama", body), ("bedrock", body), ("bedrock", &resealed(body))] {
+    let sealed = resealed(body);
+    for (dialect, body) in [("ollama", body), ("bedrock", body), ("bedrock", &sealed), ("bedrock-anthropic", &sealed)] {
         let check = |size: usize| {
             let mut checker = Checker::with_limits(dialect.parse().unwrap(), limits);
             body.chunks(size).for_each(|piece| checker.feed(piece));

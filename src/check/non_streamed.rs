@@ -229,7 +229,7 @@ mod tests {
 
     #[test]
     fn a_failure_under_status_200_is_an_error() {
-        for dialect in models().filter(|dialect| dialect.id() != "bedrock") {
+        for dialect in models().filter(|dialect| !dialect.id().starts_with("bedrock")) {
             let refusal = crate::generate::Case::named(dialect, "refused-rate-limited").unwrap();
             let checked = non_streamed(dialect, &refusal.body, Limits::default(), Allowances::default());
             assert_eq!((checked.transcript.outcome, rules(&checked)), (Outcome::Error, vec![]), "{dialect}");

@@ -69,9 +69,11 @@ mod tests {
                 Quirk::FinishWithText => (0, "openai-chat, workers-ai, gemini, ollama"),
                 Quirk::TextWithCall => (1, "openai-chat, workers-ai, gemini, ollama"),
                 Quirk::CallsInOneChunk => (2, "openai-chat, workers-ai, ollama"),
-                Quirk::ArgumentsAtOnce => (1, "anthropic, openai-responses, open-responses"),
-                Quirk::InputCountAtStart | Quirk::InputCountAtEnd => (0, "anthropic"),
-                Quirk::KeepAliveEvents => (0, "anthropic, openai-responses"),
+                Quirk::ArgumentsAtOnce => {
+                    (1, "anthropic, openai-responses, open-responses, gemini-interactions, bedrock-anthropic")
+                }
+                Quirk::InputCountAtStart | Quirk::InputCountAtEnd => (0, "anthropic, bedrock-anthropic"),
+                Quirk::KeepAliveEvents => (0, "anthropic, openai-responses, gemini-interactions, bedrock-anthropic"),
                 // The checker warns of it, since the SDKs' helpers take the answer from there.
                 Quirk::FinalOutputEmpty => continue,
             };
@@ -87,6 +89,6 @@ mod tests {
             assert_eq!(draft.expected.signatures, ["b3duIQ=="]);
             Some(())
         };
-        assert_eq!(edited(&scenario(2), sign), "openai-responses, open-responses, gemini");
+        assert_eq!(edited(&scenario(2), sign), "openai-responses, open-responses, gemini, gemini-interactions");
     }
 }

@@ -29,6 +29,7 @@ mod tests {
         ),
         // Nothing is counted as output at the start.
         ("anthropic", &["message.usage.output_tokens_details"]),
+        ("bedrock-anthropic", &["message.usage.output_tokens_details"]),
         // These two borrow the reader of `openai-chat`, whose corpus has the members. Their servers are not known to send them.
         (
             "alia",

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use streamcert::generate::{Group, corpus};
 use streamcert::{Dialect, Limits};
@@ -22,6 +23,10 @@ fn unrelated_faults(dialect: Dialect) -> Vec<Vec<u8>> {
             };
             let stop = || bedrock::event("contentBlockStop", &json!({"contentBlockIndex": 77}));
             vec![[delta(json!(17)), stop()].concat(), [delta(json!("")), stop(), stop()].concat()]
+        }
+        "bedrock-anthropic" => {
+            let stop = json!({"type": "content_block_stop", "index": 77});
+            vec![bedrock::event("chunk", &json!({"bytes": BASE64_STANDARD.encode(stop.to_string())}))]
         }
         other => unrelated_sse_faults(other).into_iter().map(Vec::from).collect(),
     }

@@ -220,7 +220,7 @@ fn detection_names_its_candidates_when_it_cannot_tell() {
             .map(Dialect::id)
             .map_err(|all| all.into_iter().map(Dialect::id).collect::<Vec<_>>())
     };
-    assert_eq!(detect("data: [DONE]\n\n"), Err(vec!["openai-chat", "vercel-ui", "sse"]));
+    assert_eq!(detect("data: [DONE]\n\n"), Err(vec!["openai-chat", "gemini-interactions", "vercel-ui", "sse"]));
     assert_eq!(detect("data: {\"type\":\"tick\"}\n\n"), Ok("sse"));
     let late_mark =
         body("openai-chat/text").replace("data: [DONE]\n\n", "").repeat(9) + "event: alia.title\ndata: {}\n\n";

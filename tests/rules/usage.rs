@@ -22,10 +22,14 @@ fn a_subtotal_is_written_and_read_back_by_the_dialects_that_count_it() {
     let counted_by = [
         (
             "cached_input_tokens",
-            "openai-chat nxgt anthropic workers-ai openai-responses open-responses gemini ag-ui ollama bedrock",
+            "openai-chat nxgt anthropic workers-ai openai-responses open-responses gemini gemini-interactions ag-ui \
+             ollama bedrock bedrock-anthropic",
         ),
-        ("cache_write_tokens", "openai-chat nxgt anthropic openai-responses ag-ui bedrock"),
-        ("reasoning_tokens", "openai-chat anthropic openai-responses open-responses gemini ag-ui"),
+        ("cache_write_tokens", "openai-chat nxgt anthropic openai-responses ag-ui bedrock bedrock-anthropic"),
+        (
+            "reasoning_tokens",
+            "openai-chat anthropic openai-responses open-responses gemini gemini-interactions ag-ui bedrock-anthropic",
+        ),
     ];
     for (subtotal, dialects) in counted_by {
         let scenario = scenario(&json!({subtotal: 64})).unwrap();

@@ -21,6 +21,10 @@ pub(super) static FAULTS: &[Fault] = &[
     })
     .anywhere(),
     Fault::new("cut-in-last-frame", "text", &rules::FRAME_UNTERMINATED, |draft| {
+        // Converse sends its counts after the end of the answer. A model's own events have nothing there.
+        if draft.conventions.wire == Wire::Chunks {
+            draft.repeat(draft.before_end(0)?)?;
+        }
         let last = draft.before_end(0)?;
         (draft.first(Mark::Finish)? < last).then_some(())?;
         draft.cut(last, Cut::InData)
