@@ -23,7 +23,12 @@ pub(super) fn check_response(
     if let Some(head) = &response.head {
         head.values("set-cookie").for_each(|cookie| run.secrets.add_header("set-cookie", cookie));
     }
-    let settings = Settings { dialect: run.dialect, limits: run.bounds.stream, detail };
+    let settings = Settings {
+        dialect: run.dialect,
+        is_for_client: run.policy.chosen.is_some(),
+        limits: run.bounds.stream,
+        detail,
+    };
     let CheckedExchange { mut entry, client_side, answer } = saved::check(id, response, settings)?;
     if let Some(client_side) = client_side.filter(|_| run.judges_client()) {
         client_side.judge(recording, answer.as_ref(), &mut entry);

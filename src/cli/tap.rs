@@ -103,7 +103,7 @@ fn settings(run: &ActiveRun, number: usize, is_saved: bool) -> Settings {
     if is_saved {
         detail.transcript = Some(content);
     }
-    Settings { dialect: run.dialect, limits: run.bounds.stream, detail }
+    Settings { dialect: run.dialect, is_for_client: run.policy.chosen.is_some(), limits: run.bounds.stream, detail }
 }
 
 fn add(run: &ActiveRun, number: usize, tapped: Tapped, save: Option<&SaveFolder>, recording: &Mutex<Recording>) {

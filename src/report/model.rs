@@ -18,6 +18,7 @@ use crate::check::{Checked, Variation};
 use crate::dialect::Dialect;
 use crate::judge::Reading;
 use crate::model::{Failure, Finding, Transcript, Verdict, word};
+use crate::wire::Wire;
 
 pub(crate) const FORMAT_VERSION: u32 = 1;
 /// The most arrivals that a report keeps for one case.
@@ -383,7 +384,7 @@ impl Entry {
     /// Whether it has no finding against it, but no dialect said what its events mean.
     pub(crate) fn passes_on_framing_alone(&self) -> bool {
         matches!(self.verdict, Verdict::Pass | Verdict::Warn)
-            && self.dialect == Dialect::plain().id()
+            && [Dialect::plain().id(), Wire::Chunks.extension()].contains(&self.dialect.as_str())
             && self.reader().is_none()
     }
 

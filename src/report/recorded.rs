@@ -25,6 +25,8 @@ const UNKNOWN_EVENTS: &str = "these JSON events are in no known dialect, so only
                               `streamcert infer` drafts a file that says what they mean";
 pub(crate) const UNKNOWN_LINES: &str =
     "these lines of JSON are in no known dialect; `streamcert infer` drafts a file that says what they mean";
+const MAY_BE_OTHER_FAMILY: &str = "these chunks do not hold Anthropic's events; if another family of models sent them, leave \
+                                   out --dialect to have only their frames checked";
 const OTHER_FAMILY: &str = "these chunks do not hold Anthropic's events, so only their frames were checked, and not \
                             what this family of models sends in them";
 const MAY_BE_YOUR_OWN: &str = "the dialect was guessed, and the stream breaks several of its rules; \
@@ -37,6 +39,8 @@ const RESUMED: &str = "the stream begins in the middle, so it was read as the re
 pub(crate) struct Settings {
     /// The dialect that the user gave.
     pub(crate) dialect: Option<Dialect>,
+    /// That dialect is the one of a chosen client.
+    pub(crate) is_for_client: bool,
     pub(crate) limits: Limits,
     pub(crate) detail: Detail,
 }
@@ -166,7 +170,9 @@ impl ResponseCheck {
 
     /// The one that was given, or else that of the request's path, or else that of the events.
     fn dialect(&self) -> Result<Dialect, String> {
-        if let Some(given) = self.settings.dialect {
+        // A client that is pointed at Bedrock reads its chunks, which its profile knows nothing of.
+        let is_past_profile = self.settings.is_for_client && Wire::opened_by(&self.start) == Wire::Chunks;
+        if let Some(given) = self.settings.dialect.filter(|_| !is_past_profile) {
             return Ok(given);
         }
         match (Dialect::detect(&self.start), self.expected.dialect) {
@@ -284,10 +290,24 @@ impl ResponseCheck {
         entry.withhold_pass(&format!("the server refuses the request with status {status}"));
     }
 
+    /// Why the dialect that the user gave may be the wrong one of two neighbours.
+    fn doubt_about_given(&self, given: Dialect) -> Option<String> {
+        if given.spec().wire == Wire::Chunks {
+            let has_other_events =
+                Wire::opened_by(&self.start) == Wire::Chunks && Dialect::detect(&self.start) == Ok(Dialect::plain());
+            return has_other_events.then(|| MAY_BE_OTHER_FAMILY.to_owned());
+        }
+        Example::named(given.id())?;
+        infer::example_for(self.sample()).filter(|example| example.id != given.id()).and_then(|_| self.example())
+    }
+
     /// What may lie behind the verdict.
     fn advice(&self, entry: &Entry, dialect: Dialect) -> Option<String> {
         if let Some(wrapping) = (entry.verdict == Verdict::Fail).then(|| Wrapping::found_in(self.sample())).flatten() {
             return Some(wrapping.advice().to_owned());
+        }
+        if entry.verdict == Verdict::Fail && !entry.detected {
+            return self.doubt_about_given(dialect);
         }
         if !entry.detected || self.expected.dialect.is_some() {
             return None;

@@ -410,3 +410,22 @@ fn an_ordinary_word_as_the_key_is_masked_only_as_one() {
     folder.run(&format!("server {} -m m --case text --save out -H 'Authorization: Bearer anything'", server.url()));
     assert!(folder.read("out/text.sse").contains("Ask anything. You sent Bearer ********."));
 }
+
+#[test]
+fn a_key_inside_the_base64_of_a_chunk_is_masked_in_a_saved_stream() {
+    let dialect = "bedrock-anthropic".parse().unwrap();
+    let body = streamcert::generate::Case::named(dialect, "text").unwrap().body;
+    let server = Server::start(move |_, responder| {
+        let mut events = responder.stream()?;
+        events.write(&body)?;
+        events.end()
+    });
+    let folder = Folder::new();
+    folder.run(&format!(
+        "server {} -d {dialect} -m m --case text -H 'api-key: degrees in Oslo.' --save out",
+        server.url()
+    ));
+    let saved = folder.run("check out/text.eventstream -f json").json()["cases"][0].take();
+    let text = saved["transcript"]["text"].as_str().unwrap();
+    assert_eq!((&saved["verdict"], text.starts_with("It is 17"), text.contains("Oslo")), (&json!("pass"), true, false));
+}

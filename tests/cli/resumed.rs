@@ -1,4 +1,4 @@
-//! `check` on a Responses stream that was resumed with `starting_after`.
+//! `check` on a stream that was resumed with `starting_after` or `last_event_id`.
 
 use std::fs;
 
@@ -105,4 +105,24 @@ fn the_row_says_that_the_start_was_not_judged() {
     let notes = |events: Vec<String>| check(&events.concat())["notes"].to_string();
     assert!(notes(from("text", "output_item.added")).contains("its start was not judged"));
     assert!(!notes(events("text")).contains("start"));
+}
+
+#[test]
+fn an_interaction_may_be_resumed_after_any_event() {
+    let folder = Folder::new();
+    for scenario in ["text", "reasoning", "parallel-tool-calls"] {
+        let body = fs::read_to_string(project(&format!("fixtures/gemini-interactions/{scenario}.sse"))).unwrap();
+        let events = Vec::from_iter(body.split_inclusive("\n\n"));
+        for first in 1..events.len() - 1 {
+            let rest = events[first..].concat();
+            folder.write(&format!("dropped/{scenario}-{first}.sse"), &rest);
+            folder.write(
+                &format!("resumed/{scenario}-{first}.sse"),
+                rest.replacen("data: {", "data: {\"event_id\":\"7\",", 1),
+            );
+        }
+    }
+    folder.run("check resumed -d gemini-interactions --strict").says(0, &["its start was not judged"]);
+    let summary = folder.run("check dropped -d gemini-interactions --strict -f json").json()["summary"].take();
+    assert_eq!(summary["pass"], 0);
 }

@@ -109,3 +109,25 @@ fn the_chatgpt_backends_streams_are_still_responses() {
     let dialects = Vec::from_iter(report["cases"].as_array().unwrap().iter().map(|case| &case["dialect"]));
     assert_eq!(dialects, ["openai-responses"; 2]);
 }
+
+#[test]
+#[ignore = "it needs ../shared; .ci/run gives --ignored"]
+fn another_family_on_bedrock_has_only_its_frames_judged() {
+    let mut nova = std::fs::read(project("../shared/newer-recordings/bedrock-invoke/4d8a076a9a.eventstream")).unwrap();
+    let folder = Folder::new();
+    folder.write("a", &nova).run("check a").says(0, &["only the framing was judged", "family of models"]);
+    folder.run("check a -d bedrock-anthropic").says(1, &["leave out --dialect"]);
+    nova[200] ^= 1;
+    folder.write("a", &nova).run("check a").says(1, &["eventstream/message-checksum-wrong"]);
+}
+
+#[test]
+fn a_clients_stream_from_bedrock_is_not_judged_as_its_usual_dialect() {
+    let capture = project("fixtures/bedrock-anthropic/text.eventstream");
+    let ran = Folder::new().run(&format!("check '{}' --for claude-code", capture.display()));
+    assert!(
+        ran.stdout.contains("no stream is in a dialect that") && ran.stdout.contains(" 0 failed"),
+        "{}",
+        ran.stdout
+    );
+}

@@ -26,7 +26,7 @@ const LISTENING = "listening on ";
 
 /**
  * @typedef {object} ScriptedModel
- * @property {string} url Its origin, such as `http://127.0.0.1:41234`. It answers on any path.
+ * @property {string} url Its origin, such as `http://127.0.0.1:41234`. It answers on each vendor's paths.
  * @property {() => Promise<ModelRequest[]>} requests The calls that it has had so far.
  * @property {() => Promise<void>} close
  */

@@ -32,7 +32,7 @@ class ScriptedModel:
             greeting = kit.stdout.readline()
             if not greeting.startswith(_LISTENING):
                 raise CouldNotRun(kit.communicate()[1].strip())
-            #: Its origin, such as `http://127.0.0.1:41234`. It answers on any path.
+            #: Its origin, such as `http://127.0.0.1:41234`. It answers on each vendor's paths.
             self.url: str = greeting.removeprefix(_LISTENING).strip()
             self._running = running.pop_all()
 

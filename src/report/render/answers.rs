@@ -95,7 +95,7 @@ pub(super) fn closing_lines(report: &Report) -> Vec<String> {
     for answer in agents.into_iter().chain(harmed) {
         let why = match &answer.harms[..] {
             [] if answer.answer == Answer::Unknown => {
-                " The kit did not see it through a turn with tools; --for says why.".to_owned()
+                " No turn with tools was seen to work; --for says why.".to_owned()
             }
             [] => String::new(),
             [only] => format!(" {} ({})", only.effect, only.cause),
