@@ -14,6 +14,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::dialect::Dialect;
 use crate::model::{Ending, Finding, Head};
+use crate::wire::Wire;
 pub use paste::Lines;
 use paste::{Guessing, Unwrapped};
 #[cfg(feature = "cli")]
@@ -187,7 +188,7 @@ pub fn open<'a>(saved: impl Read + 'a, source: Source, dialect: Option<Dialect>)
     if har::is_opened_by(text_of(&start)) {
         return har::responses(Cursor::new(text_of(&start).to_vec()).chain(rest)).map(Capture::of);
     }
-    if source != Source::Exact {
+    if source == Source::Paste || (source != Source::Exact && !has_own_prefixes(&start, dialect)) {
         rest.by_ref().take(MOST_TEXT).read_to_end(&mut start)?;
         let is_whole = (start.len() as u64) < MOST_TEXT;
         if is_whole && cassette::is_opened_by(&start) {
@@ -200,6 +201,12 @@ pub fn open<'a>(saved: impl Read + 'a, source: Source, dialect: Option<Dialect>)
         refuse_if_wrapped(&start, source, dialect)?;
     }
     Ok(Capture::of(vec![as_saved(start, rest)?]))
+}
+
+/// Whether the prefix on each line is the format's, and not a log's. A log of JSON lines has no bare string after one.
+fn has_own_prefixes(start: &[u8], dialect: Option<Dialect>) -> bool {
+    let has_a_string = || Wire::Prefixed.events(start).iter().any(serde_json::Value::is_string);
+    Wire::has_prefixed_lines(start) && dialect.map_or_else(has_a_string, |given| given.spec().wire == Wire::Prefixed)
 }
 
 impl<'a> Capture<'a> {

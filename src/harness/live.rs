@@ -15,6 +15,7 @@ use crate::model::scenario::Feature;
 use crate::model::{Transcript, Verdict};
 use crate::report::Occasion::Always;
 use crate::wire::http;
+use crate::wire::sse::rules::NOT_EVENT_STREAM;
 
 pub(super) const SHORT: &str = "Say hello in one short sentence.";
 pub(super) const LONG: &str = "Count from 1 to 200 in words, separated by commas. Write out every number.";
@@ -59,10 +60,14 @@ pub(super) async fn bad_request(probe: &mut Probe) -> ProbeResult {
         Some(conversation) if request.method != "GET" => *conversation = 17.into(),
         _ => return skip(format!("the request has no `{input}` in a body to spoil")),
     }
+    let is_declared = probe.rig.client.dialect.is_declared();
+    if is_declared {
+        probe.bearings.set(Bearing::Ignored, [&NOT_EVENT_STREAM]);
+    }
     let status = probe.exchange(&request).await?.head.status();
     // A dialect's file says how to ask, and not what the application must refuse.
-    if status == 200 && probe.rig.client.dialect.is_declared() {
-        return skip(format!("the application takes a number as `{input}`"));
+    if status == 200 && is_declared {
+        return skip(format!("the application answers a number as `{input}` with status 200, as some protocols do"));
     }
     if matches!(status, 401 | 403 | 404 | 405) {
         return skip(format!("status {status} does not show that the body was looked at"));

@@ -1,9 +1,9 @@
-//! A dialect's file in each command, and `infer`.
+//! A dialect's file in each command.
 
 use std::fs;
 
 use crate::serving::Listening;
-use crate::{Folder, chat, project};
+use crate::{Folder, project};
 
 fn with_file(name: &str) -> Folder {
     let folder = Folder::new();
@@ -68,80 +68,6 @@ fn the_schema_for_editors_accepts_every_file() {
     assert!(!schema.is_valid(&serde_json::json!({"format_version": 1, "id": "a", "tag": "type"})));
 }
 
-/// Each is the answer `Hello, world.`, and its last line or event is its ending.
-const CAPTURES: [&str; 8] = [
-    "data: {\"type\":\"token\",\"text\":\"Hello,\"}\n\ndata: {\"type\":\"token\",\"text\":\" world.\"}\n\ndata: {\"type\":\"done\",\"text\":\"Hello, world.\"}\n\n",
-    "event: go\ndata: {\"id\":\"a1\"}\n\nevent: part\ndata: {\"id\":\"a1\",\"v\":\"Hello,\"}\n\nevent: part\ndata: {\"id\":\"a1\",\"v\":\" world.\"}\n\nevent: bye\ndata: {}\n\n",
-    "data: Hello,\n\ndata:  world.\n\ndata: [DONE]\n\n",
-    "event: token\ndata: \"Hello,\"\n\nevent: token\ndata: \" world.\"\n\nevent: end\n\n",
-    "data: {\"token\":\"Hello,\",\"done\":false}\n\ndata: {\"token\":\" world.\",\"done\":false}\n\ndata: {\"token\":\"\",\"done\":true}\n\n",
-    "{\"t\":\"d\",\"piece\":{\"s\":\"Hello\"}}\n{\"t\":\"d\",\"piece\":{\"s\":\",\"}}\n{\"t\":\"d\",\"piece\":{\"s\":\" world.\"}}\n{\"t\":\"z\"}\n",
-    "event: chunk\ndata: {\"delta\":\"Hello,\",\"all\":\"Hello,\"}\n\nevent: chunk\ndata: {\"delta\":\" world.\",\"all\":\"Hello, world.\"}\n\nevent: chunk\ndata: {\"is_final\":true}\n\n",
-    "event: data\ndata: {\"op\":\"thinking\",\"text\":\"Hm \"}\n\nevent: data\ndata: {\"op\":\"say\",\"text\":\"Hello, world.\"}\n\nevent: close\ndata: bye\n\n",
-];
-
-#[test]
-fn a_draft_reads_the_text_and_the_ending_with_no_edit() {
-    for capture in CAPTURES {
-        let folder = Folder::new();
-        let draft = folder.write("whole.sse", capture).run("infer whole.sse").says(0, &["# guess"]).stdout;
-        assert!(!draft.contains("Hello"), "{draft}");
-        let report = folder.write("draft.toml", &draft).run("check whole.sse -d draft.toml -f json").json();
-        let case = &report["cases"][0];
-        let read = [&case["verdict"], &case["transcript"]["text"], &case["transcript"]["outcome"]];
-        assert_eq!(read, ["pass", "Hello, world.", "complete"], "{draft}");
-
-        let end = if capture.starts_with('{') { "\n" } else { "\n\n" };
-        let (start, _) = capture.trim_end().rsplit_once(end).unwrap();
-        folder.write("cut.sse", format!("{start}{end}")).run("check cut.sse -d draft.toml").says(1, &["/truncated"]);
-    }
-}
-
-#[test]
-fn infer_says_when_it_cannot_help() {
-    let folder = Folder::new();
-    folder.write("cut.sse", "data: {\"text\":\"a \"}\n\ndata: {\"text\":\"b\"}\n\n");
-    folder.run("infer cut.sse").says(1, &["No ending was found", "needs an edit"]);
-    folder.write("ending.sse", "event: done\ndata: {\"reason\": \"stop\"}\n\n");
-    assert!(!folder.run("infer ending.sse").stdout.contains("text = \"/reason\""));
-    folder.write("page.txt", "<html>").run("infer page.txt").says(2, &["no events"]);
-    folder.write("chat.sse", chat("text")).run("infer chat.sse").says(0, &["extends = \"openai-chat\""]);
-}
-
-#[test]
-fn check_points_to_infer_only_for_json_in_no_known_dialect() {
-    let folder = Folder::new();
-    folder.write("json.sse", CAPTURES[1]).run("check json.sse").says(0, &["streamcert infer"]);
-    folder.write("text.sse", CAPTURES[2]);
-    for words in ["check text.sse -d sse", "check json.sse -d sse"] {
-        assert!(!folder.run(words).stdout.contains("infer"));
-    }
-}
-
-#[test]
-fn a_format_that_only_looks_like_a_built_in_one_is_pointed_to_infer() {
-    let events =
-        [r#"{"type":"start"}"#, r#"{"type":"text-delta","text":"Hi there"}"#, r#"{"type":"finish"}"#, "[DONE]"];
-    let folder = Folder::new();
-    folder.write("own.sse", events.map(|data| format!("data: {data}\n\n")).concat());
-    folder.run("check own.sse").says(1, &["if the format is your own"]);
-    folder.run("infer own.sse").says(0, &["# If you only add events to"]);
-}
-
-#[test]
-fn a_draft_reads_a_capture_with_blank_members_or_a_plain_heartbeat() {
-    let blanks = [r#"{"text":"Hello, ","error":""}"#, r#"{"text":"world.","error":""}"#, "[DONE]"];
-    let heartbeat = [r#"{"type":"token","text":"Hello, world."}"#, "ping", r#"{"type":"done"}"#];
-    for events in [blanks, heartbeat] {
-        let folder = Folder::new();
-        folder.write("own.sse", events.map(|data| format!("data: {data}\n\n")).concat());
-        let draft = folder.run("infer own.sse").stdout;
-        let report = folder.write("draft.toml", &draft).run("check own.sse -d draft.toml -f json").json();
-        let turn = &report["cases"][0]["transcript"];
-        assert_eq!([&turn["text"], &turn["outcome"]], ["Hello, world.", "complete"], "{draft}");
-    }
-}
-
 #[test]
 fn the_report_names_the_events_that_the_file_does_not_list() {
     let events = [r#"{"type":"ping"}"#, r#"{"type":"token","text":"Hi"}"#, r#"{"type":"a secret plan"}"#, "[DONE]"];
@@ -151,13 +77,47 @@ fn the_report_names_the_events_that_the_file_does_not_list() {
 }
 
 #[test]
-fn a_draft_of_a_long_capture_has_the_rare_events_from_its_middle() {
-    let tokens: String = (0..20_000)
-        .map(|number| format!("{}\n", serde_json::json!({"type": "token", "text": format!("{number} ")})))
-        .collect();
-    let call = r#"{"type":"tool_call","id":"1","name":"f","args":{}}
-{"type":"tool_result","id":"1","output":2}"#;
+fn a_file_may_have_the_id_of_a_dialect_that_came_after_dialect_files() {
+    for id in ["open-responses", "gemini-interactions", "bedrock-anthropic", "a2a"] {
+        let folder = Folder::new();
+        folder.write(
+            "own.toml",
+            format!("format_version = 1\nid = \"{id}\"\nterminator = \"END\"\nevents.message.text = \"/t\""),
+        );
+        folder.write("a.sse", "data: {\"t\":\"Hi\"}\n\ndata: END\n\n").run("check a.sse -d own.toml").says(0, &[id]);
+    }
+}
+
+#[test]
+fn a_report_says_when_a_cut_cannot_be_seen() {
     let folder = Folder::new();
-    folder.write("long.ndjson", format!("{tokens}{call}\n{tokens}{{\"type\":\"done\"}}\n"));
-    folder.run("infer long.ndjson").says(0, &["result = {", "1 call(s); the outcome is complete"]);
+    folder.write("own.toml", "format_version = 1\nid = \"own\"\nends_at_close = true\nevents.message.text = \"/t\"");
+    folder.write("a.sse", "data: {\"t\":\"Hi\"}\n\n").run("check a.sse -d own.toml").says(0, &["cut"]);
+}
+
+#[test]
+fn check_points_to_the_example_that_fits() {
+    let folder = Folder::new();
+    let listed = folder.run("example").stdout;
+    for id in listed.lines().map(|line| line.split(' ').next().unwrap()) {
+        folder.run(&format!("generate -d {id} --out out")).says(0, &[]);
+        let body = format!("out/{id}/text.{}", if id == "ai-sdk-4" { "ndjson" } else { "sse" });
+        let unaided = folder.run(&format!("check {body}"));
+        assert!(format!("{}{}", unaided.stdout, unaided.stderr).contains(&format!("`--dialect {id}`")), "{id}");
+
+        folder.write("copy.toml", folder.run(&format!("example {id}")).stdout);
+        for dialect in [id, "copy.toml"] {
+            folder.run(&format!("check {body} -d {dialect} --strict")).says(0, &[]);
+        }
+    }
+    folder.run("check out/a2a-0-3/text.sse -d a2a").says(1, &["`--dialect a2a-0-3`"]);
+}
+
+#[test]
+fn the_prefixes_of_a_format_are_not_taken_for_those_of_a_log() {
+    let folder = Folder::new();
+    folder.run("generate -d ai-sdk-4 --out out").says(0, &[]);
+    folder.write("saved.txt", folder.read("out/ai-sdk-4/tool-run.ndjson"));
+    folder.run("check saved.txt -d ai-sdk-4").says(0, &["1 passed"]);
+    folder.run("check saved.txt").says(2, &["`--dialect ai-sdk-4`"]);
 }

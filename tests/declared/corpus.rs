@@ -76,6 +76,28 @@ fn the_examples() {
 }
 
 #[test]
+fn events_whose_meaning_depends_on_a_state() {
+    holds("examples/dialects/a2a.toml", &["text.request-id-wrong", "error-after-content"]);
+    holds("examples/dialects/a2a-0-3.toml", &["text.request-id-wrong", "error-after-content"]);
+}
+
+#[test]
+fn lines_with_a_prefix() {
+    holds("examples/dialects/ai-sdk-4.toml", &["reasoning", "tool-run", "usage"]);
+}
+
+#[test]
+fn the_model_apis_among_the_examples() {
+    holds("examples/dialects/cohere.toml", &["reasoning", "parallel-tool-calls", "usage"]);
+    holds("examples/dialects/openai-completions.toml", &["length-cut-off", "usage"]);
+}
+
+#[test]
+fn text_that_each_event_repeats() {
+    holds("tests/declared/files/cumulative.toml", &["text.other-events"]);
+}
+
+#[test]
 fn alepha_declared_reads_as_alepha_built_in() {
     let file = declared("examples/dialects/alepha.toml");
     let built_in: Dialect = "alepha".parse().unwrap();

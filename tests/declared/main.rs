@@ -3,6 +3,7 @@
 mod corpus;
 #[path = "../support/expectation.rs"]
 mod expectation;
+mod forms;
 mod mistakes;
 mod reading;
 mod unlisted;

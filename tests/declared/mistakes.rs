@@ -27,6 +27,16 @@ fn keys_that_cannot_go_together_are_named() {
 }
 
 #[test]
+fn the_close_is_no_ending_beside_a_terminator() {
+    refused("ends_at_close = true", &["line 4", "leave one of them out"]);
+}
+
+#[test]
+fn a_credential_has_no_place_in_a_file() {
+    refused("[request]\nheaders = { x-api-key = \"a\" }", &["line 5", "--header"]);
+}
+
+#[test]
 fn a_schema_is_never_fetched() {
     refused("[events.a]\nschema = \"http://127.0.0.1:1/a.json\"", &["line 5", "nothing is fetched"]);
     refused("[events.a]\nschema = { \"$ref\" = \"http://127.0.0.1:1/a.json\" }", &["line 5", "nothing is fetched"]);
@@ -50,7 +60,8 @@ fn the_prefixes_of_shared_rules_are_reserved() {
         let (prefix, _) = rule.id.split_once('/').unwrap();
         let declared = Dialect::from_toml(&format!("format_version = 1\nid = \"{prefix}\"\nterminator = \"END\""));
         // Files that were written before these rules existed may have their prefixes as ids.
-        assert_eq!(declared.is_ok(), ["stored", "websocket"].contains(&prefix), "{prefix}");
+        let later = ["stored", "websocket", "open-responses", "gemini-interactions", "bedrock-anthropic"];
+        assert_eq!(declared.is_ok(), later.contains(&prefix), "{prefix}");
     }
 }
 

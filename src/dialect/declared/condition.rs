@@ -103,6 +103,13 @@ pub(super) struct MemberSchema {
 }
 
 impl Condition {
+    pub(super) fn first_pointer(&self) -> &Pointer {
+        match self {
+            Self::Member(pointer) => pointer,
+            Self::Values(tests) => &tests[0].pointer,
+        }
+    }
+
     /// Makes it hold of a generated event.
     pub(super) fn make_hold(&self, data: &mut Value) {
         match self {

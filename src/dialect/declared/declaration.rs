@@ -178,9 +178,10 @@ impl Declaration {
         self.event(|event| event.says.reasoning.is_some() && event.is_repeatable())
     }
 
-    /// The event that ends a turn which did not fail.
+    /// The event that ends a turn which did not fail. One that may be a whole answer by itself is the last choice.
     pub(super) fn last(&self) -> Option<&Event> {
-        self.event(|event| event.says.ends && event.says.error.is_none())
+        let endings = self.events.iter().filter(|event| event.says.ends && event.says.error.is_none());
+        endings.min_by_key(|event| event.says.fallback_text.is_some() && event.says.finish.is_none())
     }
 
     /// The event that says why the answer ended.

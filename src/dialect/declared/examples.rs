@@ -24,6 +24,7 @@ macro_rules! example {
 impl Example {
     pub(crate) const ALL: &[Self] = &[
         example!("a2a", "A2A 1.0 over JSON-RPC"),
+        example!("a2a-0-3", "A2A 0.3 over JSON-RPC"),
         example!("agno", "a run in Agno's AgentOS"),
         example!("ai-sdk-4", "the data stream of AI SDK 4"),
         example!("cohere", "Cohere's v2 chat"),

@@ -82,6 +82,9 @@ pub(super) struct RequestFormat {
     /// Send the members of the body as a form, and not as JSON.
     #[serde(default)]
     pub(super) form: bool,
+    /// The server finishes a turn whose client has left, by design.
+    #[serde(default)]
+    pub(super) outlives_client: bool,
 }
 
 /// A word or a list of words for each way that an answer ends.

@@ -145,6 +145,7 @@ fn carries(declared: &Declaration) -> EnumSet<Feature> {
 /// Whatever its base is, an application stands behind it, which may write the model's request itself.
 fn api(request: RequestFormat, base: Api) -> Api {
     let mut api = Api { role: Role::Agent, form: request.form, ..base };
+    api.outlives_client |= request.outlives_client;
     // An application may choose the model, so none is named unless the user did.
     api.body = leak(move |ask: &Ask| {
         let mut body = (base.body)(ask)?;

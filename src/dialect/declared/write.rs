@@ -257,9 +257,13 @@ pub(super) fn insert_aside(declared: &Declaration, event: &Event, place: usize, 
 /// Adds `event`, which tells of a failure.
 pub(super) fn error(declared: &Declaration, event: &Event, reported: &Reported, draft: &mut Draft) {
     let Some(parts) = &event.says.error else { return };
-    let is_numeric = parts.code.as_ref().and_then(|code| code.get(&event.blank)).is_some_and(Value::is_number);
-    let code = if is_numeric { reported.status.to_string() } else { reported.code.clone() };
-    let written = if is_numeric { reported.status.into() } else { Value::from(&*code) };
+    let written = match parts.code.as_ref().and_then(|code| code.get(&event.blank)).and_then(Value::as_f64) {
+        // It is no status, but one of the format's own codes, such as those of JSON-RPC.
+        Some(number) if number < 0.0 => Value::from(number as i64),
+        Some(_) => reported.status.into(),
+        None => reported.code.as_str().into(),
+    };
+    let code = written.as_str().map_or_else(|| written.to_string(), str::to_owned);
     let filling = Filling::new(declared, event).with(&parts.message, &*reported.message).with(&parts.code, written);
     draft.frames.push(filling.frame(Mark::Finish));
     if let Some(expected) = &mut draft.expected.error {
