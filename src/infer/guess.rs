@@ -69,7 +69,9 @@ fn calls(kinds: &[Kind<'_>]) -> Vec<Guess> {
     let Some(calling) = guesses.first().map(|call| call.kind) else { return Vec::new() };
     let caller = &kinds[calling];
     let ids: HashSet<_> = caller.member(words::CALL_ID, is_id).into_iter().flat_map(|id| caller.values(id)).collect();
-    let result = kinds.iter().enumerate().filter(|(_, kind)| kind.follows(caller)).find_map(|(place, kind)| {
+    let mut later = Vec::from_iter(kinds.iter().enumerate().filter(|(_, kind)| kind.follows(caller)));
+    later.sort_by_key(|(_, kind)| !kind.is_about_tools());
+    let result = later.into_iter().find_map(|(place, kind)| {
         // Of a long capture, some calls were not kept.
         let names_calls = |pointer: &str| {
             kind.values(pointer).filter(|id| ids.contains(id)).count() * 2 > kind.values(pointer).count()
@@ -117,7 +119,8 @@ fn errors(kinds: &[Kind<'_>]) -> Vec<Guess> {
     let mut guesses = Vec::new();
     for (place, kind) in kinds.iter().enumerate().filter(|(_, kind)| kind.is_error()) {
         let code = kind.member(words::ERROR_CODE, is_id);
-        let message = if kind.is_plain_text() { Some("") } else { kind.member(words::ERROR_MESSAGE, Value::is_string) };
+        let is_only_words = kind.is_plain_text() || kind.values("").any(Value::is_string);
+        let message = if is_only_words { Some("") } else { kind.member(words::ERROR_MESSAGE, Value::is_string) };
         let value = Setting::of(&[("code", code), ("message", message)]);
         guesses.push(Guess { kind: place, key: "error", value, why: "by its name" });
         if kind.is_always_last() {

@@ -138,7 +138,8 @@ pub(super) fn of_inner_tools<'a>(kinds: &[Kind<'a>]) -> Vec<Kind<'a>> {
     let inner = |kind: &Kind<'a>| {
         let is_tool = |pointer: &&String| {
             let own_name = pointer.rsplit('/').next().unwrap_or_default();
-            words::mentions(own_name, words::TOOL) && kind.values(pointer).all(Value::is_object)
+            let has_members = |value: &Value| value.as_object().is_some_and(|members| !members.is_empty());
+            words::mentions(own_name, words::TOOL) && kind.values(pointer).all(has_members)
         };
         let members = kind.pointers.iter().filter(is_tool).filter(|_| !words::mentions(&kind.name, words::TOOL));
         Vec::from_iter(members.filter_map(|member| having(&kind.samples, &kind.pointers, member)))
@@ -185,7 +186,15 @@ impl Kind<'_> {
     }
 
     pub(super) fn is_error(&self) -> bool {
-        words::mentions(&self.name, words::ERROR) && !self.is_about_tools()
+        (words::mentions(&self.name, words::ERROR) || self.is_last_word_of_an_error()) && !self.is_about_tools()
+    }
+
+    /// Where a name is one character it says nothing, and only the string that ends a capture can.
+    fn is_last_word_of_an_error(&self) -> bool {
+        let tells_of_one = |sample: &Sample<'_>| {
+            sample.event.at("").and_then(Value::as_str).is_some_and(|text| words::mentions(text, words::ERROR))
+        };
+        self.name.len() == 1 && self.is_always_last() && self.samples.iter().all(tells_of_one)
     }
 
     /// Whether it is told apart by a member beside its own, which then has a kind too.

@@ -1,6 +1,6 @@
 //! Dividing a kind of event whose meaning depends on a value in it: a flag, a state or a role.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde_json::Value;
 
@@ -33,7 +33,10 @@ struct Group<'a> {
 
 /// `kind`, or the kinds that it is made of.
 pub(super) fn divided(kind: Kind<'_>) -> Vec<Kind<'_>> {
-    if kind.tests.len() == MOST_TESTS || mentions(&kind.name, words::TOOL) {
+    if mentions(&kind.name, words::TOOL) {
+        return apart_from_repeats(kind);
+    }
+    if kind.tests.len() == MOST_TESTS {
         return vec![kind];
     }
     // A member beside an event's own matters only if the event has words to be taken in one way or another.
@@ -44,6 +47,21 @@ pub(super) fn divided(kind: Kind<'_>) -> Vec<Kind<'_>> {
         return vec![kind];
     };
     groups.into_iter().map(|(meaning, group)| part(&kind, pointer, meaning, group)).flat_map(divided).collect()
+}
+
+/// A tool's kind, divided where each call comes twice: once with a flag such as `partial`, and once without.
+fn apart_from_repeats(kind: Kind<'_>) -> Vec<Kind<'_>> {
+    let Some(id) = kind.member(words::CALL_ID, Value::is_string) else { return vec![kind] };
+    let has_each_call = |group: &Group<'_>| {
+        let own = HashSet::<_>::from_iter(group.samples.iter().filter_map(|sample| sample.event.at(id)));
+        kind.values(id).all(|id| own.contains(id))
+    };
+    let by_flag = |pointer: String| {
+        let groups = groups_by(&kind, &pointer)?;
+        (groups.contains_key(&Meaning::Flagged) && groups.values().all(has_each_call)).then_some((pointer, groups))
+    };
+    let Some((pointer, groups)) = pointers_of(&kind.samples).into_iter().find_map(by_flag) else { return vec![kind] };
+    groups.into_iter().map(|(meaning, group)| part(&kind, &pointer, meaning, group)).collect()
 }
 
 fn is_prose(text: &str) -> bool {

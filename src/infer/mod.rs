@@ -80,7 +80,11 @@ pub(crate) fn draft(id: &str, bodies: &[Vec<u8>]) -> Result<Draft, Unusable> {
         return Ok(Draft { text: print::extension(id, base.id()), cautions: Vec::new() });
     }
     let room = ROOM / bodies.len().max(1);
-    let read = |(place, body): (usize, &Vec<u8>)| Stream::read(body, room).ok_or(Unusable::NoEvents(place));
+    let has_prefixes = bodies.iter().any(|body| Wire::has_prefixed_lines(body));
+    let read = |(place, body): (usize, &Vec<u8>)| {
+        let short_one = || Stream::read_prefixed(body, room).filter(|_| has_prefixes);
+        Stream::read(body, room).or_else(short_one).ok_or(Unusable::NoEvents(place))
+    };
     let mut streams = bodies.iter().enumerate().map(read).collect::<Result<Vec<_>, _>>()?;
     let wire = streams.first().ok_or(Unusable::NoEvents(0))?.wire;
     if streams.iter().any(|stream| stream.wire != wire) {

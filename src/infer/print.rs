@@ -134,6 +134,7 @@ fn condition(kind: &Kind<'_>, tag: Option<&str>) -> Option<String> {
     let test = |pointer: &str, value: &str| Test { pointer: pointer.to_owned(), values: vec![value.into()] };
     let of_tag = tag.filter(|tag| kind.values(tag).next().is_some()).map(|tag| test(tag, &kind.said));
     let of_whole = kind.member.as_ref().map(|member| test(member, "*")).or(of_tag);
+    let of_whole = of_whole.filter(|whole| kind.tests.iter().all(|test| test.pointer != whole.pointer));
     let written = |Test { pointer, values }: &Test| match &values[..] {
         [only] => format!("{} = {only}", quoted(pointer)),
         several => format!("{} = {}", quoted(pointer), Value::from(several)),

@@ -42,6 +42,7 @@ fn candidates<'a>(kinds: &'a [Kind<'a>]) -> Vec<Strings<'a>> {
         let may_be_prose = |pointer: &&String| {
             !words::ends_in(pointer, words::NOT_PROSE)
                 && !mentions(pointer, words::TOOL)
+                && !mentions(pointer, words::ERROR)
                 && kind.values(pointer).all(Value::is_string)
         };
         for pointer in kind.pointers.iter().filter(may_be_prose) {

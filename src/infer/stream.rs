@@ -39,6 +39,12 @@ impl Stream {
         }
         Some(on(Wire::Sse)).filter(|sse| !sse.events.is_empty()).or_else(|| Some(on(Wire::Ndjson)).filter(has_json))
     }
+
+    /// A body that is too short to show its wire, beside others whose lines have prefixes.
+    pub(super) fn read_prefixed(body: &[u8], room: usize) -> Option<Self> {
+        let events = events(Wire::Prefixed, body, room);
+        events.iter().any(|event| event.json.is_some()).then_some(Self { wire: Wire::Prefixed, events })
+    }
 }
 
 fn events(wire: Wire, body: &[u8], room: usize) -> Vec<Event> {

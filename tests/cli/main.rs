@@ -9,6 +9,7 @@ mod declared;
 mod files;
 mod formats;
 mod generated;
+mod infer;
 mod keys;
 mod mocks;
 mod pastes;

@@ -1,13 +1,11 @@
-"""Real frameworks with formats of their own, certified from the example files. FRAMEWORKS_PYTHON has both."""
+"""Real frameworks with formats of their own, certified from the example files."""
 
 import json
-import os
-import subprocess
-import sys
 from collections import namedtuple
 
 import pytest
-from kit import HERE, KIT, ROOT, Run, free_port, listening
+from kit import ROOT, Run
+from real_backends import WEATHER_TOOL, backend
 
 pytestmark = pytest.mark.real_gateways
 
@@ -16,7 +14,7 @@ FRAMEWORKS = {
     "langserve": Framework("", "", "end", "error"),
     "agno": Framework(
         "/agents/helper/runs",
-        '[app]\ntool = { name = "get_weather", input = { city = "Oslo" } }',
+        WEATHER_TOOL,
         "RunCompleted",
         "RunError",
     ),
@@ -26,10 +24,9 @@ Certified = namedtuple("Certified", "name run saved")
 
 @pytest.fixture(scope="module", params=FRAMEWORKS)
 def certified(request, tmp_path_factory):
-    name, folder, port, upstream = request.param, tmp_path_factory.mktemp("saved"), free_port(), free_port()
+    name, folder = request.param, tmp_path_factory.mktemp("saved")
     (folder / "config.toml").write_text(FRAMEWORKS[name].config)
-    command = [os.environ.get("FRAMEWORKS_PYTHON", sys.executable), HERE / f"mocks/{name}_backend.py", port, upstream]
-    with listening(port, *command, env={**os.environ, "AGNO_TELEMETRY": "false", "LANGSMITH_TRACING": "false"}) as url:
+    with backend(name) as (url, upstream):
         options = ["--upstream", upstream, "--config", folder / "config.toml", "--save", folder]
         run = Run("server", url + FRAMEWORKS[name].path, "-d", ROOT / f"examples/dialects/{name}.toml", *options)
     return Certified(name, run, folder)
@@ -59,15 +56,3 @@ def test_each_failure_is_in_the_raw_stream(certified):
     for probe in lost:
         assert events(certified, probe)[-1][0] == framework.failure_event
     assert text_of(certified, "framing-bom") == text_of(certified, "framing-crlf").removeprefix("Blåbær ")
-
-
-def test_a_draft_from_one_capture_reads_the_others(certified):
-    draft = certified.saved / "draft.toml"
-    draft.write_bytes(subprocess.check_output([KIT, "infer", certified.saved / "text.sse"]))
-    for probe in ("text", "unicode", "protocol-like-text", "usage"):
-        (case,) = Run("check", certified.saved / f"{probe}.sse", "-d", draft).cases.values()
-        assert case["verdict"] == "pass"
-        assert (case["transcript"]["text"], case["transcript"]["outcome"]) == (text_of(certified, probe), "complete")
-    cut = certified.saved / "cut.sse"
-    cut.write_text((certified.saved / "text.sse").read_text().rpartition("event:")[0])
-    assert Run("check", cut, "-d", draft).rules() == {"my-backend/truncated"}
