@@ -34,13 +34,17 @@ const MODEL: ModelApi = ModelApi {
 
 const VERSION_MEMBER: &str = "anthropic_version";
 const VERSION: &str = "bedrock-2023-05-31";
+/// Since this version of Anthropic's API, its Bedrock clients send the date that they send to Anthropic.
+const FIRST_SHARED_VERSION: &str = "2026-10-21";
 /// The members that are headers at Anthropic.
 const FROM_HEADERS: [&str; 3] = [VERSION_MEMBER, "anthropic_beta", "user_profile_id"];
 /// The members whose place the path takes.
 const IN_PATH: [&str; 2] = ["model", "stream"];
 
-const VERSION_WRONG: Refusal =
-    Refusal::invalid("`anthropic_version` is not `bedrock-2023-05-31`", "https://github.com/boto/boto3/issues/4218");
+const VERSION_WRONG: Refusal = Refusal::invalid(
+    "`anthropic_version` is neither `bedrock-2023-05-31` nor a date from `2026-10-21` on",
+    "https://github.com/boto/boto3/issues/4218",
+);
 const MEMBER_IN_PATH: Refusal = Refusal::invalid(
     "the path says the model and whether to stream, and the body may not",
     "https://github.com/fumito-ito/AnthropicSwiftSDK/issues/19",
@@ -56,7 +60,7 @@ fn without(mut object: Value, names: &[&str]) -> Value {
 fn schema() -> Option<Value> {
     let mut schema = (MESSAGES.schema)()?;
     schema["properties"] = without(schema["properties"].take(), &IN_PATH);
-    schema["properties"][VERSION_MEMBER] = json!({"const": VERSION});
+    schema["properties"][VERSION_MEMBER] = json!({"type": "string", "examples": [VERSION, FIRST_SHARED_VERSION]});
     Some(schema)
 }
 
@@ -66,9 +70,15 @@ fn write(request: &Request) -> Value {
     body
 }
 
+fn is_version(version: &str) -> bool {
+    let is_date = version.replace(|digit: char| digit.is_ascii_digit(), "0") == "0000-00-00";
+    version == VERSION || (is_date && version >= FIRST_SHARED_VERSION)
+}
+
 fn vet(body: &Value) -> Vec<RequestError> {
     let mut errors = (MESSAGES.vet)(&without(body.clone(), &FROM_HEADERS));
-    errors.extend((body[VERSION_MEMBER] != VERSION).then(|| VERSION_WRONG.at(member_pointer(VERSION_MEMBER))));
+    let has_version = body[VERSION_MEMBER].as_str().is_some_and(is_version);
+    errors.extend((!has_version).then(|| VERSION_WRONG.at(member_pointer(VERSION_MEMBER))));
     let in_path = IN_PATH.into_iter().filter(|name| body.get(name).is_some());
     errors.extend(in_path.map(|name| MEMBER_IN_PATH.at(member_pointer(name))));
     errors
