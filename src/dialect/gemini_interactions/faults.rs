@@ -53,7 +53,7 @@ pub(super) static FAULTS: &[Fault] = &[
         draft.remove(Having("/step/name"))?;
         draft.breaks(&[Failure::UnexpectedChunk])
     }),
-    Fault::new("step-started-twice", "text", &blocks::STARTED_TWICE, |draft| draft.repeat(EventTag::StepStart)),
+    Fault::new("step-started-twice", "tool-call", &blocks::STARTED_TWICE, |draft| draft.repeat(Having("/step/name"))),
     Fault::new("delta-after-step-stop", "text", &blocks::ALREADY_ENDED, |draft| {
         draft.delay(Mark::Text, EventTag::StepStop)
     }),

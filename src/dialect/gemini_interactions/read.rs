@@ -153,6 +153,10 @@ fn open(turn: &mut Turn, key: Key<'_>, at: Option<Json<'_>>, step: Json<'_>) {
         }
         (None, None) => Block::Other,
     };
+    // Readers keep only calls by their index. Another step's second start loses nothing, and is just a wrong number.
+    if tag != Some(StepTag::FunctionCall) {
+        turn.apply(Op::Release(key.clone()));
+    }
     turn.apply(Op::Open { key: key.clone(), block, closing: Closing::Required, at });
     match tag {
         Some(StepTag::ModelOutput) => {

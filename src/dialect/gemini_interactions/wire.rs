@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 use strum::{EnumDiscriminants, VariantArray};
 
-use crate::dialect::schema::{adjust_in_variants, metadata, open};
+use crate::dialect::schema::{adjust_in_variants, metadata, open, strict_if_present};
 use crate::dialect::tags::Tags;
 
 pub(super) static EVENTS: Tags<Event> = Tags::new();
@@ -131,16 +131,17 @@ pub(super) enum Step {
     },
 }
 
-/// Text, or a medium with members of its own.
+/// Media, such as `image`, are of further types.
 #[skip_serializing_none]
 #[derive(Serialize, JsonSchema)]
-#[schemars(title = "Content")]
-pub(super) struct Content {
-    #[schemars(transform = metadata)]
-    pub(super) r#type: String,
-    pub(super) text: Option<String>,
-    #[schemars(transform = metadata)]
-    pub(super) annotations: Option<Vec<Annotation>>,
+#[serde(tag = "type", rename_all = "snake_case")]
+#[schemars(title = "Content", transform = open, transform = metadata)]
+pub(super) enum Content {
+    Text {
+        #[schemars(transform = strict_if_present)]
+        text: String,
+        annotations: Option<Vec<Annotation>>,
+    },
 }
 
 #[skip_serializing_none]

@@ -101,7 +101,7 @@ fn call(call: &Call) -> Streamed {
 }
 
 pub(super) fn text(text: &str) -> Content {
-    Content { r#type: "text".to_owned(), text: Some(text.to_owned()), annotations: None }
+    Content::Text { text: text.to_owned(), annotations: None }
 }
 
 pub(super) fn ended(status: String, usage: model::Usage) -> Interaction {
