@@ -1,4 +1,7 @@
-"""The `anthropic` SDK, through `messages.stream()` or, with `beta`, `beta.messages.stream()`."""
+"""The `anthropic` SDK, through `messages.stream()` or, with `beta`, `beta.messages.stream()`.
+
+With `bedrock`, the client is `AnthropicBedrock`.
+"""
 
 import json
 import sys
@@ -7,14 +10,25 @@ from typing import Any
 import anthropic
 
 BETA = "beta" in sys.argv
+BEDROCK = "bedrock" in sys.argv
+Client = anthropic.Anthropic | anthropic.AnthropicBedrock
 
 
 def signature_of(block: Any) -> Any:
     return block.data if block.type == "redacted_thinking" else getattr(block, "signature", None)
 
 
-def read(client: anthropic.Anthropic, leave_early: bool) -> dict[str, Any]:
-    messages = client.beta.messages if BETA else client.messages
+def make_client(url: str) -> Client:
+    if not BEDROCK:
+        return anthropic.Anthropic(base_url=url, api_key="none", max_retries=0)
+    # Given its keys and its region, the client does not look for them elsewhere.
+    return anthropic.AnthropicBedrock(
+        base_url=url, aws_access_key="none", aws_secret_key="none", aws_region="us-east-1", max_retries=0
+    )
+
+
+def read(client: Client, leave_early: bool) -> dict[str, Any]:
+    messages: Any = client.beta.messages if BETA else client.messages
     with messages.stream(model="demo", max_tokens=64, messages=[{"role": "user", "content": "Hello"}]) as stream:
         if leave_early:
             return {"text": next(stream.text_stream)}
@@ -31,16 +45,18 @@ def read(client: anthropic.Anthropic, leave_early: bool) -> dict[str, Any]:
     }
 
 
-name = "anthropic-python beta" if BETA else "anthropic-python"
+name = " ".join(["anthropic-python", *["bedrock"] * BEDROCK, *["beta"] * BETA])
+dialect = "bedrock-anthropic" if BEDROCK else "anthropic"
 hello = {"protocol": 1, "name": name, "version": anthropic.__version__, "input": "url"}
 reports = ["text", "reasoning", "tool_calls", "signatures", "finish", "usage", "error", *["text.withdrawn"] * BETA]
-print(json.dumps({**hello, "dialects": ["anthropic"], "reports": reports, "leaves_early": True}), flush=True)
-base = anthropic.Anthropic(base_url="http://127.0.0.1", api_key="none", max_retries=0)
+print(json.dumps({**hello, "dialects": [dialect], "reports": reports, "leaves_early": True}), flush=True)
+base = make_client("http://127.0.0.1")
 for request in map(json.loads, sys.stdin):
     try:
         turn = {"outcome": "complete", **read(base.copy(base_url=request["url"]), "leave_early" in request)}
     except anthropic.APIStatusError as error:
-        turn = {"outcome": "error", "error": {"code": error.type}}
+        # Bedrock names a refusal in a header.
+        turn = {"outcome": "error", "error": {"code": error.type or error.response.headers.get("x-amzn-errortype")}}
     except Exception as error:
         print(repr(error), file=sys.stderr)
         turn = {"outcome": "broken"}

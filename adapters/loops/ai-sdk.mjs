@@ -1,6 +1,6 @@
 // The AI SDK's `streamText()`, over several steps.
 //
-//     node ai-sdk.mjs openai-chat|openai-responses|anthropic|gemini|workers-ai
+//     node ai-sdk.mjs openai-chat|openai-responses|anthropic|gemini|gemini-interactions|workers-ai
 import { createAnthropic } from "@ai-sdk/anthropic";
 import { createGoogle } from "@ai-sdk/google";
 import { createOpenAI } from "@ai-sdk/openai";
@@ -14,6 +14,7 @@ const MODELS = {
   "openai-responses": (settings) => createOpenAI(settings).responses("demo"),
   anthropic: (settings) => createAnthropic(settings)("demo"),
   gemini: (settings) => createGoogle(settings)("demo"),
+  "gemini-interactions": (settings) => createGoogle(settings).interactions("demo"),
   "workers-ai": ({ baseURL, apiKey }) =>
     createWorkersAI({ accountId: "demo", apiKey, fetch: (_, init) => fetch(`${baseURL}/run/demo`, init) })("demo"),
 };
