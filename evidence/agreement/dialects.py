@@ -8,6 +8,7 @@ import written_anthropic
 import written_bedrock
 import written_chat
 import written_gemini
+import written_gemini_interactions
 import written_ollama
 import written_responses
 import written_vercel_ui
@@ -79,6 +80,22 @@ DIALECTS = [
         Program("python_types.py", "google-genai", ("gemini",)),
         written_gemini.seeds,
         times=2,
+    ),
+    Dialect(
+        "gemini-interactions",
+        [
+            Reader(
+                "google-genai-python", "interactions", Program("readers/gemini_interactions_python.py", "google-genai")
+            ),
+            Reader(
+                "google-genai-node",
+                "interactions",
+                Program("readers/gemini-interactions.mjs", "node_modules/@google/genai"),
+            ),
+        ],
+        Program("python_types.py", "google-genai", ("gemini-interactions",)),
+        written_gemini_interactions.seeds,
+        times=1,
     ),
     Dialect(
         "ollama",

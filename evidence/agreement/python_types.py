@@ -5,6 +5,7 @@ import sys
 from typing import Any
 
 from anthropic.types.beta import BetaRawMessageStreamEvent
+from google.genai.interactions import InteractionSSEEvent
 from google.genai.types import GenerateContentResponse
 from ollama import ChatResponse
 from openai.types.chat import ChatCompletionChunk
@@ -47,6 +48,24 @@ def gemini() -> Schema:
     return beside(schema, record(error=record(code=INTEGER, message=STRING, status=STRING)))
 
 
+def is_unknown(branch: Any) -> bool:
+    """Google's SDK wraps what it does not know in types of its own, which no server sends."""
+    return isinstance(branch, dict) and branch.get("$ref", "").startswith("#/$defs/Unknown")
+
+
+def without_unknown(value: Any) -> Any:
+    if isinstance(value, list):
+        return [without_unknown(each) for each in value if not is_unknown(each)]
+    if isinstance(value, dict):
+        return {name: without_unknown(each) for name, each in value.items()}
+    return value
+
+
+def gemini_interactions() -> Schema:
+    schema: Schema = without_unknown(TypeAdapter(InteractionSSEEvent).json_schema())
+    return schema
+
+
 def ollama() -> Schema:
     schema = ChatResponse.model_json_schema()
     # Only a request has images, and their type is of files to be read.
@@ -75,6 +94,7 @@ SCHEMAS = {
     "openai-responses": responses,
     "anthropic": anthropic,
     "gemini": gemini,
+    "gemini-interactions": gemini_interactions,
     "ollama": ollama,
     "workers-ai": workers_ai,
 }

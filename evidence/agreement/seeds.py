@@ -49,7 +49,7 @@ def fixtures(dialect: str, wire: Wire) -> Iterator[Seed]:
 
 
 def shared(folder: Path, dialect: str, wire: Wire) -> Iterator[Seed]:
-    for pattern in (f"recordings/{dialect}/*/*", f"{dialect}-recordings/*"):
+    for pattern in (f"recordings/{dialect}/*/*", f"{dialect}-recordings/*", f"newer-recordings/{dialect}/*"):
         for path in sorted(folder.glob(f"{pattern}.{wire.extension}")):
             yield saved(f"recordings/{path.parent.name}/{path.stem}", path, wire)
     with (folder / "disagreements/expected.tsv").open() as table:

@@ -42,12 +42,12 @@ def label(event: Event) -> str:
     data = event.data
     if not isinstance(data, dict):
         return DONE if data == DONE else "text"
-    tag = data.get("type")
+    tag = data.get("type", data.get("event_type"))
     if not isinstance(tag, str):
         return f"chunk({cargo(data)})"
     if tag.startswith("data-"):
         return "data-*"
-    for holder in ("item", "part", "content_block", "delta"):
+    for holder in ("item", "part", "content_block", "step", "delta"):
         if inner := dig(data, holder, "type"):
             return f"{tag}({inner})"
     return tag

@@ -4,7 +4,10 @@ import json
 import os
 import subprocess
 import urllib.request
+from collections.abc import Iterable
 from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
 
 import anthropic
 import boto3
@@ -22,13 +25,15 @@ CALL = {"tool_calls": [{"id": "call_1", "name": "weather", "input": {"city": "Os
 REASONING = {"reasoning": ["Hm."]}
 # Google's SDK sends this signature back in the other alphabet of base64.
 SIGNED = {"signed_reasoning": {"deltas": ["Hm."], "signature": "c2ln+/+/"}}
+FUNCTIONS = [{"type": "function", "name": "weather", "parameters": SCHEMA}]
+FUNCTION_RESULT = {"type": "function_result", "call_id": "call_1", "name": "weather", "result": "4"}
 CODEX = ROOT / "adapters/clients/node_modules/.bin/codex"
 
 
 @contextmanager
-def strict_model(folder, dialect, *parts):
-    """Says `parts`, and then answers. It must have got both calls, and the schema must take them."""
-    responses = [{"scenario": {"parts": parts}}, {"scenario": {"parts": [{"text": ["Cold."]}]}}]
+def strict_model(folder, dialect, *parts, first=None):
+    """Gives `first` or says `parts`, and then answers. It must have got both calls, and the schema must take them."""
+    responses = [first or {"scenario": {"parts": parts}}, {"scenario": {"parts": [{"text": ["Cold."]}]}}]
     (folder / "script.json").write_text(json.dumps({"responses": responses}))
     port = free_port()
     with listening(port, KIT, "serve", "--listen", port, "--scenario", folder / "script.json", "--strict") as url:
@@ -99,6 +104,55 @@ def test_gemini(tmp_path):
         assert client.models.count_tokens(model="m", contents="Oslo?").total_tokens > 0
 
 
+def google_client(url: str) -> genai.Client:
+    return genai.Client(api_key="k", vertexai=False, http_options={"base_url": url})
+
+
+def text_of(events: Iterable[Any]) -> str:
+    deltas = [event.delta for event in events if event.event_type == "step.delta"]
+    return "".join(delta.text for delta in deltas if delta.type == "text")
+
+
+def test_interactions_with_the_steps_sent_back(tmp_path: Path) -> None:
+    with strict_model(tmp_path, "gemini-interactions", SIGNED, CALL) as url, google_client(url) as client:
+        create = client.interactions.create
+        asked = {"model": "m", "tools": FUNCTIONS, "store": False, "system_instruction": "Be brief."}
+        question = {"type": "user_input", "content": [{"type": "text", "text": "Oslo?"}]}
+        first = create(input=[question], generation_config={"thinking_summaries": "auto"}, **asked)
+        thought, call = first.steps
+        assert (first.status, call.arguments) == ("requires_action", {"city": "Oslo"})
+        # The SDK's classes for these errors are private.
+        with pytest.raises(Exception, match=r"400.*sign"):
+            create(input=[question, call, FUNCTION_RESULT], **asked)
+        assert text_of(create(input=[question, thought, call, FUNCTION_RESULT], stream=True, **asked)) == "Cold."
+
+
+def test_interactions_with_a_stored_turn(tmp_path: Path) -> None:
+    with strict_model(tmp_path, "gemini-interactions", SIGNED, CALL) as url, google_client(url) as client:
+        create = client.interactions.create
+        *_, last = create(model="m", input="Oslo?", tools=FUNCTIONS, stream=True)
+        with pytest.raises(Exception, match=r"404.*not_found"):
+            create(model="m", input=[FUNCTION_RESULT], previous_interaction_id="unknown")
+        asked = {"model": "m", "tools": FUNCTIONS, "previous_interaction_id": last.interaction.id}
+        assert create(input=[FUNCTION_RESULT], **asked).output_text == "Cold."
+
+
+def test_interactions_resumed_after_a_cut(tmp_path: Path) -> None:
+    cut = {"case": "text.cut-between-events"}
+    whole = json.loads((ROOT / "fixtures/gemini-interactions/text.json").read_text())["transcript"]["text"]
+    with strict_model(tmp_path, "gemini-interactions", first=cut) as url, google_client(url) as client:
+        api = client.interactions
+        before = list(api.create(model="m", input="Oslo?", background=True, stream=True))
+        stored = before[0].interaction.id
+        after = list(api.get(stored, stream=True, last_event_id=before[-1].event_id))
+        assert text_of(before) and text_of(after)
+        assert (text_of(before + after), after[-1].interaction.status) == (whole, "completed")
+        with pytest.raises(Exception, match=r"400.*No event"):
+            api.get(stored, stream=True, last_event_id="unknown")
+        assert api.get(stored).output_text == whole
+        assert api.create(model="m", input="And then?", previous_interaction_id=stored).output_text == "Cold."
+
+
 def test_ollama(tmp_path):
     with strict_model(tmp_path, "ollama", REASONING, CALL) as url:
         chat = ollama.Client(host=url).chat
@@ -129,6 +183,32 @@ def test_bedrock(tmp_path, monkeypatch):
         events = client.converse_stream(messages=[question, said, result], **asked)["stream"]
         deltas = [event["contentBlockDelta"]["delta"] for event in events if "contentBlockDelta" in event]
         assert deltas == [{"text": "Cold."}]
+
+
+def test_anthropic_on_bedrock(tmp_path: Path) -> None:
+    with strict_model(tmp_path, "bedrock-anthropic", SIGNED, CALL) as url:
+        client = anthropic.AnthropicBedrock(
+            base_url=url, aws_access_key="none", aws_secret_key="none", aws_region="us-east-1"
+        )
+        asked = {
+            "model": "us.anthropic.model-v1:0",
+            "max_tokens": 2048,
+            "tools": [{"name": "weather", "input_schema": SCHEMA}],
+            "thinking": {"type": "enabled", "budget_tokens": 1024},
+        }
+        question = {"role": "user", "content": "Oslo?"}
+        with client.messages.stream(messages=[question], **asked) as stream:
+            said = stream.get_final_message().content
+        result = {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "call_1", "content": "4"}]}
+        with pytest.raises(anthropic.BadRequestError, match="signed thinking") as refused:
+            client.messages.create(messages=[question, {"role": "assistant", "content": said[1:]}, result], **asked)
+        assert refused.value.response.headers["x-amzn-errortype"] == "ValidationException"
+        messages = [question, {"role": "assistant", "content": said}, result]
+        with pytest.raises(anthropic.BadRequestError, match="anthropic_version"):
+            client.messages.create(messages=messages, extra_body={"anthropic_version": "2023-06-01"}, **asked)
+        # The client moves the betas from their header into the body.
+        answer = client.beta.messages.create(messages=messages, betas=["interleaved-thinking-2025-05-14"], **asked)
+        assert answer.content[0].text == "Cold."
 
 
 @pytest.mark.real_gateways
