@@ -15,7 +15,7 @@ from typing import NamedTuple
 from kit import ROOT, Run, free_port, listening
 
 CHAT, ANTHROPIC, RESPONSES, GEMINI = "openai-chat", "anthropic", "openai-responses", "gemini"
-OLLAMA, BEDROCK = "ollama", "bedrock"
+OLLAMA, BEDROCK, INTERACTIONS, INVOKE = "ollama", "bedrock", "gemini-interactions", "bedrock-anthropic"
 LITELLM, ROUTER = "LiteLLM 1.108.22", "claude-code-router 1.0.73"
 ROSETTA, RELAY = "llm-rosetta 0.13.0", "codex-relay 0.5.8"
 KNOWN_TO_CODEX = "gpt-5.5"
@@ -32,6 +32,7 @@ MODELS = {
     OLLAMA: ("ollama_chat/gpt-oss", ""),
     BEDROCK: ("bedrock/converse/us.anthropic.claude-sonnet-4-5-20250929-v1:0", ""),
 }
+CLAUDE_ON_BEDROCK = ("bedrock/invoke/us.anthropic.claude-sonnet-4-5-20250929-v1:0", "")
 
 
 class Route(NamedTuple):
@@ -56,11 +57,11 @@ class Gateway(NamedTuple):
 def litellm(folder):
     port, upstream, key = free_port(), free_port(), f"sk-{secrets.token_hex(32)}"
     models = []
-    for name, (model, base) in (MODELS | {KNOWN_TO_CODEX: MODELS[CHAT]}).items():
+    for name, (model, base) in (MODELS | {KNOWN_TO_CODEX: MODELS[CHAT], INVOKE: CLAUDE_ON_BEDROCK}).items():
         settings = {"model": model, "api_base": f"http://127.0.0.1:{upstream}{base}", "api_key": UPSTREAM_KEY}
         if name in (CHAT, KNOWN_TO_CODEX):
             settings["use_chat_completions_api"] = True
-        if name == BEDROCK:
+        if name in (BEDROCK, INVOKE):
             settings |= {"aws_region_name": "us-east-1", "aws_access_key_id": "none", "aws_secret_access_key": "none"}
         models.append({"model_name": name, "litellm_params": settings})
     config = folder / "config.yaml"
@@ -132,6 +133,8 @@ ROUTES = [
     Route(ROSETTA, RESPONSES, CHAT),
     Route(ROSETTA, CHAT, ANTHROPIC),
     *(Route(LITELLM, front, behind) for front in (CHAT, ANTHROPIC, RESPONSES) for behind in MODELS),
+    Route(LITELLM, ANTHROPIC, INVOKE),
+    Route(LITELLM, INTERACTIONS, CHAT),
 ]
 
 

@@ -10,6 +10,7 @@ from gateways import (
     ANTHROPIC,
     BEDROCK,
     CHAT,
+    INTERACTIONS,
     LITELLM,
     OLLAMA,
     PAGE,
@@ -67,6 +68,15 @@ def test_litellms_lost_warm_up_is_found_and_is_in_the_raw_bytes(runs):
     assert "stored/history-forgotten" in run.rules("socket-warm-up")
     case = run.cases["socket-warm-up"]
     assert ("Note 1 begins" in json.dumps(case["calls"][0]["request"]), "Note 1" in sent_up(case)) == (True, False)
+
+
+def test_the_call_that_litellms_interactions_drop_is_found_and_is_not_in_the_raw_bytes(runs):
+    run = runs[Route(LITELLM, INTERACTIONS, CHAT)]
+    assert "gateway/tool-calls-changed" in run.rules("tool-call")
+    case = run.cases["tool-call"]
+    assert ("get_weather" in case["upstream"][0]["response"], "get_weather" in case["stream"]) == (True, False)
+    assert '"status":"completed"' in case["stream"]
+    assert "gateway/failure-hidden" in run.rules("upstream-cut")
 
 
 def test_a_socket_that_never_answers_fails_one_probe(runs):

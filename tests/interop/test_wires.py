@@ -52,7 +52,7 @@ def through_proxy(dialect, edit, *words):
         return Run("server", url, "-d", dialect, "-m", "m", "--upstream", upstream, *words)
 
 
-@pytest.mark.parametrize("dialect", ["ollama", "bedrock"])
+@pytest.mark.parametrize("dialect", ["ollama", "bedrock", "bedrock-anthropic"])
 def test_a_proxy_that_changes_nothing_has_no_finding(dialect):
     run = through_proxy(dialect, Edit(), "--case", "request-*", "--case", "next-turn*", "--case", "usage*")
     assert (run.findings(), len(run.having("pass")) > 15) == ([], True), run
