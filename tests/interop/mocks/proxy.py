@@ -15,6 +15,7 @@ from mocks.httpd import Handler
 class Edit:
     request: Callable = lambda body: None
     response: Callable = lambda piece: piece
+    path: Callable = lambda path: path
     status: Callable = lambda status: status
     headers: tuple = ("content-type", "cache-control", "retry-after")
     beta: Callable = lambda flags: flags
@@ -34,7 +35,7 @@ class Proxy(Handler):
         beta = {"anthropic-beta": edit.beta(self.headers["anthropic-beta"])} if "anthropic-beta" in self.headers else {}
         ends = time.monotonic() + edit.deadline
         with closing(http.client.HTTPConnection(self.state["upstream"], timeout=edit.idle)) as connection:
-            connection.request(self.command, self.path, json.dumps(self.body), beta)
+            connection.request(self.command, edit.path(self.path), json.dumps(self.body), beta)
             response = connection.getresponse()
             kept = [(name, value) for name, value in response.getheaders() if name in edit.headers]
             self.head(edit.status(response.status), [*kept, ("transfer-encoding", "chunked")])
