@@ -12,7 +12,7 @@ HTTP = httpx.Client()
 
 def read(url: str, turn: Turn) -> None:
     client = cohere.ClientV2(api_key="none", base_url=url, httpx_client=HTTP)
-    messages = [cohere.UserChatMessageV2(content="Hello")]
+    messages: cohere.ChatMessages = [cohere.UserChatMessageV2(content="Hello")]
     calls: dict[int, dict[str, str]] = {}
     for event in client.chat_stream(model="demo", messages=messages, request_options={"max_retries": 0}):
         sent = event.dict() if event else {}

@@ -17,7 +17,7 @@ def serve(
     read: Callable[[str, Turn], None],
     servers_error: Callable[[Exception], ServerError | None],
 ) -> None:
-    """`read` fills in the turn from a URL. `servers_error` is `None` for an exception that no error of the server caused."""
+    """`read` fills in the turn from a URL. `servers_error` gives `None` if the server reported no error."""
     hello = {"protocol": 1, "name": package, "version": importlib.metadata.version(package), "input": "url"}
     print(json.dumps({**hello, "dialects": [dialect], "reports": reports}), flush=True)
     for request in map(json.loads, sys.stdin):
