@@ -173,7 +173,9 @@ pub(super) fn walk(folder: &Path) -> impl Iterator<Item = walkdir::Result<PathBu
 
 /// The extensions that a fixture's body may have.
 fn extensions() -> impl Iterator<Item = &'static str> {
-    Wire::VARIANTS.iter().map(|wire| wire.extension())
+    let mut all = Vec::from_iter(Wire::VARIANTS.iter().map(|wire| wire.extension()));
+    all.dedup();
+    all.into_iter()
 }
 
 /// Writes a fixture under `folder`, and gives the path of its body.

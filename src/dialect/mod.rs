@@ -51,7 +51,9 @@ use crate::turn::grammar::Terminator;
 pub(crate) use quirk::Quirk;
 pub(crate) use reader::{AfterEnd, Form, Reader};
 use registry::{REGISTRY, Registered};
-pub(crate) use spec::{Ceilings, GENERATED_REQUEST_ID, Hint, OnlyReader, PromisedHeader, Spec};
+#[cfg(feature = "declared")]
+pub(crate) use spec::GENERATED_REQUEST_ID;
+pub(crate) use spec::{Ceilings, Hint, OnlyReader, PromisedHeader, Spec};
 
 /// One wire protocol, such as `openai-chat`. To get one, parse its id, that of an example such as `a2a`, or the path of
 /// the `.toml` file that declares it.

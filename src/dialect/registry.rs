@@ -11,7 +11,7 @@ use crate::json::shape::Shape;
 use crate::model::Rule;
 use crate::turn::Rulebook;
 
-const BUILT_IN: [Spec; 16] = [
+static BUILT_IN: [Spec; 16] = [
     sse::SPEC,
     openai_chat::SPEC,
     alia::SPEC,
@@ -35,7 +35,7 @@ const YIELDING: [&str; 3] = [open_responses::SPEC.id, gemini_interactions::SPEC.
 
 pub(super) static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
     let registry = Registry::default();
-    for spec in BUILT_IN {
+    for spec in BUILT_IN.iter().cloned() {
         registry.add(spec).expect("each built-in dialect has an id of its own");
     }
     registry

@@ -155,13 +155,11 @@ pub(super) fn last(kinds: &[Kind<'_>], content: &[Guess]) -> Option<Guess> {
     let may_end = |place: usize, kind: &Kind<'_>| {
         let is_delta = said.iter().any(|guess| guess.kind == place && guess.key.starts_with("text"));
         // A flag such as `partial` may tell the end of each message, and not of the turn.
-        let is_named_so = mentions(&kind.name, words::END);
-        let may_be_last = !kind.is_part_of_another() && (kind.tests.is_empty() || is_named_so);
-        let is_delta = is_delta && !(is_named_so && !kind.tests.is_empty());
+        let may_be_last = if kind.tests.is_empty() { !is_delta } else { mentions(&kind.name, words::END) };
         may_be_last
+            && !kind.is_part_of_another()
             && kind.is_single()
             && !kind.is_error()
-            && !is_delta
             && !said.iter().any(|guess| kinds[guess.kind].follows(kind))
     };
     let candidates = kinds.iter().enumerate().filter(|(place, kind)| may_end(*place, kind));
