@@ -195,7 +195,8 @@ impl OpenResponse {
                 at: self.started.elapsed(),
                 bytes: self.body.len() - bytes_before,
                 events: self.events() - events_before,
-                deltas: deltas(self) - deltas_before,
+                // A dialect may take text back.
+                deltas: deltas(self).saturating_sub(deltas_before),
             });
         }
         if self.checker.progress().has_ended {
