@@ -77,7 +77,7 @@ pub(super) fn run(args: &InferArgs) -> anyhow::Result<u8> {
         }
     })?;
     print(&draft.text)?;
-    draft.cautions.iter().for_each(|caution| say(&format!("warning: {caution}")));
+    draft.cautions.iter().for_each(|caution| say(&format!("warning: {}", printable(caution))));
     if let Some(Example { id, title, .. }) = infer::example_for(&captures.bodies[0]) {
         say(&format!("this looks like {title}, whose file `streamcert example {id}` prints"));
     }

@@ -22,6 +22,13 @@ pub(super) struct Sample<'a> {
     pub(super) after: usize,
 }
 
+impl Sample<'_> {
+    /// What tells it from every other sample.
+    pub(super) fn place(&self) -> [usize; 2] {
+        [self.stream, self.before]
+    }
+}
+
 /// The events of one kind.
 #[derive(Clone)]
 pub(super) struct Kind<'a> {
@@ -158,7 +165,7 @@ fn having<'a>(samples: &[Sample<'a>], pointers: &[String], member: &str) -> Opti
     (!samples.is_empty() && words::is_name(&name)).then_some(Kind { name, member, tests, said, samples, pointers })
 }
 
-pub(super) fn is_inside(pointer: &str, member: &str) -> bool {
+fn is_inside(pointer: &str, member: &str) -> bool {
     pointer.strip_prefix(member).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
@@ -186,7 +193,9 @@ impl Kind<'_> {
     }
 
     pub(super) fn is_error(&self) -> bool {
-        (words::mentions(&self.name, words::ERROR) || self.is_last_word_of_an_error()) && !self.is_about_tools()
+        let is_code_zero = self.member.as_ref().is_some_and(|member| self.values(member).all(|code| *code == 0));
+        let is_named_so = words::mentions(&self.name, words::ERROR) && !is_code_zero;
+        (is_named_so || self.is_last_word_of_an_error()) && !self.is_about_tools()
     }
 
     /// Where a name is one character it says nothing, and only the string that ends a capture can.
@@ -199,7 +208,12 @@ impl Kind<'_> {
 
     /// Whether it is told apart by a member beside its own, which then has a kind too.
     pub(super) fn is_part_of_another(&self) -> bool {
-        self.member.as_ref().is_some_and(|own| self.tests.iter().any(|test| !is_inside(&test.pointer, own)))
+        self.member.as_ref().is_some_and(|own| self.tests.last().is_some_and(|test| !is_inside(&test.pointer, own)))
+    }
+
+    /// Whether the two are the very same events.
+    pub(super) fn coincides_with(&self, other: &Self) -> bool {
+        self.samples.iter().map(Sample::place).eq(other.samples.iter().map(Sample::place))
     }
 
     pub(super) fn has_data(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::kinds::{Kind, Sample, Test, pointers_of};
 use super::words::{self, mentions, rank};
@@ -42,8 +42,8 @@ pub(super) fn divided(kind: Kind<'_>) -> Vec<Kind<'_>> {
     // A member beside an event's own matters only if the event has words to be taken in one way or another.
     let has_words = kind.pointers.iter().any(|it| kind.values(it).any(|it| it.as_str().is_some_and(is_prose)));
     let pointers = if has_words && kind.member.is_some() { pointers_of(&kind.samples) } else { kind.pointers.clone() };
-    let Some((pointer, groups)) = pointers.iter().find_map(|pointer| Some((pointer, groups_by(&kind, pointer)?)))
-    else {
+    let groups_at = |pointer| groups_by_end_mark(&kind, pointer).or_else(|| groups_by(&kind, pointer));
+    let Some((pointer, groups)) = pointers.iter().find_map(|pointer| Some((pointer, groups_at(pointer)?))) else {
         return vec![kind];
     };
     groups.into_iter().map(|(meaning, group)| part(&kind, pointer, meaning, group)).flat_map(divided).collect()
@@ -68,13 +68,30 @@ fn is_prose(text: &str) -> bool {
     text.contains(char::is_whitespace)
 }
 
+/// The two groups of a member that is an object, but is `true` in the event that ends a turn.
+fn groups_by_end_mark<'a>(kind: &Kind<'a>, pointer: &str) -> Option<BTreeMap<Meaning, Group<'a>>> {
+    let is_object = |sample: &Sample<'_>| sample.event.at(pointer).is_some_and(Value::is_object);
+    let is_end_mark = |sample: &Sample<'_>| sample.after == 0 && sample.event.at(pointer) == Some(&Value::Bool(true));
+    let (usual, marks): (Vec<_>, Vec<_>) = kind.samples.iter().copied().partition(is_object);
+    if usual.is_empty() || marks.is_empty() || !marks.iter().all(is_end_mark) {
+        return None;
+    }
+    let usual = Group { values: vec![json!({"not": true})], samples: usual };
+    let marks = Group { values: vec![true.into()], samples: marks };
+    Some(BTreeMap::from([(Meaning::Usual, usual), (Meaning::Ended, marks)]))
+}
+
 /// The groups that the member at `pointer` makes, if it makes several.
 fn groups_by<'a>(kind: &Kind<'a>, pointer: &str) -> Option<BTreeMap<Meaning, Group<'a>>> {
+    let names_a_tool = |value: &Value| value.as_str().is_some_and(|word| ["tool", "tools"].contains(&word));
+    // Whatever a member is called, it is a role if one of its values is a tool's.
+    let is_role = !words::ends_in(pointer, words::TEXT)
+        && kind.samples.iter().any(|sample| sample.event.at(pointer).is_some_and(names_a_tool));
     let is_of_a_call = pointer.rsplit_once('/').is_some_and(|(outer, _)| mentions(outer, words::TOOL));
     let mut groups = BTreeMap::<Meaning, Group<'a>>::new();
     for sample in kind.samples.iter().filter(|_| !is_of_a_call) {
         let found = sample.event.at(pointer).filter(|_| sample.event.is_set(pointer));
-        let meaning = found.map_or(Some(Meaning::Usual), |value| meaning_of(pointer, value))?;
+        let meaning = found.map_or(Some(Meaning::Usual), |value| meaning_of(pointer, value, is_role))?;
         let is_any = rank(pointer, words::OF_A_TOOL).is_some();
         let value = found.map_or(false.into(), |value| if is_any { "*".into() } else { value.clone() });
         let group = groups.entry(meaning).or_default();
@@ -87,7 +104,7 @@ fn groups_by<'a>(kind: &Kind<'a>, pointer: &str) -> Option<BTreeMap<Meaning, Gro
 }
 
 /// `None` if the member is no flag, state or role.
-fn meaning_of(pointer: &str, value: &Value) -> Option<Meaning> {
+fn meaning_of(pointer: &str, value: &Value, is_role: bool) -> Option<Meaning> {
     let is = |known| rank(pointer, known).is_some();
     if is(words::OF_A_TOOL) {
         return Some(Meaning::OfTool);
@@ -95,9 +112,18 @@ fn meaning_of(pointer: &str, value: &Value) -> Option<Meaning> {
     if value.is_boolean() {
         return is(words::FLAG).then_some(Meaning::Flagged);
     }
-    let word = value.as_str().filter(|word| words::is_name(word) && (is(words::ROLE) || is(words::STATE)))?;
+    if value.is_i64() {
+        return is(words::ERROR_CODE).then_some(if *value == 0 || *value == 200 {
+            Meaning::Usual
+        } else {
+            Meaning::Failed
+        });
+    }
+    let is_role = is_role || is(words::ROLE);
+    let word = value.as_str().filter(|word| words::is_name(word) && (is_role || is(words::STATE)))?;
     let meanings = [
         (words::TOOL, Meaning::OfTool),
+        (words::TOOL_ROLE, Meaning::OfTool),
         (words::PERSON, Meaning::OfPerson),
         (words::REASONING, Meaning::Reasoning),
         (words::ERROR, Meaning::Failed),

@@ -52,13 +52,19 @@ impl Inferred<'_> {
         self.guesses.iter().any(|guess| guess.key == key)
     }
 
-    fn cautions(&self) -> Vec<&'static str> {
+    fn cautions(&self) -> Vec<String> {
         let signs = [
             (self.ends_at_close, NO_ENDING),
             (!self.has("text") && !self.has("text_so_far"), NO_TEXT),
-            (self.guesses.iter().any(|guess| guess.why == prose::MAY_BE_A_TOOLS), DOUBTFUL_TEXT),
+            (self.guesses.iter().any(|guess| guess.why == prose::MAY_BE_TOOL_OUTPUT), DOUBTFUL_TEXT),
         ];
-        signs.into_iter().filter(|(shows, _)| *shows).map(|(_, caution)| caution).collect()
+        let mixed = prose::unexplained_member(&self.kinds, &self.guesses).map(|pointer| {
+            format!(
+                "the events that the draft reads as the answer differ in `{pointer}`; if some are a tool's output, \
+                 leave them out with `when`"
+            )
+        });
+        signs.into_iter().filter(|(shows, _)| *shows).map(|(_, caution)| caution.to_owned()).chain(mixed).collect()
     }
 }
 
@@ -70,7 +76,7 @@ const DOUBTFUL_TEXT: &str = "what the draft reads as the answer may be a tool's 
 /// A dialect's file, and what its user must check before trusting it.
 pub(crate) struct Draft {
     pub(crate) text: String,
-    pub(crate) cautions: Vec<&'static str>,
+    pub(crate) cautions: Vec<String>,
 }
 
 /// A file that declares the dialect of `bodies` as `id`.
@@ -95,10 +101,10 @@ pub(crate) fn draft(id: &str, bodies: &[Vec<u8>]) -> Result<Draft, Unusable> {
     Ok(Draft { text: print::file(id, &inferred, likeness.map(|like| like.id())), cautions: inferred.cautions() })
 }
 
-/// Whether a body is made of JSON objects, so that a file could say what they mean.
+/// Whether a body is made of JSON objects or arrays, so that a file could say what they mean.
 pub(crate) fn has_json_events(body: &[u8]) -> bool {
-    let is_object = |event: &&Event| event.at("").is_some_and(Value::is_object);
-    Stream::read(body, ROOM).is_some_and(|stream| stream.events.iter().filter(is_object).count() > 1)
+    let has_members = |event: &&Event| event.at("").is_some_and(|data| data.is_object() || data.is_array());
+    Stream::read(body, ROOM).is_some_and(|stream| stream.events.iter().filter(has_members).count() > 1)
 }
 
 /// The example that reads `body`, which may be cut or have a fault.
@@ -110,7 +116,7 @@ pub(crate) fn example_for(body: &[u8]) -> Option<&'static Example> {
         let errors = findings.iter().filter(|finding| finding.severity == Severity::Error && !finding.is(&TRUNCATED));
         !turn.parts().is_empty() && errors.count() <= 1 && !findings.iter().any(|finding| finding.is(&START_MISSING))
     };
-    Example::on_trial().find(|(_, dialect)| reads(*dialect)).map(|(example, _)| example)
+    Example::with_dialects().find(|(_, dialect)| reads(*dialect)).map(|(example, _)| example)
 }
 
 fn is_sound_in(dialect: Dialect, body: &[u8]) -> bool {
@@ -165,5 +171,21 @@ fn infer(streams: &[Stream], wire: Wire, terminator: Option<String>) -> Inferred
     let ends_at_close = ending.is_none() && terminator.is_none();
     let has_envelope = samples.iter().all(|sample| sample.event.at("/jsonrpc").is_some());
     guesses.extend(ending);
+    join_coinciding(&kinds, &mut guesses);
     Inferred { wire, tag, terminator, kinds, guesses, ends_at_close, has_envelope }
+}
+
+/// Where members tell kinds apart, several may be the very same events. Their guesses go to the one that ends the turn,
+/// so that one event is generated with all of them.
+fn join_coinciding(kinds: &[Kind<'_>], guesses: &mut [Guess]) {
+    let endings = Vec::from_iter(guesses.iter().filter(|guess| guess.key == "ends").map(|guess| guess.kind));
+    for ending in endings {
+        for place in 0..guesses.len() {
+            let Guess { kind, key, .. } = guesses[place];
+            let is_taken = guesses.iter().any(|other| (other.kind, other.key) == (ending, key));
+            if !is_taken && !key.starts_with("text") && kinds[kind].coincides_with(&kinds[ending]) {
+                guesses[place].kind = ending;
+            }
+        }
+    }
 }

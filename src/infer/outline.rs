@@ -2,23 +2,26 @@
 
 use serde_json::{Map, Value};
 
-use super::kinds::{Kind, is_inside};
+use super::kinds::Kind;
 use super::words;
 
 const DEPTH: usize = 5;
 const MOST_MEMBERS: usize = 40;
 
-/// The outline of the plainest event of `kind`, with the members that belong to it.
-pub(super) fn of(kind: &Kind<'_>) -> Option<Value> {
+/// The outline of the plainest event of `kind`, without the `foreign` members, which would give it a further meaning.
+pub(super) fn of(kind: &Kind<'_>, foreign: &[&str]) -> Option<Value> {
     let events = kind.samples.iter().filter(|sample| sample.event.json.is_some());
     let plainest = events.min_by_key(|sample| sample.event.pointers().len())?.event.json.as_ref()?;
-    let outline = Outliner { own: kind.member.as_deref().unwrap_or_default() }.value("", plainest, DEPTH);
+    let mut outline = Outliner { foreign }.value("", plainest, DEPTH);
+    // The member that tells the kind counts only if it is not empty.
+    if let Some(own) = kind.member.as_ref().and_then(|own| outline.pointer_mut(own)).filter(|own| **own == "") {
+        *own = "example".into();
+    }
     (outline.is_object() || outline.is_array()).then_some(outline)
 }
 
 struct Outliner<'a> {
-    /// The pointer to the kind's own member.
-    own: &'a str,
+    foreign: &'a [&'a str],
 }
 
 impl Outliner<'_> {
@@ -27,15 +30,18 @@ impl Outliner<'_> {
             Value::Object(members) => {
                 let inner = |(name, member): (&String, &Value)| {
                     let pointer = format!("{pointer}/{name}");
-                    let belongs = is_inside(&pointer, self.own) || is_inside(self.own, &pointer);
+                    let belongs = member.is_null() || *member == false || !self.foreign.contains(&pointer.as_str());
                     let kept = depth > 0 && belongs && words::is_name(name);
                     kept.then(|| (name.clone(), self.value(&pointer, member, depth - 1)))
                 };
                 Map::from_iter(members.iter().filter_map(inner).take(MOST_MEMBERS)).into()
             }
             Value::Array(items) => {
-                let first = items.first().filter(|_| depth > 0);
-                first.into_iter().map(|item| self.value(&format!("{pointer}/0"), item, depth - 1)).collect()
+                // An event that is an array has a meaning for each place. Any other array is a list.
+                let kept = items.iter().take(if pointer.is_empty() { MOST_MEMBERS } else { 1 }).filter(|_| depth > 0);
+                kept.enumerate()
+                    .map(|(index, item)| self.value(&format!("{pointer}/{index}"), item, depth - 1))
+                    .collect()
             }
             Value::String(text) => stand_in(pointer, text).into(),
             Value::Number(_) => 0.into(),

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::Inferred;
 use super::guess::{Guess, Setting};
-use super::kinds::{Kind, Test};
+use super::kinds::{Kind, Sample, Test};
 use super::{outline, words};
 use crate::wire::Wire;
 use crate::wire::sse::DEFAULT_NAME;
@@ -93,11 +93,8 @@ pub(super) fn file(id: &str, inferred: &Inferred<'_>, likeness: Option<&str>) ->
         let guesses: Vec<_> = inferred.guesses.iter().filter(|guess| guess.kind == place).collect();
         // Where the data tells the kind, data that is no JSON passes only if it is listed.
         let must_be_listed = kind.name == DEFAULT_NAME && kind.has_data() && kind.is_plain_text();
-        // Events like those that hold the answer would otherwise be suspected of holding it.
-        let is_set_apart =
-            !kind.tests.is_empty() && inferred.guesses.iter().any(|it| is_sibling(&inferred.kinds[it.kind], kind));
-        if !guesses.is_empty() || must_be_listed || is_set_apart || is_aside(kind) {
-            file += &event(kind, &guesses, inferred.tag.as_deref());
+        if !guesses.is_empty() || must_be_listed || is_set_apart(kind, inferred) || is_aside(kind) {
+            file += &event(kind, &guesses, inferred);
         } else if kind.member.is_none() {
             unread.push(key(&kind.name));
         }
@@ -116,8 +113,13 @@ pub(super) fn file(id: &str, inferred: &Inferred<'_>, likeness: Option<&str>) ->
     file
 }
 
-fn is_sibling(one: &Kind<'_>, other: &Kind<'_>) -> bool {
-    (&one.said, &one.member) == (&other.said, &other.member)
+/// Whether a value tells it from events that are read. Unlisted, it would be suspected of holding the answer.
+fn is_set_apart(kind: &Kind<'_>, inferred: &Inferred<'_>) -> bool {
+    let read = || inferred.guesses.iter().map(|guess| &inferred.kinds[guess.kind]);
+    let is_sibling = |other: &Kind<'_>| (&other.said, &other.member) == (&kind.said, &kind.member);
+    let read_places = BTreeSet::from_iter(read().flat_map(|other| &other.samples).map(Sample::place));
+    let has_unread = kind.samples.iter().any(|sample| !read_places.contains(&sample.place()));
+    !kind.tests.is_empty() && read().any(is_sibling) && has_unread
 }
 
 /// Whether nothing suggests that a kind with no guess has a part in the turn. Any other stays under suspicion.
@@ -136,6 +138,10 @@ fn condition(kind: &Kind<'_>, tag: Option<&str>) -> Option<String> {
     let of_whole = kind.member.as_ref().map(|member| test(member, "*")).or(of_tag);
     let of_whole = of_whole.filter(|whole| kind.tests.iter().all(|test| test.pointer != whole.pointer));
     let written = |Test { pointer, values }: &Test| match &values[..] {
+        [Value::Number(_), ..] if kind.is_error() && words::rank(pointer, words::ERROR_CODE).is_some() => {
+            format!("{} = {{ not = [0, 200] }}", quoted(pointer))
+        }
+        [negated @ Value::Object(_)] => format!("{} = {{ not = {} }}", quoted(pointer), negated["not"]),
         [only] => format!("{} = {only}", quoted(pointer)),
         several => format!("{} = {}", quoted(pointer), Value::from(several)),
     };
@@ -143,7 +149,15 @@ fn condition(kind: &Kind<'_>, tag: Option<&str>) -> Option<String> {
     Some(format!("{{ {} }}  # guess: what these events mean depends on this", tests.join(", ")))
 }
 
-fn event(kind: &Kind<'_>, guesses: &[&Guess], tag: Option<&str>) -> String {
+/// The members by which the other kinds say more of a turn than a piece of prose, which may be empty.
+fn foreign_members<'a>(own: &Kind<'_>, inferred: &'a Inferred<'_>) -> Vec<&'a str> {
+    let is_prose = |guess: &&Guess| guess.key.starts_with("text") || guess.key == "reasoning";
+    let others = inferred.guesses.iter().filter(|guess| !is_prose(guess)).map(|guess| &inferred.kinds[guess.kind]);
+    others.filter(|other| other.member != own.member).filter_map(|other| other.member.as_deref()).collect()
+}
+
+fn event(kind: &Kind<'_>, guesses: &[&Guess], inferred: &Inferred<'_>) -> String {
+    let tag = inferred.tag.as_deref();
     let mut table = format!("\n[events.{}]\n", key(&kind.name));
     let condition = condition(kind, tag);
     table.extend(condition.as_ref().map(|when| format!("when = {when}\n")));
@@ -170,8 +184,9 @@ fn event(kind: &Kind<'_>, guesses: &[&Guess], tag: Option<&str>) -> String {
     if guesses.is_empty() {
         table += "after_end = true  # guess: it carries no answer, so it may come at any time\n";
     }
-    let is_generated = !guesses.is_empty() || is_aside(kind);
-    table.extend(outline::of(kind).filter(|_| is_generated).and_then(|outline| example(&outline, guesses, tag)));
+    let is_generated = !guesses.is_empty() || is_aside(kind) || is_set_apart(kind, inferred);
+    let outline = outline::of(kind, &foreign_members(kind, inferred)).filter(|_| is_generated);
+    table.extend(outline.and_then(|outline| example(&outline, guesses, tag)));
     table
 }
 

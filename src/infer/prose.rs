@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::guess::{Guess, Setting};
-use super::kinds::{Kind, Sample};
+use super::kinds::{Kind, Sample, pointers_of};
 use super::words::{self, mentions};
 
-pub(super) const MAY_BE_A_TOOLS: &str = "this is most like an answer, but it may be a tool's output; check it";
+pub(super) const MAY_BE_TOOL_OUTPUT: &str = "this is most like an answer, but it may be a tool's output; check it";
 
 /// A member whose strings could be prose.
 struct Strings<'a> {
@@ -29,9 +29,33 @@ pub(super) fn guesses(kinds: &[Kind<'_>]) -> Vec<Guess> {
     guesses
 }
 
+/// A member in which the events that are read as the answer differ, as they would if some were another speaker's.
+pub(super) fn unexplained_member(kinds: &[Kind<'_>], guesses: &[Guess]) -> Option<String> {
+    let of_answer = Vec::from_iter(guesses.iter().filter(|guess| guess.key.starts_with("text")));
+    let samples = Vec::from_iter(of_answer.iter().flat_map(|guess| kinds[guess.kind].samples.iter().copied()));
+    // A state that only opens or closes the answer is no speaker.
+    let is_an_edge = |sample: &Sample<'_>, word: &str| {
+        let is_last = || !samples.iter().any(|other| other.stream == sample.stream && other.before > sample.before);
+        mentions(word, words::START) || (mentions(word, words::END) && is_last())
+    };
+    let varies = |pointer: &String| {
+        let words = samples.iter().filter_map(|sample| Some((sample, sample.event.at(pointer)?.as_str()?)));
+        let inner = words.filter(|(sample, word)| !is_an_edge(sample, word));
+        let seen = BTreeSet::from_iter(inner.map(|(sample, word)| (sample.stream, word)));
+        let streams = BTreeSet::from_iter(seen.iter().map(|(stream, _)| stream));
+        seen.len() > streams.len() && seen.iter().all(|(_, word)| words::is_name(word))
+    };
+    let is_text = |pointer: &str| of_answer.iter().any(|guess| guess.value.pointers().contains(&pointer));
+    let may_be_a_role = |pointer: &String| !is_text(pointer) && !words::ends_in(pointer, &["id", "uuid", "reason"]);
+    pointers_of(&samples).into_iter().filter(may_be_a_role).find(varies)
+}
+
 fn candidates<'a>(kinds: &'a [Kind<'a>]) -> Vec<Strings<'a>> {
-    let is_a_persons = |kind: &Kind<'_>| !kind.tests.is_empty() && words::ends_in(&kind.name, words::PERSON);
-    let may_speak = |kind: &Kind<'_>| !kind.is_error() && !kind.is_about_tools() && !is_a_persons(kind);
+    let is_marked = |kind: &Kind<'_>, word| !kind.tests.is_empty() && words::ends_in(&kind.name, word);
+    // A special token, such as the one that ends a sequence, is no text.
+    let may_speak = |kind: &Kind<'_>| {
+        !kind.is_error() && !kind.is_about_tools() && !is_marked(kind, words::PERSON) && !is_marked(kind, &["special"])
+    };
     let mut found = Vec::new();
     for (place, kind) in kinds.iter().enumerate().filter(|(_, kind)| may_speak(kind)) {
         if kind.is_plain_text() {
@@ -70,13 +94,13 @@ fn of_answer(best: &Strings<'_>, all: &[Strings<'_>], kinds: &[Kind<'_>]) -> Vec
         true => ("text_so_far", "each of these strings begins with the one before"),
         false => ("text", "of all strings, these look most like the pieces of an answer"),
     };
-    let mut guesses = vec![answer.guess(key, if answer.may_be_a_tools(kinds) { MAY_BE_A_TOOLS } else { why })];
+    let mut guesses = vec![answer.guess(key, if answer.may_be_tool_output(kinds) { MAY_BE_TOOL_OUTPUT } else { why })];
     for other in all.iter().filter(|other| (other.place, other.pointer) != (answer.place, answer.pointer)) {
         let is_sibling = other.pointer == answer.pointer && other.kind.said == answer.kind.said;
         let guess = match other.repeats(answer) {
             true if other.place != answer.place => other.guess("full_text", "it repeats the text that came before it"),
             true if other.grows() => other.guess("text_so_far", "it repeats the pieces so far"),
-            false if is_sibling && !other.may_be_a_tools(kinds) => other.guess(key, "it is where the answer is"),
+            false if is_sibling && !other.may_be_tool_output(kinds) => other.guess(key, "it is where the answer is"),
             _ => continue,
         };
         if !guesses.iter().any(|earlier| (earlier.kind, earlier.key) == (guess.kind, guess.key)) {
@@ -100,7 +124,7 @@ impl Strings<'_> {
             (mentions(name, words::TEXT), 2.0),
             (distinct.iter().any(|string| string.trim() != *string) || self.grows(), 3.0),
             (mentions(name, words::END) || mentions(name, words::START), 0.1),
-            (self.may_be_a_tools(kinds), 0.1),
+            (self.may_be_tool_output(kinds), 0.1),
         ];
         signs.iter().filter(|(shows, _)| *shows).map(|(_, weight)| weight).product::<f64>() * distinct.len() as f64
     }
@@ -129,7 +153,7 @@ impl Strings<'_> {
     }
 
     /// Whether some of their events are a tool's, or they are named as an output or always come right after a call.
-    fn may_be_a_tools(&self, kinds: &[Kind<'_>]) -> bool {
+    fn may_be_tool_output(&self, kinds: &[Kind<'_>]) -> bool {
         let of_tools = || kinds.iter().filter(|kind| kind.is_about_tools());
         let follows_one = |(own, _): &(Sample<'_>, &str)| {
             of_tools().flat_map(|kind| &kind.samples).any(|it| it.stream == own.stream && it.before + 1 == own.before)

@@ -4,7 +4,7 @@ use crate::model::names::split;
 pub(super) use crate::model::names::{ERROR, TEXT, TOOL, ends_in, is_name, mentions};
 
 pub(super) const TAG: &[&str] =
-    &["type", "event", "kind", "eventtype", "eventname", "op", "action", "object", "status"];
+    &["type", "event", "kind", "eventtype", "eventname", "messagetype", "op", "action", "object", "status"];
 /// The members that say who speaks, or in which way.
 pub(super) const ROLE: &[&str] =
     &["role", "author", "sender", "speaker", "type", "messagetype", "kind", "phase", "channel"];
@@ -19,11 +19,19 @@ pub(super) const FLAG: &[&str] = &[
     "finished",
     "complete",
     "last",
+    "isdone",
+    "islast",
+    "end",
+    "isend",
+    "stop",
+    "special",
     "thought",
     "thinking",
 ];
 /// The members that only a tool's call or its result has.
 pub(super) const OF_A_TOOL: &[&str] = &["toolcallid", "tooluseid", "toolid", "toolname", "callid", "tool"];
+/// The roles of a tool's output, beside those that say "tool".
+pub(super) const TOOL_ROLE: &[&str] = &["observation", "ipython"];
 pub(super) const PERSON: &[&str] = &["user", "human", "system"];
 pub(super) const SUCCESS: &[&str] = &["success", "succeeded"];
 pub(super) const OUTPUT: &[&str] = &["result", "results", "output", "observation", "return"];

@@ -312,9 +312,9 @@ impl ResponseCheck {
         if !entry.detected || self.expected.dialect.is_some() {
             return None;
         }
-        if dialect == Dialect::plain() && infer::has_json_events(self.sample()) {
+        if dialect == Dialect::plain() {
             let of_example = self.example().map(|words| format!("only the framing was checked, and {words}"));
-            return of_example.or(Some(UNKNOWN_EVENTS.to_owned()));
+            return of_example.or_else(|| infer::has_json_events(self.sample()).then(|| UNKNOWN_EVENTS.to_owned()));
         }
         let errors = entry.findings.iter().filter(|finding| finding.severity == Severity::Error).count();
         (errors > 1).then(|| self.example().unwrap_or(MAY_BE_YOUR_OWN.to_owned()))

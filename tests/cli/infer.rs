@@ -3,7 +3,7 @@
 use crate::{Folder, chat};
 
 /// Each is the answer `Hello, world.`, and its last line or event is its ending.
-const CAPTURES: [&str; 13] = [
+const CAPTURES: [&str; 17] = [
     "data: {\"type\":\"token\",\"text\":\"Hello,\"}\n\ndata: {\"type\":\"token\",\"text\":\" world.\"}\n\ndata: {\"type\":\"done\",\"text\":\"Hello, world.\"}\n\n",
     "event: go\ndata: {\"id\":\"a1\"}\n\nevent: part\ndata: {\"id\":\"a1\",\"v\":\"Hello,\"}\n\nevent: part\ndata: {\"id\":\"a1\",\"v\":\" world.\"}\n\nevent: bye\ndata: {}\n\n",
     "data: Hello,\n\ndata:  world.\n\ndata: [DONE]\n\n",
@@ -17,6 +17,10 @@ const CAPTURES: [&str; 13] = [
     "data: {\"role\":\"tool\",\"content\":\"It is 4 degrees there.\"}\n\ndata: {\"role\":\"assistant\",\"content\":\"Hello,\"}\n\ndata: {\"role\":\"assistant\",\"content\":\" world.\"}\n\ndata: [DONE]\n\n",
     "data: {\"state\":\"running\",\"text\":\"Hello,\"}\n\ndata: {\"state\":\"running\",\"text\":\" world.\"}\n\ndata: {\"state\":\"completed\",\"text\":\"Hello, world.\"}\n\n",
     "data: {\"jsonrpc\":\"2.0\",\"id\":7,\"result\":{\"delta\":\"Hello,\"}}\n\ndata: {\"jsonrpc\":\"2.0\",\"id\":7,\"result\":{\"delta\":\" world.\"}}\n\ndata: {\"jsonrpc\":\"2.0\",\"id\":7,\"result\":{\"done\":true}}\n\n",
+    "data: {\"node\":\"agent\",\"v\":\"Hello,\"}\n\ndata: {\"node\":\"tools\",\"v\":\"It is 4 degrees.\"}\n\ndata: {\"node\":\"agent\",\"v\":\" world.\"}\n\ndata: [DONE]\n\n",
+    "data: {\"answer\":\"Hello,\",\"end\":false}\n\ndata: {\"answer\":\" world.\",\"end\":false}\n\ndata: {\"answer\":\"Hello, world.\",\"end\":true}\n\n",
+    "data: {\"code\":0,\"data\":{\"answer\":\"Hello\"}}\n\ndata: {\"code\":0,\"data\":{\"answer\":\"Hello, world.\"}}\n\ndata: {\"code\":0,\"data\":true}\n\n",
+    "data: {\"text\":\"Hello,\",\"error_code\":0}\n\ndata: {\"text\":\" world.\",\"error_code\":0}\n\ndata: [DONE]\n\n",
 ];
 
 #[test]
@@ -94,10 +98,14 @@ fn a_draft_of_a_long_capture_has_the_rare_events_from_its_middle() {
 }
 
 #[test]
-fn a_draft_says_when_the_answer_may_be_a_tools_output() {
-    let events = [r#"{"type":"tool_output","content":"It is 4 degrees there."}"#, r#"{"type":"done"}"#];
-    let folder = Folder::new();
-    let draft = folder.write("own.sse", events.map(|data| format!("data: {data}\n\n")).concat()).run("infer own.sse");
-    let is_taken = draft.stdout.lines().any(|line| line.starts_with("text = \"/content\""));
-    assert!(!is_taken || draft.stderr.contains("tool"), "{}{}", draft.stdout, draft.stderr);
+fn infer_says_when_the_answer_may_be_a_tools_output() {
+    let warns = |events: &[&str], words: &str| {
+        let folder = Folder::new();
+        folder.write("own.sse", String::from_iter(events.iter().map(|data| format!("data: {data}\n\n"))));
+        let warnings = folder.run("infer own.sse").stderr;
+        assert!(warnings.contains(words), "{warnings}");
+    };
+    warns(&[r#"{"type":"tool_output","content":"It is 4 degrees."}"#, r#"{"type":"done"}"#], "was not taken for one");
+    let stages = [r#"{"stage":"search","text":"4 degrees"}"#, r#"{"stage":"answer","text":"It is cold."}"#, "[DONE]"];
+    warns(&stages, "differ in `/stage`");
 }
