@@ -48,6 +48,10 @@ impl JsonMessages {
         self.reader.end_of_body(turn);
     }
 
+    pub(super) fn may_end_here(&self) -> bool {
+        self.reader.may_end_here()
+    }
+
     /// Ends the turn on the sentinel, or on what stands for one.
     pub(super) fn end_turn(&mut self, turn: &mut Turn) {
         self.reader.before_sentinel(turn);

@@ -229,7 +229,8 @@ impl Messages {
     /// Judges the ending of a body that stops at `at`.
     pub(super) fn end(mut self, at: Position, cause: Cause) -> Turn {
         if let Some(json) = &mut self.json {
-            if self.turn.ends_at_close() && !self.turn.has_ended() && cause == Cause::Unknown && !self.is_cut_in_data {
+            let is_an_ending = self.turn.ends_at_close() || json.may_end_here();
+            if is_an_ending && !self.turn.has_ended() && cause == Cause::Unknown && !self.is_cut_in_data {
                 json.end_turn(&mut self.turn);
             }
             json.end_of_body(&mut self.turn);

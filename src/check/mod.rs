@@ -13,11 +13,11 @@ pub(crate) mod wrapped;
 use enumset::EnumSet;
 
 use crate::dialect::Dialect;
-use crate::model::{Failure, Finding, Head, LimitExceeded, Limits, RuleDef, Transcript, Verdict};
+use crate::model::{Failure, Finding, Head, LimitExceeded, Limits, Outcome, RuleDef, Transcript, Verdict};
 use crate::turn::op::Op;
 use crate::turn::{Allowances, Concluded, Turn};
 use crate::wire::framing::Framing;
-use crate::wire::{OtherBody, Place, Position, WireDecoder, http};
+use crate::wire::{OtherBody, Place, Position, Wire, WireDecoder, http};
 use messages::{Cause, Messages};
 #[cfg(feature = "cli")]
 pub(crate) use non_streamed::non_streamed;
@@ -204,6 +204,9 @@ impl Checker {
         if self.exceeded().is_none() && !is_left {
             self.decoder.finish(|incoming| self.messages.take(incoming));
         }
+        if let Some(refused) = self.refusal_in_envelope() {
+            return refused;
+        }
         let variations = self.variations();
         let has_read = self.messages.has_read;
         let unlisted = self.messages.unlisted();
@@ -224,6 +227,17 @@ impl Checker {
             BodyEnd::Broke(rule, why) => turn.flag_event(rule, format_args!("{why}")),
         }
         Checked { has_read, unlisted, ..Checked::new(turn, variations) }
+    }
+
+    /// In JSON-RPC, a failure before the stream begins comes under status 200, as one envelope of plain JSON.
+    fn refusal_in_envelope(&self) -> Option<Checked> {
+        let spec = self.dialect.spec();
+        let id = spec.file.as_ref()?.request_id_at.filter(|_| spec.wire == Wire::Sse && self.messages.is_empty())?;
+        let body = serde_json::from_slice::<serde_json::Value>(&self.opening).ok()?;
+        body.pointer(id)?;
+        let mut as_event = Self::new(self.dialect);
+        as_event.feed(format!("data: {body}\n\n").as_bytes());
+        Some(as_event.finish()).filter(|it| it.transcript.outcome == Outcome::Error && it.findings.is_empty())
     }
 
     fn fresh_turn(&self) -> Turn {

@@ -18,7 +18,12 @@ pub(crate) trait Reader: Send {
     /// Sees such an event, which is not read. Data that is not JSON comes as a JSON string.
     fn pass_over(&mut self, _turn: &mut Turn, _name: Option<&str>, _event: Json<'_>) {}
 
-    /// The kinds of such events that have come.
+    /// Whether the close of the body would end the turn now, in a dialect where it does not always.
+    fn may_end_here(&self) -> bool {
+        false
+    }
+
+    /// The kinds of unknown events that have come.
     fn passed_over(&self) -> Vec<String> {
         Vec::new()
     }

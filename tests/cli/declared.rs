@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use crate::mocks::http::Server;
 use crate::serving::Listening;
 use crate::{Folder, project};
 
@@ -120,4 +121,19 @@ fn the_prefixes_of_a_format_are_not_taken_for_those_of_a_log() {
     folder.write("saved.txt", folder.read("out/ai-sdk-4/tool-run.ndjson"));
     folder.run("check saved.txt -d ai-sdk-4").says(0, &["1 passed"]);
     folder.run("check saved.txt").says(2, &["`--dialect ai-sdk-4`"]);
+}
+
+#[test]
+fn a_server_that_takes_its_text_back_gets_a_warning() {
+    let server = Server::start(|_, responder| {
+        let mut events = responder.stream()?;
+        for (text, is_done) in [("It", false), ("It is", false), ("Cold.", false), ("Cold.", true)] {
+            events.data(serde_json::json!({"role": "assistant", "content": text, "done": is_done}))?;
+            std::thread::sleep(std::time::Duration::from_millis(20));
+        }
+        events.end()
+    });
+    let folder = with_file("cumulative");
+    folder.write("own.toml", folder.read("dialects/own.toml") + "[request]\nbody.q = \"{{prompt}}\"");
+    folder.run(&format!("server {} -d own.toml --case text", server.url())).says(0, &["cumulative/text-rewritten"]);
 }

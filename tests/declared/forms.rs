@@ -95,3 +95,76 @@ fn every_envelope_of_a_stream_has_one_id() {
     let events = [json!({"id": 1, "result": task}), json!({"id": 2, "result": status("COMPLETED", "Hi")})];
     assert_eq!(rules(&read(declared("examples/dialects/a2a.toml"), &events)), ["a2a/request-id-wrong"]);
 }
+
+#[test]
+fn a_sign_in_ends_a_task_only_if_the_body_closes_after_it() {
+    let task = json!({"task": {"contextId": "c", "status": {"state": "TASK_STATE_WORKING"}}});
+    let waiting = [task, status("AUTH_REQUIRED", "Sign in.")];
+    assert_eq!(a2a(&waiting).transcript.finish, Some(Finish::Paused));
+
+    let then = |state| a2a(&[&waiting[..], &[status(state, "Hi")]].concat());
+    assert_eq!(rules(&then("WORKING")), ["a2a/truncated"]);
+    assert_eq!((rules(&then("COMPLETED")), then("COMPLETED").transcript.finish), (vec![], Some(Finish::Stop)));
+}
+
+#[test]
+fn an_error_in_an_envelope_may_come_in_place_of_the_stream() {
+    let answered = |body: Value| check(declared("examples/dialects/a2a.toml"), body.to_string());
+    let refused = answered(json!({"jsonrpc": "2.0", "id": 1, "error": {"code": -32603, "message": "No."}}));
+    assert_eq!((rules(&refused), refused.transcript.outcome), (vec![], Outcome::Error));
+    let not_streamed = answered(json!({"jsonrpc": "2.0", "id": 1, "result": {"message": {}}}));
+    assert_eq!(rules(&not_streamed), ["sse/not-event-stream"]);
+}
+
+#[test]
+fn the_last_event_repeats_the_whole_answer_or_the_message_since_a_call() {
+    let file = r#"format_version = 1
+        id = "calling"
+        tag = "/type"
+        events.piece.text = "/text"
+        events.done = { full_text = "/text", ends = true }"#;
+    let dialect = Dialect::from_toml(file).unwrap();
+    let is_sound = |pieces_after: &[&str], full: &str| {
+        let mut events = vec![json!({"type": "piece", "text": "Wait."}), json!({"type": "tool_start"})];
+        events.extend(pieces_after.iter().map(|text| json!({"type": "piece", "text": text})));
+        events.push(json!({"type": "done", "text": full}));
+        read(dialect, &events).findings.is_empty()
+    };
+    assert_eq!(
+        ["Cold.", "Wait.Cold.", "Wait.\n\nCold.", "Warm."].map(|full| is_sound(&["Cold."], full)),
+        [true, true, true, false]
+    );
+    assert_eq!(["Wait.", "", "Cold."].map(|full| is_sound(&[], full)), [true, true, false]);
+}
+
+#[test]
+fn a_value_may_be_told_by_what_it_is_not() {
+    let file = r#"format_version = 1
+        id = "coded"
+        ends_at_close = true
+        events.piece = { when = { "/code" = 0 }, text = "/text" }
+        events.failure = { when = { "/code" = { not = 0 } }, error = { code = "/code" } }"#;
+    let outcome =
+        |last| read(Dialect::from_toml(file).unwrap(), &[json!({"code": 0, "text": "a"}), last]).transcript.outcome;
+    let lasts = [json!({"code": 0, "text": "b"}), json!({"sources": []}), json!({"code": 7})];
+    assert_eq!(lasts.map(outcome), [Outcome::Complete, Outcome::Complete, Outcome::Error]);
+}
+
+#[test]
+fn a_marker_is_no_ending_where_a_reason_is_needed() {
+    let dialect = declared("examples/dialects/openai-completions.toml");
+    let checked = check(dialect, "data: {\"choices\":[{\"text\":\"Hi\"}]}\n\ndata: [DONE]\n\n");
+    assert_eq!(rules(&checked), ["openai-completions/finish-reason-missing"]);
+}
+
+#[test]
+fn generated_events_have_their_arrays_and_their_flags() {
+    let body = |dialect| String::from_utf8(streamcert::generate::Case::named(dialect, "text").unwrap().body).unwrap();
+    let listed =
+        Dialect::from_toml("format_version = 1\nid = \"listed\"\nterminator = \"END\"\nevents.a.text = \"/0\"");
+    assert!(body(listed.unwrap()).contains("data: [\"It is \"]"));
+
+    let cumulative = body(declared("tests/declared/files/cumulative.toml"));
+    assert_eq!(cumulative.matches(r#""done":false"#).count(), 3);
+    assert!(cumulative.contains("Searching.") && cumulative.matches("It is 17 degrees in Oslo.").count() == 2);
+}

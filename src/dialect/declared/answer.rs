@@ -27,6 +27,8 @@ pub(super) struct Answer {
     message_start: usize,
     /// How much of it came before the latest break, and so cannot be taken back.
     settled: usize,
+    /// Some of it came as deltas.
+    has_pieces: bool,
     /// What has come since its last piece.
     since: Option<Break>,
     block: String,
@@ -73,6 +75,7 @@ impl Answer {
     /// Notes a piece, before the turn is given it.
     pub(super) fn note_piece(&mut self, turn: &mut Turn, piece: Json<'_>) {
         if let Some(joined) = self.joiner.join(piece).filter(|joined| !joined.text.is_empty()) {
+            self.has_pieces = true;
             self.begin_message(turn);
             self.push(turn, &joined.text);
         }
@@ -83,44 +86,56 @@ impl Answer {
         let mut added = String::new();
         match given(&says.text_so_far, data).filter(|so_far| !so_far.text.is_empty()) {
             Some(so_far) if given(&says.text, data).is_some() => self.compare(turn, &so_far),
-            Some(so_far) => added += &self.grow(turn, &so_far),
+            Some(so_far) => added += &self.extend_to(turn, &so_far),
             None => {}
         }
         if let Some(full) = given(&says.full_text, data).filter(|full| says.ends || !full.text.is_empty()) {
-            let may_be_new = match self.since {
-                Some(Break::FullText) => !says.ends,
-                Some(Break::Tool | Break::OtherBlock) => !full.text.is_empty(),
-                None => self.text.is_empty(),
-            };
-            if may_be_new && (self.since == Some(Break::OtherBlock) || !self.is_repeated_by(&full.text)) {
-                added += &self.grow(turn, &full);
-            } else {
+            if self.is_new(&full.text, says.ends) {
+                added += &self.extend_to(turn, &full);
+            } else if !(full.text.is_empty() && self.since == Some(Break::Tool)) {
                 self.compare(turn, &full);
             }
             self.since = Some(Break::FullText);
         }
         if let Some(fallback) = given(&says.fallback_text, data).filter(|_| self.text.is_empty()) {
-            added += &self.grow(turn, &fallback);
+            added += &self.extend_to(turn, &fallback);
         }
         added
+    }
+
+    /// Whether a full text brings text of its own. Otherwise it must repeat what has come.
+    fn is_new(&self, full: &str, is_last_event: bool) -> bool {
+        match self.since {
+            Some(Break::OtherBlock) => !full.is_empty(),
+            _ if self.is_repeated_by(full) => false,
+            // A front end that shows pieces never gets what only the last event has.
+            _ if is_last_event && self.has_pieces => false,
+            // A message may come whole, after another or after a tool.
+            Some(Break::FullText) => !is_last_event,
+            Some(Break::Tool) => !full.is_empty(),
+            // Cumulative text may grow once more.
+            None => !self.has_pieces && self.beyond(full).is_some(),
+        }
     }
 
     fn message(&self) -> &str {
         &self.text[self.message_start..]
     }
 
-    /// Backends often trim the text that they repeat.
+    /// Backends often trim the text that they repeat, and put line ends between its messages.
     fn is_repeated_by(&self, text: &str) -> bool {
+        let visible = |text: &str| String::from_iter(text.split_whitespace());
         [&self.text, self.message()].iter().any(|own| own.trim() == text.trim())
+            || (self.message_start > 0 && visible(&self.text) == visible(text))
     }
 
     fn compare(&self, turn: &mut Turn, whole: &Given<'_>) {
         if !self.is_repeated_by(&whole.text) && !turn.has_lost_any() && !turn.has_failed() {
-            let (said, sent) = (whole.text.len(), self.text.len());
+            let (repeated, sent) = (whole.text.len(), self.text.len());
             turn.flag(
                 &DONE_DIFFERS,
                 whole.at,
-                format_args!("this text ({said} bytes) is not its pieces ({sent} bytes)"),
+                format_args!("this text ({repeated} bytes) is not its pieces ({sent} bytes)"),
             );
         }
     }
@@ -131,7 +146,8 @@ impl Answer {
         text.strip_prefix(&self.text).or_else(of_message).filter(|_| self.since != Some(Break::OtherBlock))
     }
 
-    fn grow(&mut self, turn: &mut Turn, so_far: &Given<'_>) -> String {
+    /// Makes `so_far` the text, and gives what that adds. If it contradicts the message, that is taken back first.
+    fn extend_to(&mut self, turn: &mut Turn, so_far: &Given<'_>) -> String {
         let added = match self.beyond(&so_far.text) {
             Some("") => return String::new(),
             Some(added) => {

@@ -36,6 +36,8 @@ enum Written {
 pub(super) struct Test {
     pub(super) pointer: Pointer,
     values: Vec<Value>,
+    /// Instead, the member is there and has none of them.
+    is_negated: bool,
 }
 
 impl TryFrom<Value> for Condition {
@@ -55,33 +57,54 @@ impl TryFrom<Value> for Condition {
 impl Test {
     fn new((pointer, values): (String, Value)) -> Result<Self, String> {
         let pointer = Pointer::try_from(pointer)?;
+        let negated = values.as_object().filter(|table| table.len() == 1).and_then(|table| table.get("not")).cloned();
+        let is_negated = negated.is_some();
+        let values = negated.unwrap_or(values);
         let values = if let Value::Array(list) = values { list } else { vec![values] };
         if values.is_empty() || values.iter().any(|value| value.is_array() || value.is_object()) {
-            return Err(format!("give {pointer} a string, a number or a boolean, or a list of them"));
+            return Err(format!("give {pointer} a string, a number or a boolean, a list of them, or `{{ not = … }}`"));
         }
-        Ok(Self { pointer, values })
+        Ok(Self { pointer, values, is_negated })
     }
 
     pub(super) fn holds(&self, data: Json<'_>) -> bool {
         let found = self.pointer.find(data);
         let is_set = found.is_some_and(|found| found.raw() != "false" && !found.is(""));
-        self.values.iter().any(|wanted| match wanted {
+        let has_one = self.values.iter().any(|wanted| match wanted {
             Value::Bool(false) => !is_set,
             Value::String(text) if text == ANY => is_set,
             Value::String(text) => found.is_some_and(|found| found.is(text)),
             scalar => found.is_some_and(|found| {
                 matches!(found.kind(), Kind::Number | Kind::Boolean) && same(&found.to_value(), scalar)
             }),
-        })
+        });
+        if self.is_negated { found.is_some() && !has_one } else { has_one }
     }
 
-    /// Gives `data` the first of the values, unless it has one of them.
-    fn make_hold(&self, data: &mut Value) {
-        let found = self.pointer.get(data).filter(|found| **found != false && **found != "");
-        let fits = |wanted: &Value| found.map_or(*wanted == false, |found| wanted == found || wanted == ANY);
-        if !self.values.iter().any(fits) {
-            self.pointer.set(data, if self.values[0] == ANY { true.into() } else { self.values[0].clone() });
-        }
+    /// Whether it asks for the value `true`, which makes its member a flag.
+    pub(super) fn is_of_flag(&self) -> bool {
+        self.values.contains(&true.into())
+    }
+
+    /// Whether it asks for certain words, such as a state.
+    pub(super) fn is_of_words(&self) -> bool {
+        self.values.iter().any(|value| value.is_string() && value != ANY)
+    }
+
+    /// Gives `data` a value that fits, unless it has one. What may be absent is written as `false` only if `is_flag`.
+    fn make_hold(&self, data: &mut Value, is_flag: bool) {
+        let found = self.pointer.get(data);
+        let value = match (&self.values[0], found) {
+            (_, Some(found)) if self.is_negated && !self.values.contains(found) => return,
+            (Value::Number(_), _) if self.is_negated => 500.into(),
+            (_, _) if self.is_negated => "other".into(),
+            (_, Some(found)) if self.values.contains(found) => return,
+            (any, found) if any == ANY && found.is_none_or(|found| *found == false) => true.into(),
+            (any, _) if any == ANY => return,
+            (Value::Bool(false), found) if !is_flag && found.is_none_or(|found| *found == "") => return,
+            (first, _) => first.clone(),
+        };
+        self.pointer.set(data, value);
     }
 
     /// The schema of its member, and whether that must be there.
@@ -93,6 +116,9 @@ impl Test {
             value => json!({"const": value}),
         };
         let schema = json!({"anyOf": Vec::from_iter(self.values.iter().map(alternative))});
+        if self.is_negated {
+            return MemberSchema { schema: json!({"not": schema}), is_required: true };
+        }
         MemberSchema { schema, is_required: !self.values.contains(&false.into()) }
     }
 }
@@ -103,21 +129,21 @@ pub(super) struct MemberSchema {
 }
 
 impl Condition {
-    pub(super) fn first_pointer(&self) -> &Pointer {
+    pub(super) fn tests(&self) -> &[Test] {
         match self {
-            Self::Member(pointer) => pointer,
-            Self::Values(tests) => &tests[0].pointer,
+            Self::Member(_) => &[],
+            Self::Values(tests) => tests,
         }
     }
 
     /// Makes it hold of a generated event.
-    pub(super) fn make_hold(&self, data: &mut Value) {
+    pub(super) fn make_hold(&self, data: &mut Value, is_flag: impl Fn(&Pointer) -> bool) {
         match self {
             Self::Member(pointer) if pointer.get(data).is_none_or(|set| *set == false) => {
                 pointer.set(data, true.into())
             }
             Self::Member(_) => {}
-            Self::Values(tests) => tests.iter().for_each(|test| test.make_hold(data)),
+            Self::Values(tests) => tests.iter().for_each(|test| test.make_hold(data, is_flag(&test.pointer))),
         }
     }
 }

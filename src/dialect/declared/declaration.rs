@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
-use super::condition::Condition;
+use super::condition::{Condition, Test};
 use super::finish::Words;
 use super::format::{BlockKind, CallFormat, DataFormat, EnvelopeFormat, EventFormat, ResultFormat};
 use super::members::Member;
@@ -19,6 +19,7 @@ pub(super) struct Declaration {
     pub(super) tag: Option<Pointer>,
     pub(super) terminator: Option<String>,
     pub(super) ends_at_close: bool,
+    pub(super) needs_finish: bool,
     pub(super) envelope: Option<EnvelopeFormat>,
     pub(super) words: Words,
     pub(super) events: Vec<Event>,
@@ -66,7 +67,11 @@ impl Event {
 
     /// Whether it says nothing about the turn, and is only passed on.
     pub(super) fn is_aside(&self) -> bool {
-        self.members.is_empty() && self.says.error.is_none() && !self.says.first && !self.says.ends
+        self.members.is_empty()
+            && self.says.error.is_none()
+            && !self.says.first
+            && !self.says.ends
+            && !self.says.may_end
     }
 
     /// Whether it adds to the answer, and so has its place only after the first event.
@@ -98,6 +103,15 @@ impl Declaration {
     /// Whether the kind of an event may be in its data.
     pub(super) fn looks_into_data(&self) -> bool {
         self.tag.is_some() || self.has(|event| event.says.when.is_some())
+    }
+
+    /// The tests of every `when` that is a table.
+    pub(super) fn tests(&self) -> impl Iterator<Item = &Test> {
+        self.events.iter().filter_map(|event| event.says.when.as_ref()).flat_map(Condition::tests)
+    }
+
+    pub(super) fn is_flag(&self, pointer: &Pointer) -> bool {
+        self.tests().any(|test| test.pointer == *pointer && test.is_of_flag())
     }
 
     /// The kind that `data` says it is of.
@@ -151,16 +165,16 @@ impl Declaration {
 
     /// The event that has a piece of the answer, and can come any number of times.
     pub(super) fn text_delta(&self) -> Option<&Event> {
-        self.event(|event| event.says.text.is_some() && event.is_repeatable()).or(self.snapshot())
+        self.event(|event| event.says.text.is_some() && event.is_repeatable()).or(self.text_so_far_event())
     }
 
     /// The event that has only the answer so far, and can come any number of times.
-    pub(super) fn snapshot(&self) -> Option<&Event> {
+    pub(super) fn text_so_far_event(&self) -> Option<&Event> {
         self.event(|event| event.says.text_so_far.is_some() && event.says.text.is_none() && event.is_repeatable())
     }
 
     /// The event that repeats the whole text, and has no other place in a turn.
-    pub(super) fn repeater(&self) -> Option<&Event> {
+    pub(super) fn full_text_event(&self) -> Option<&Event> {
         let is_only_that = |event: &Event| event.says.growing_text().is_none() && event.says.call.is_none();
         self.event(|event| event.says.full_text.is_some() && event.is_repeatable() && is_only_that(event))
     }
@@ -187,7 +201,9 @@ impl Declaration {
     /// The event that says why the answer ended.
     pub(super) fn finisher(&self) -> Option<&Event> {
         let has_word = |event: &Event| event.says.finish.is_some() && event.says.error.is_none();
-        self.last().filter(|last| has_word(last)).or(self.event(|event| has_word(event) && !event.says.ends))
+        self.last()
+            .filter(|last| has_word(last))
+            .or(self.event(|event| has_word(event) && !event.says.ends && !event.says.may_end))
     }
 }
 

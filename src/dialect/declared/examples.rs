@@ -36,8 +36,8 @@ impl Example {
         Self::ALL.iter().find(|example| example.id == id)
     }
 
-    /// Each with its dialect, which takes no id from a user's own file.
-    pub(crate) fn on_trial() -> impl Iterator<Item = (&'static Self, Dialect)> {
+    /// Each with its dialect. These are kept out of the registry, so that a user's file can still have the same id.
+    pub(crate) fn with_dialects() -> impl Iterator<Item = (&'static Self, Dialect)> {
         static DIALECTS: LazyLock<Vec<Dialect>> = LazyLock::new(|| {
             let registry = Registry::default();
             let dialect = |example: &Example| {

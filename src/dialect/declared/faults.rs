@@ -5,7 +5,6 @@ use serde_json::{Value, json};
 use super::declaration::{Declaration, Event};
 use super::envelope::ID_WRONG;
 use super::format::BlockKind;
-use super::pointer::index_of;
 use super::write;
 use crate::dialect::Form;
 use crate::draft::errors::Reported;
@@ -145,27 +144,16 @@ fn id_wrong(declared: &Declaration, draft: &mut Draft) -> Option<()> {
     Some(())
 }
 
-/// The member inside which every event but an error shows its kind, such as the `result` of JSON-RPC.
-fn holder_of_kinds(declared: &Declaration) -> Option<&str> {
-    let mut holders = declared.events.iter().filter(|event| event.says.error.is_none()).map(|event| {
-        let steps = event.says.when.as_ref()?.first_pointer().steps();
-        steps.first().filter(|_| steps.len() > 1 && index_of(&steps[1]).is_none())
-    });
-    let first = holders.next()??;
-    holders.all(|holder| holder == Some(first)).then_some(first)
-}
-
 fn unknown_event(declared: &Declaration, draft: &mut Draft) -> Option<()> {
     const KIND: &str = "added_later";
     let mut data = json!({KIND: "not the answer"});
-    if let Some(holder) = holder_of_kinds(declared) {
-        data = json!({holder: data});
-    }
     let name = match &declared.tag {
         Some(tag) => {
             tag.set(&mut data, KIND.into());
             None
         }
+        // Where values or an envelope give events their form, nothing says what a new kind would look like.
+        None if declared.tests().next().is_some() || declared.envelope.is_some() => return None,
         None if declared.looks_into_data() && declared.named(None).is_none() => None,
         // Only a wire that has names can tell it from the others.
         None => Some(draft.has_names().then_some(KIND.to_owned())?),
@@ -207,7 +195,7 @@ fn start_missing(_: &Declaration, draft: &mut Draft) -> Option<()> {
 fn retry_spliced(declared: &Declaration, draft: &mut Draft) -> Option<()> {
     declared.event(|event| event.says.first)?;
     // Where the text is sent anew, a second attempt replaces the first, and a reader has nothing to refuse.
-    declared.snapshot().is_none().then_some(())?;
+    declared.text_so_far_event().is_none().then_some(())?;
     draft.expected.text.insert_str(0, draft.expected.deltas.first()?);
     draft.splice_retry(1, None)?;
     draft.breaks(&[Failure::UnexpectedChunk])

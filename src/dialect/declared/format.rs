@@ -32,6 +32,9 @@ pub(crate) struct DialectFile {
     /// Only the close of the body ends a turn. A stream that is cut between two events then cannot be seen to be.
     #[serde(default)]
     pub(super) ends_at_close: bool,
+    /// Before the terminator, some event must give a `finish`. Otherwise a turn without one ends normally.
+    #[serde(default)]
+    pub(super) needs_finish: bool,
     /// What every event has around its own members.
     pub(super) envelope: Option<EnvelopeFormat>,
     /// How to ask for a stream.
@@ -118,7 +121,8 @@ pub(super) struct FinishWords {
 #[serde(default, deny_unknown_fields)]
 pub(super) struct EventFormat {
     /// What shows an event to be of this kind, in place of its tag. A pointer: that member is there, and not null or
-    /// false; `""` counts only as its text or reasoning. Or a table of pointers, each with a value or a list of values.
+    /// false; `""` counts only as its text or reasoning. Or a table of pointers, each with a value, a list of values,
+    /// or `{ not = … }` with either.
     pub(super) when: Option<Condition>,
     /// The SSE name that generated events get, where `tag` or `when` tells the kind. Beside a table as `when`, an event
     /// must have it too.
@@ -160,6 +164,8 @@ pub(super) struct EventFormat {
     pub(super) finish: Option<Pointer>,
     /// It ends the turn. Only the terminator, if there is one, may follow.
     pub(super) ends: bool,
+    /// It ends the turn if the body closes after it. If more comes, the turn goes on.
+    pub(super) may_end: bool,
     /// It may also come after the turn has ended, and is then not read.
     pub(super) after_end: bool,
     /// Those of its pointers whose members may be absent or null.

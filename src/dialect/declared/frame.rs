@@ -55,7 +55,7 @@ impl<'a> Filling<'a> {
         let tag = self.declared.tag.as_ref().filter(|_| is_json && kind != DEFAULT_NAME);
         let mut name = says.name.clone();
         match (&says.when, tag) {
-            (Some(when), _) => when.make_hold(&mut self.data),
+            (Some(when), _) => when.make_hold(&mut self.data, |pointer| self.declared.is_flag(pointer)),
             (None, Some(tag)) => tag.set(&mut self.data, kind.as_str().into()),
             (None, None) => name = Some(kind.clone()).filter(|kind| kind != DEFAULT_NAME),
         }

@@ -95,8 +95,11 @@ fn declare(mut file: DialectFile, mut fingerprint: String, folder: &Path) -> Res
     fingerprint.extend(events.iter().filter_map(|event| Some(event.schema.as_ref()?.source.to_string())));
     file.request.body = body;
     let head = Head { id: file.id, wire: file.wire, request: file.request, fingerprint };
-    let DialectFile { tag, terminator, ends_at_close, envelope, finish, .. } = file;
-    Ok((head, Declaration { base, tag, terminator, ends_at_close, envelope, words: Words::new(finish), events }))
+    let DialectFile { tag, terminator, ends_at_close, needs_finish, envelope, finish, .. } = file;
+    Ok((
+        head,
+        Declaration { base, tag, terminator, ends_at_close, needs_finish, envelope, words: Words::new(finish), events },
+    ))
 }
 
 /// A value that is written as a table, or as JSON text.

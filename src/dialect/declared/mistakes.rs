@@ -81,6 +81,12 @@ fn in_ending(file: &DialectFile) -> Result<(), Mistake> {
     let message = "nothing ends a turn that succeeds, so a cut stream could not be told from a whole one; \
                    give `terminator`, or `ends = true` to the last event, or accept that with `ends_at_close = true`";
     require(has_end || file.terminator.is_some() || file.ends_at_close, &["events"], message)?;
+    let has_finish = file.terminator.is_some() && file.events.values().any(|event| event.finish.is_some());
+    require(
+        !file.needs_finish || has_finish,
+        &["needs_finish"],
+        "this needs a `terminator`, and an event with `finish`",
+    )?;
     let message = "the terminator ends the stream, so the close does not; leave one of them out";
     require(!file.ends_at_close || file.terminator.is_none(), &["ends_at_close"], message)
 }
@@ -90,6 +96,7 @@ fn in_extension(file: &DialectFile) -> Result<(), Mistake> {
     require(file.terminator.is_none(), &["terminator"], message)?;
     require(file.wire.is_none(), &["wire"], message)?;
     require(!file.ends_at_close, &["ends_at_close"], message)?;
+    require(!file.needs_finish, &["needs_finish"], message)?;
     require(file.envelope.is_none(), &["envelope"], message)?;
     for (kind, event) in &file.events {
         let keys = [

@@ -89,7 +89,7 @@ impl Pointer {
     pub(super) fn set(&self, data: &mut Value, value: Value) {
         let mut place = data;
         for step in &self.steps {
-            place = match index_of(step).filter(|_| !place.is_object()) {
+            place = match index_of(step).filter(|_| place.as_object().is_none_or(Map::is_empty)) {
                 Some(index) => {
                     let mut items = place.as_array().cloned().unwrap_or_default();
                     items.resize(items.len().max(index + 1), Value::Null);

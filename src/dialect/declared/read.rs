@@ -13,6 +13,7 @@ use super::pointer::Pointer;
 use super::unlisted::Unlisted;
 use crate::dialect::{AfterEnd, Form, Reader, errors};
 use crate::json::{Json, Kind};
+use crate::model::names::{TOOL, mentions};
 use crate::model::{Finish, Usage};
 use crate::turn::Turn;
 use crate::turn::grammar::DONE;
@@ -28,6 +29,13 @@ pub(super) struct Events {
     /// `None` unless the dialect's events repeat it.
     answer: Option<Answer>,
     envelopes: Envelopes,
+    /// How the turn ends if the body closes now.
+    possible_end: Option<PossibleEnd>,
+}
+
+/// An event that `may_end` the turn.
+struct PossibleEnd {
+    finish_word: Option<String>,
 }
 
 impl Reader for Events {
@@ -52,6 +60,7 @@ impl Reader for Events {
         if let Some(pointer) = self.declared.request_id().filter(|_| data.kind() == Kind::Object && !kinds.is_empty()) {
             self.envelopes.check(turn, pointer, data, kinds.iter().any(|event| event.says.error.is_some()));
         }
+        self.possible_end.take_if(|_| !kinds.is_empty());
         if kinds.is_empty() {
             if let Some(base) = &mut self.base {
                 return base.admits(turn, name, data);
@@ -75,8 +84,17 @@ impl Reader for Events {
     fn before_sentinel(&mut self, turn: &mut Turn) {
         match &mut self.base {
             Some(base) => base.before_sentinel(turn),
-            None => finish_unless_ended(turn),
+            None if self.declared.needs_finish => {}
+            None => {
+                let word = self.possible_end.take().and_then(|end| end.finish_word);
+                word.into_iter().for_each(|word| self.finish_with(turn, &word));
+                finish_unless_ended(turn);
+            }
         }
+    }
+
+    fn may_end_here(&self) -> bool {
+        self.possible_end.is_some()
     }
 
     fn is_unknown(&self, name: Option<&str>, data: Json<'_>) -> bool {
@@ -84,6 +102,10 @@ impl Reader for Events {
     }
 
     fn pass_over(&mut self, turn: &mut Turn, name: Option<&str>, data: Json<'_>) {
+        let kind = self.declared.tag_in(data).or(name.map(Cow::Borrowed));
+        if let Some(answer) = self.answer.as_mut().filter(|_| kind.is_some_and(|kind| mentions(&kind, TOOL))) {
+            answer.note_tool();
+        }
         self.unlisted.take(self.declared, turn, name, data);
     }
 
@@ -139,8 +161,9 @@ fn for_each<'a>(pointer: &Option<Pointer>, data: Json<'a>, take: impl FnMut(Json
     }
 }
 
-fn is_about_tool(says: &EventFormat, data: Json<'_>) -> bool {
-    says.result.is_some() || says.call.as_ref().is_some_and(|call| find(&call.name, data).is_some())
+fn is_about_tool(event: &Event, data: Json<'_>) -> bool {
+    let has_call = event.has_call(|call| find(&call.name, data).is_some());
+    has_call || event.says.result.is_some() || (event.is_aside() && mentions(&event.kind, TOOL))
 }
 
 /// Where text or reasoning goes: into the block with this key, or straight into the turn.
@@ -163,7 +186,7 @@ impl Events {
         let base = declared.base.and_then(|base| base.spec().reader).map(|new_reader| new_reader());
         let answer = declared.repeats_text().then(Answer::default);
         let (latest_call, unlisted, envelopes) = Default::default();
-        Self { declared, base, latest_call, unlisted, answer, envelopes }
+        Self { declared, base, latest_call, unlisted, answer, envelopes, possible_end: None }
     }
 
     fn read_as(&mut self, turn: &mut Turn, event: &Event, data: Json<'_>) {
@@ -184,7 +207,7 @@ impl Events {
         if let Some(call) = &says.call {
             self.call(turn, says, call, data);
         }
-        if let Some(answer) = self.answer.as_mut().filter(|_| is_about_tool(says, data)) {
+        if let Some(answer) = self.answer.as_mut().filter(|_| is_about_tool(event, data)) {
             answer.note_tool();
         }
         close_block(turn, says, data);
@@ -276,13 +299,20 @@ impl Events {
         }
     }
 
-    fn ending(&self, turn: &mut Turn, says: &EventFormat, data: Json<'_>) {
-        if let Some(word) = find(&says.finish, data).and_then(Json::as_str).filter(|word| !word.is_empty()) {
-            match self.declared.words.read(&word) {
-                Said::Failure => errors::report_without_code(turn),
-                Said::Finish(Finish::Stop) => finish(turn, plain_finish(turn), Some(&word)),
-                Said::Finish(said) => finish(turn, said, Some(&word)),
-            }
+    fn finish_with(&self, turn: &mut Turn, word: &str) {
+        match self.declared.words.read(word) {
+            Said::Failure => errors::report_without_code(turn),
+            Said::Finish(Finish::Stop) => finish(turn, plain_finish(turn), Some(word)),
+            Said::Finish(said) => finish(turn, said, Some(word)),
+        }
+    }
+
+    fn ending(&mut self, turn: &mut Turn, says: &EventFormat, data: Json<'_>) {
+        let word = find(&says.finish, data).and_then(Json::as_str).filter(|word| !word.is_empty());
+        if says.may_end {
+            self.possible_end = Some(PossibleEnd { finish_word: word.map(Cow::into_owned) });
+        } else if let Some(word) = word {
+            self.finish_with(turn, &word);
         }
         if says.ends {
             finish_unless_ended(turn);

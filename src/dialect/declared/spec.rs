@@ -14,7 +14,7 @@ use crate::draft::{Draft, Mark};
 use crate::json::Tape;
 use crate::model::scenario::{Feature, Scenario};
 use crate::model::{Finish, Limits, PauseKind, RuleDef};
-use crate::turn::grammar::{Arguments, CallIds, DONE, Grammar, Layout, Naming, Terminator};
+use crate::turn::grammar::{Arguments, CallIds, DONE, Grammar, Layout, Naming, Reason, Terminator};
 use crate::turn::rules::{blocks, calls, envelope};
 use crate::wire::{Data, Wire};
 
@@ -114,6 +114,7 @@ fn grammar(declared: &'static Declaration) -> Grammar {
             None if declared.ends_at_close => Terminator::Close,
             None => Terminator::LastEvent,
         },
+        reason: if declared.needs_finish { Reason::Required } else { Reason::Implied },
         sentinel: declared.terminator.as_deref().unwrap_or(DONE),
         ..Grammar::PLAIN
     }

@@ -24,6 +24,8 @@ const MOST_KINDS: usize = 20;
 const PROGRESS: &[&str] = &["ping", "heartbeat", "keepalive", "alive", "progress", "status", "step"];
 /// The words of events that may tell of an error which the turn survives.
 const NOTICE: &[&str] = &["log", "debug", "trace", "warning", "retry", "retrying"];
+/// The states of a turn that did not fail by itself, and has no whole answer either.
+const CUT_SHORT: &[&str] = &["timeout", "cancelled", "canceled", "aborted"];
 
 /// The unlisted events of one stream.
 #[derive(Default)]
@@ -53,8 +55,10 @@ impl Unlisted {
 
     pub(super) fn take(&mut self, declared: &Declaration, turn: &mut Turn, name: Option<&str>, data: Json<'_>) {
         let said = declared.tag_in(data).or(name.map(Cow::Borrowed));
-        // Where a member tells the kind, the first one stands for it.
-        let kind = said.clone().or_else(|| data.members().next()?.0.as_str()).unwrap_or(DEFAULT_NAME.into());
+        // Where a state tells the kind, that stands for it. Where a member does, the first one.
+        let state = || declared.tests().filter(|it| it.is_of_words()).find_map(|it| it.pointer.find(data)?.as_str());
+        let first_member = || data.members().next()?.0.as_str();
+        let kind = said.clone().or_else(state).or_else(first_member).unwrap_or(DEFAULT_NAME.into());
         // What is no name may be content, which a report does not repeat.
         let shown = if names::is_name(&kind) { &kind } else { "…" };
         if self.kinds.len() < MOST_KINDS && !self.kinds.iter().any(|known| known == shown) {
@@ -122,8 +126,15 @@ fn has_text_where_listed(declared: &Declaration, data: Json<'_>) -> bool {
 
 fn tells_of_failure(kind: &str, data: Json<'_>) -> bool {
     let is_set = |error: Json<'_>| error.is_text() || error.raw() == "true" || error.members().next().is_some();
-    let has_failed = |member| data.string(member).is_some_and(|state| ERROR.contains(&&*state.to_lowercase()));
-    mentions(kind, ERROR) || data.get("error").is_some_and(is_set) || has_failed("status") || has_failed("state")
+    let is_bad_state = |state: Json<'_>| {
+        let is_bad_word = |word: &str| ERROR.contains(&word) || CUT_SHORT.contains(&word);
+        state.as_str().is_some_and(|word| is_bad_word(&word.to_lowercase()))
+            || state.as_u64().is_some_and(|status| (400..600).contains(&status))
+    };
+    mentions(kind, ERROR)
+        || data.get("error").is_some_and(is_set)
+        || data.get("success").is_some_and(|success| success.raw() == "false")
+        || ["status", "state"].into_iter().filter_map(|member| data.get(member)).any(is_bad_state)
 }
 
 /// Whether it has a string where a listed event has its text, or where a name suggests some.

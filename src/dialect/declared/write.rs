@@ -108,14 +108,14 @@ impl<'a> Writer<'a> {
         self.block_edge(declared.opener(kind));
         for delta in deltas.iter().flat_map(|delta| declared.sendable(event, delta)) {
             if is_answer {
-                // Where a piece can only be added to a text, the first one is that text.
-                self.text(declared.snapshot().filter(|_| self.message.is_empty()).unwrap_or(event), delta);
+                // In a format with an event that sets a text and one that appends, the first piece sets it.
+                self.text(declared.text_so_far_event().filter(|_| self.message.is_empty()).unwrap_or(event), delta);
             } else {
                 self.draft.expected.reasoning += &delta;
                 self.push(Mark::Other, self.in_block(event).with(&event.says.reasoning, delta));
             }
         }
-        self.block_edge(declared.repeater().filter(|event| is_answer && event.says.block.is_some()));
+        self.block_edge(declared.full_text_event().filter(|event| is_answer && event.says.block.is_some()));
         self.block_edge(declared.closer(kind));
     }
 
@@ -222,7 +222,7 @@ impl<'a> Writer<'a> {
         {
             self.pause(event, call);
         }
-        let repeater = declared.repeater().filter(|event| event.says.block.is_none());
+        let repeater = declared.full_text_event().filter(|event| event.says.block.is_none());
         let mut events =
             Vec::from_iter([repeater, declared.counter(), declared.finisher(), declared.last()].into_iter().flatten());
         events.sort_by_key(|event| (event.says.ends, event.says.finish.is_some()));
