@@ -51,6 +51,8 @@ def test_a_planted_fault_is_found(probe, edit, rule):
 
 @pytest.mark.parametrize("mistake", ["none", "starts-over", "names-an-earlier-event", "forgets-the-start"])
 def test_a_client_that_resumes_must_give_the_answer_once(mistake):
-    run = Run("reader", "--case", "conversation-resume", "--", sys.executable, HERE / "mocks/resuming_client.py", mistake)
+    run = Run(
+        "reader", "--case", "conversation-resume", "--", sys.executable, HERE / "mocks/resuming_client.py", mistake
+    )
     expected = (1, set()) if mistake == "none" else (0, {"client/resumed-wrongly"})
     assert (len(run.having("pass")), run.rules()) == expected, run

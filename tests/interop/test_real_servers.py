@@ -44,9 +44,13 @@ def raw(path):
 
 @pytest.mark.parametrize("dialect", ["openai-chat", "anthropic"])
 @pytest.mark.parametrize("server", SERVERS)
-def test_chat_and_anthropic_have_no_error(tmp_path, server, dialect):
+def test_chat_and_anthropic_have_only_the_known_error(tmp_path, server, dialect):
     run = certify(server, dialect, tmp_path)
-    assert run.status == 0, run
+    # Ollama ignores `max_completion_tokens`, which shows unless its model happens to stop near the limit of 16.
+    runs_on = (server, dialect) == ("ollama", "openai-chat") and (
+        raw(tmp_path / "token-limit-renamed.sse")[-1]["usage"]["completion_tokens"] > 24
+    )
+    assert (run.status, run.having("fail")) == ((1, {"token-limit-renamed"}) if runs_on else (0, set())), run
     assert Run("check", tmp_path).status == 0
     if dialect == "openai-chat":
         roles = sum("role" in event["choices"][0]["delta"] for event in raw(tmp_path / "text.sse"))
