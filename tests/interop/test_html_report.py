@@ -63,7 +63,9 @@ def test_the_matrix_filters_and_opens_by_keyboard(page, tmp_path, scheme, backgr
 
     page.get_by_role("searchbox").fill("")
     page.get_by_role("checkbox", name="pass").uncheck()
-    expect(page.get_by_role("rowheader")).to_have_text(["text", "token-limit", "parallel-tool-calls"])
+    expect(page.get_by_role("rowheader")).to_have_text(
+        ["text", "parallel-tool-calls", "token-limit", "token-limit-renamed"]
+    )
 
 
 def test_markup_in_a_stream_stays_text(page, tmp_path):
