@@ -23,8 +23,8 @@ ROOT = HERE.parents[1]
 NODE_TOOLS = ROOT / "packages/npm/node_modules/.bin"
 SCHEMAS = sorted(path.name.removesuffix(".schema.json") for path in ROOT.glob("spec/*.schema.json"))
 CLOSED = [name for name in SCHEMAS if name.endswith("-closed")]
-# The events of `sse` are not JSON, and those of `bedrock` are in binary frames.
-DIALECTS = sorted({path.name for path in ROOT.glob("fixtures/*/")} - {"sse", "bedrock"})
+# The events of `sse` are not JSON, and those on Bedrock are in binary frames.
+DIALECTS = sorted({path.name for path in ROOT.glob("fixtures/*/")} - {"sse", "bedrock", "bedrock-anthropic"})
 OF_EVENTS = [name for name in SCHEMAS if name.removesuffix("-closed") in DIALECTS]
 
 
