@@ -13,7 +13,7 @@ const EXPECTED = {
   "text.crlf (known failure)": "failed",
   "text.cut-in-data (known failure)": "passed",
   "text.cut-between-events": "failed",
-  "usage (the adapter does not report `usage`)": "skipped",
+  "tool-call (the adapter does not report `tool_calls`)": "skipped",
 };
 
 /** Runs a runner, which must end by itself and show the kit's reasons. */

@@ -37,7 +37,7 @@ module.exports = (streamcert, test, expect) => {
 
   // It never says that a turn failed.
   const read = async (url) => ({ text: (await check(await fetch(url))).transcript.text });
-  const cases = ["text", "text.crlf", "text.cut-in-data", "text.cut-between-events", "usage"];
+  const cases = ["text", "text.crlf", "text.cut-in-data", "text.cut-between-events", "tool-call"];
   const options = cases.map((name) => `--case=${name}`);
   readerTests(test, read, { dialect: "openai-chat", reports: ["text"], known: ["crlf", "cut-in-data"], options });
 };

@@ -16,7 +16,7 @@ use crate::adapter::{Hello, Input, Reply, Request};
 use crate::generate::recipe::Recipe;
 use crate::generate::socket::SocketStyle;
 use crate::generate::{Case, Ending};
-use crate::judge::{Flaws, Judgement, Reading, flaws, judge, unasked, unproven};
+use crate::judge::{Flaws, Judgement, Reading, flaws, judge, unasked, unproven, unreported};
 use crate::model::{Outcome, Transcript, Verdict};
 use crate::net::bounds::Bounds;
 use crate::net::secrets::Secrets;
@@ -119,6 +119,11 @@ impl AdapterRunner {
         let mut entry = Entry::new(case.id(), Some(case.dialect), Verdict::Fail);
         let judgement = match self.ask(&request, Duration::ZERO).await {
             Err(trouble) => {
+                // A test runner that cannot skip later greets the kit and leaves, to learn which cases it cannot pass.
+                let has_left = is_parent(&self.command) && trouble.reading == Reading::Crash;
+                if let Some(member) = unreported(case, &self.hello.reports).filter(|_| has_left) {
+                    return Err(not_reported(member));
+                }
                 entry.explanation_mut().detail = trouble.log;
                 Judgement::fail(trouble.reading, trouble.what)
             }
