@@ -203,8 +203,7 @@ impl ResponseCheck {
 
     /// The words that point to the example which reads the body, if one does.
     fn example(&self) -> Option<String> {
-        let Example { id, title, .. } = infer::example_for(self.sample())?;
-        Some(format!("this looks like {title}; to have it judged as that, give `--dialect {id}`"))
+        infer::example_for(self.sample()).map(pointer_to)
     }
 
     /// A checker that has read the start.
@@ -298,7 +297,7 @@ impl ResponseCheck {
             return has_other_events.then(|| MAY_BE_OTHER_FAMILY.to_owned());
         }
         Example::named(given.id())?;
-        infer::example_for(self.sample()).filter(|example| example.id != given.id()).and_then(|_| self.example())
+        infer::example_for(self.sample()).filter(|example| example.id != given.id()).map(pointer_to)
     }
 
     /// What may lie behind the verdict.
@@ -340,6 +339,10 @@ impl ResponseCheck {
             None => self.of_stream(id, dialect, *self.checker(dialect), end),
         }
     }
+}
+
+fn pointer_to(Example { id, title, .. }: &Example) -> String {
+    format!("this looks like {title}; to have it judged as that, give `--dialect {id}`")
 }
 
 /// The entry of a body of which only the frames were read. It has the name of its wire in place of a dialect's.

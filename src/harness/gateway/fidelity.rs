@@ -95,7 +95,7 @@ pub(super) async fn relay(probe: &mut Probe, plan: Plan) -> ProbeResult {
     // An application need not show usage, unless its requests can ask for it.
     let usage_is_optional = !api.is_model() && (api.body)(&ask) == unasked;
     let turn = probe.turn(&script, &probe.request(&ask)?).await?;
-    if framing != Framing::Lf && probe.model_call().is_some_and(|call| !call.request.stream) {
+    if framing != Framing::Lf && probe.model_was_asked_for_no_stream() {
         return probe.inapplicable("the server asks the model for no stream, so there is no framing to read");
     }
     let upstream = probe.model_call().map(|call| call.request.dialect);

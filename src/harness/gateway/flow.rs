@@ -95,7 +95,7 @@ async fn buffering(probe: &mut Probe, accepted_coding: Option<&'static str>) -> 
     let some_text = async |open: &mut OpenResponse| _ = open.until(|open| !open.text().is_empty()).await;
     let Watched { open, in_time } = while_withheld(probe, &script, &request, GRACE, some_text).await?;
     probe.finish_from(&script, open).await?;
-    let message = if probe.model_call().is_some_and(|call| !call.request.stream) {
+    let message = if probe.model_was_asked_for_no_stream() {
         "the server asks the model for no stream, so no text comes until the whole answer has".to_owned()
     } else {
         format!("the model sent three sentences and waited {GRACE:?}, and no text came until it ended")

@@ -24,6 +24,10 @@ impl Probe {
         self.scripts.last()?.heard()
     }
 
+    pub(crate) fn model_was_asked_for_no_stream(&self) -> bool {
+        self.model_call().is_some_and(|call| !call.request.stream)
+    }
+
     /// Scripts the model, and gives a request whose prompt leads to that script.
     ///
     /// `plan` answers each call, and is told how many came before it.
